@@ -1,0 +1,82 @@
+# `make` builds build/truestack; `make unit` builds the unit tests. V=1 shows the commands.
+VERSION := 0.1.0
+OUT     ?= build
+CLANG   ?= clang
+STRIP_BPF ?= llvm-strip
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
+CFLAGS  ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wno-unused-parameter -Wno-missing-field-initializers
+BASE_CFLAGS := -std=gnu17 -D_GNU_SOURCE -DTRUESTACK_VERSION=$(VERSION) $(WARNINGS) \
+	-Iuser -Iinclude -isystem $(OUT)/bpf
+HARDEN   := -fstack-protector-strong -fPIE -ffunction-sections -fdata-sections
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+BPF_CFLAGS := -target bpf -std=gnu17 -O2 -g -D__TARGET_ARCH_x86 -Wall -Wextra -Werror \
+	-Wno-unused-parameter -Iinclude -idirafter /usr/include/x86_64-linux-gnu
+LIBS := -lbpf -ldw -lelf -liberty -lzstd -llzma -lbz2 -lz -lm -pthread
+
+SOURCES   := $(sort $(shell find user -name '*.c'))
+OBJECTS   := $(SOURCES:%.c=$(OUT)/obj/%.o)
+SKELETON  := $(OUT)/bpf/producer.skel.h
+# Unit tests link against an archive of the product and of their own support code.
+SUPPORT   := $(sort $(shell find tests/unit -name '*.c' ! -name '*_test.c'))
+SANITIZED := $(patsubst %.c,$(OUT)/san/%.o,$(filter-out user/cli/main.c,$(SOURCES)) $(SUPPORT))
+UNIT_SOURCES := $(sort $(shell find tests/unit -name '*_test.c'))
+UNIT_TESTS   := $(UNIT_SOURCES:tests/unit/%.c=$(OUT)/unit/%)
+
+Q    := $(if $(V),,@)
+step  = @mkdir -p $(@D)$(if $(V),,; printf '  %-5s %s\n' $(1) $@)
+
+.PHONY: all unit clean print-cflags print-bpf-cflags
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(OUT)/truestack
+unit: $(UNIT_TESTS)
+
+$(OUT)/truestack: $(OBJECTS)
+	$(call step,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -Wl,--gc-sections -o $@ $^ $(LIBS)
+	$(Q)! readelf -lWd $@ | grep -E 'INTERP|NEEDED' || { echo "$@ is not static" >&2; exit 1; }
+
+$(OUT)/obj/%.o: %.c
+	$(call step,CC)
+	$(Q)$(CC) $(BASE_CFLAGS) $(HARDEN) $(CFLAGS) -MD -MP -c -o $@ $<
+
+$(OUT)/bpf/producer.bpf.o: bpf/producer.bpf.c
+	$(call step,BPF)
+	$(Q)$(CLANG) $(BPF_CFLAGS) -MD -MP -c -o $@ $<
+	$(Q)$(STRIP_BPF) -g $@
+
+$(SKELETON): $(OUT)/bpf/producer.bpf.o
+	$(call step,SKEL)
+	$(Q)$(BPFTOOL) gen skeleton $< name producer_bpf > $@
+
+$(filter %/capture/producer.o,$(OBJECTS) $(SANITIZED)): $(SKELETON)
+
+$(OUT)/san/%.o: %.c
+	$(call step,CC)
+	$(Q)$(CC) $(BASE_CFLAGS) -Itests/unit $(SANITIZE) -MD -MP -c -o $@ $<
+
+$(OUT)/san/libtruestack.a: $(SANITIZED)
+	$(call step,AR)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(OUT)/unit/%: $(OUT)/san/tests/unit/%.o $(OUT)/san/libtruestack.a
+	$(call step,LINK)
+	$(Q)$(CC) $(SANITIZE) -o $@ $^ -lcmocka $(LIBS)
+
+# Rules for the files that unit tests read.
+-include $(wildcard tests/unit/*/fixtures.mk)
+
+print-cflags:
+	@echo $(BASE_CFLAGS) -Itests/unit
+print-bpf-cflags:
+	@echo $(BPF_CFLAGS)
+
+clean:
+	rm -rf $(OUT)
+
+-include $(OBJECTS:.o=.d) $(SANITIZED:.o=.d) $(UNIT_SOURCES:%.c=$(OUT)/san/%.d) \
+	$(OUT)/bpf/producer.bpf.d

@@ -1,0 +1,80 @@
+#include "base/log.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define CLEAR_LINE "\r\033[K"
+
+static atomic_bool status_shown;
+
+static void print(const char *prefix, const char *suffix, size_t max, const char *format,
+		  va_list args)
+{
+	int saved = errno;
+	char text[8192];
+
+	vsnprintf(text, min_u64(sizeof(text), max + 1), format, args);
+	text_sanitize(text);
+	fprintf(stderr, "%s%s%s%s", atomic_exchange(&status_shown, false) ? CLEAR_LINE : "", prefix,
+		text, suffix);
+	errno = saved;
+}
+
+#define PRINT(prefix, suffix, max)                        \
+	do {                                              \
+		va_list args;                             \
+		va_start(args, format);                   \
+		print(prefix, suffix, max, format, args); \
+		va_end(args);                             \
+	} while (0)
+
+void log_error(const char *format, ...)
+{
+	PRINT("truestack: error: ", "\n", UINT16_MAX);
+}
+
+void log_warning(const char *format, ...)
+{
+	PRINT("truestack: warning: ", "\n", UINT16_MAX);
+}
+
+void log_info(const char *format, ...)
+{
+	PRINT("", "\n", UINT16_MAX);
+}
+
+bool log_debug_enabled(void)
+{
+	return getenv("TRUESTACK_DEBUG");
+}
+
+void log_debug(const char *format, ...)
+{
+	if (log_debug_enabled())
+		PRINT("truestack: debug: ", "\n", UINT16_MAX);
+}
+
+void log_status(const char *format, ...)
+{
+	struct winsize size;
+
+	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size))
+		return;
+	/* The cursor goes back to the margin, so that a command's own output overwrites the line.
+	 */
+	PRINT("", "\r", (size.ws_col ?: 80) - 1);
+	status_shown = true;
+}
+
+void log_status_clear(void)
+{
+	if (atomic_exchange(&status_shown, false))
+		fputs(CLEAR_LINE, stderr);
+}

@@ -1,0 +1,26 @@
+#include "event/event.h"
+
+const char *event_type__name(enum event_type type)
+{
+	static const char *const names[EVENT_TYPE_COUNT] = {
+		[EVENT_FORK] = "FORK",	 [EVENT_EXEC] = "EXEC",	    [EVENT_COMM] = "COMM",
+		[EVENT_MMAP] = "MMAP",	 [EVENT_MUNMAP] = "MUNMAP", [EVENT_EXIT] = "EXIT",
+		[EVENT_LOST] = "LOST",	 [EVENT_SAMPLE] = "SAMPLE", [EVENT_CMDLINE] = "CMDLINE",
+		[EVENT_STALE] = "STALE", [EVENT_SYNCED] = "SYNCED", [EVENT_IDLE] = "IDLE",
+	};
+
+	return names[type];
+}
+
+const char *loss__name(enum loss loss)
+{
+	static const char *const names[LOSS_COUNT] = {
+		[LOSS_EVENTS] = "events_ring_full",
+		[LOSS_EVENTS_SKIPPED] = "events_skipped",
+		[LOSS_SAMPLES_RING_FULL] = "samples_ring_full",
+		[LOSS_SAMPLES_RING_BUSY] = "samples_ring_busy",
+		[LOSS_TICKS_MISSED] = "ticks_missed",
+	};
+
+	return names[loss];
+}

@@ -1,0 +1,44 @@
+/*
+ * A shared handle on the contents of a mapped file. The source of events decides how the file is
+ * found; the model only holds the handle, and the image is loaded when a sample first needs it.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "event/catalog.h"
+#include "object/image.h"
+
+struct binary;
+
+struct binary_ops {
+	/* The image, which lives while the caller holds a reference; or NULL and the reason. */
+	struct image *(*load)(struct binary *binary, enum miss *why);
+	/* The last reference is gone. May be NULL, if the owner looks at `references` itself. */
+	void (*release)(struct binary *binary);
+};
+
+struct binary {
+	const struct binary_ops *ops;
+	atomic_uint references;
+	uint64_t serial; /* never the same for two binaries of one source */
+	uint64_t size;
+};
+
+/* Both accept NULL. */
+static inline struct binary *binary__get(struct binary *binary)
+{
+	if (binary)
+		binary->references++;
+	return binary;
+}
+
+static inline void binary__put(struct binary *binary)
+{
+	if (!binary)
+		return;
+	void (*release)(struct binary *) = binary->ops->release;
+
+	if (--binary->references == 0 && release)
+		release(binary);
+}

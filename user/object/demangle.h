@@ -1,0 +1,8 @@
+/* C++ and Rust symbol names, made readable. */
+#pragma once
+
+/*
+ * The readable name without its parameter list or Rust hash, which the caller frees; NULL if
+ * `name` is not mangled or cannot be demangled within the limits.
+ */
+char *demangle(const char *name);

@@ -1,0 +1,31 @@
+/*
+ * What a profiler needs from one ELF file, read into memory once: its identity, symbols and unwind
+ * rules. An image never reads its file again, so the file may be closed, cut or rewritten.
+ * Every position here is a file offset. One thread uses an image at a time.
+ */
+#pragma once
+
+#include "base/util.h"
+
+struct image;
+
+struct image_symbol {
+	const char *name; /* not demangled; lives as long as the image */
+	uint64_t start_off;
+};
+
+/*
+ * Reads with pread and leaves `fd` open. Fails without a message: -ENOEXEC for what is not ELF or
+ * is malformed, -EFBIG past a limit, another errno for a failed read. Any thread may call these.
+ */
+int image__from_fd(int fd, struct image **out);
+int image__from_memory(const void *bytes, size_t size, struct image **out);
+void image__free(struct image *image);
+DEFINE_AUTO(image__free, struct image)
+
+/* The GNU build-id and its size, which is 0 if there is none. */
+size_t image__build_id(const struct image *image, const uint8_t **bytes);
+/* About how many bytes the image holds. */
+size_t image__memory(const struct image *image);
+/* The function that covers `file_off`. Never a neighbour: false if none does. */
+bool image__find_symbol(struct image *image, uint64_t file_off, struct image_symbol *symbol);

@@ -1,0 +1,68 @@
+/* From a thread's registers and a copy of its stack to the addresses of its frames. */
+#pragma once
+
+#include "event/catalog.h"
+#include "object/image.h"
+
+/* In DWARF's order for x86_64. A 32-bit thread uses the same slots: eax in UNWIND_AX, and so on. */
+enum unwind_reg {
+	UNWIND_AX,
+	UNWIND_DX,
+	UNWIND_CX,
+	UNWIND_BX,
+	UNWIND_SI,
+	UNWIND_DI,
+	UNWIND_BP,
+	UNWIND_SP,
+	UNWIND_R8,
+	UNWIND_R15 = UNWIND_R8 + 7,
+	UNWIND_IP,
+	UNWIND_REG_COUNT
+};
+
+#define UNWIND_PAGE_SIZE 4096
+
+struct stack_copy {
+	uint64_t address; /* of the first byte: the red zone under the stack pointer is included */
+	size_t size;
+	const uint8_t *bytes;
+	/* Bit n is set if the nth page, from the one that holds `address`, was absent. May be NULL.
+	 */
+	const uint64_t *holes;
+};
+
+struct unwind_input {
+	uint64_t regs[UNWIND_REG_COUNT];
+	bool is_32bit;
+	bool in_syscall; /* the instruction pointer is just past a system call instruction */
+	/* The second is the interrupted stack, when the first is an alternate signal stack. */
+	struct stack_copy copies[2];
+	uint64_t start_stack; /* the stack pointer with which the process began, or 0 */
+	uint64_t thread_stack; /* the one with which this thread began, at clone, or 0 */
+};
+
+/* What is mapped at an address. */
+struct code_place {
+	struct image *image; /* NULL in anonymous memory, or if the file could not be read */
+	uint64_t file_off;
+	void *cookie; /* for the caller: comes back in the frame */
+};
+
+struct unwind_frame {
+	/* Exact in the innermost frame and under a signal; else the return address less one. */
+	uint64_t address;
+	bool mapped;
+	struct code_place place; /* if mapped */
+};
+
+struct unwind_space {
+	/* False if no executable mapping holds the address. */
+	bool (*find)(struct unwind_space *space, uint64_t address, struct code_place *place);
+};
+
+/*
+ * Fills `frames`, which has room for STACK_MAX_FRAMES, from the innermost outward; there is always
+ * at least one. Only that first frame can be unmapped. The registers and bytes may be anything.
+ */
+enum stack_end unwind(const struct unwind_input *input, struct unwind_space *space,
+		      struct unwind_frame *frames, size_t *count);
