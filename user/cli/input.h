@@ -1,0 +1,18 @@
+/* The file behind `-i`. Its content decides how it is read. Every failure here is reported. */
+#pragma once
+
+#include "recording/reader.h"
+
+struct input;
+
+/* `path` is `-` for standard input. */
+int input__open(const char *path, struct input **out);
+void input__free(struct input *input);
+DEFINE_AUTO(input__free, struct input)
+
+/* Lives as long as the input. */
+const struct source_info *input__info(const struct input *input);
+/* Delivers every event, once. Ids in `catalog` stay valid to the end. */
+int input__run(struct input *input, struct catalog *catalog, struct sink *sink);
+/* Complete after input__run. */
+const struct read_outcome *input__outcome(const struct input *input);

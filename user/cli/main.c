@@ -1,0 +1,77 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/usage.h"
+#include "output/stream.h"
+
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+};
+
+static const struct command commands[] = {
+	{ "record", cmd_record, "Profile the machine, a process or a command into a file" },
+	{ "report", cmd_report, "Show where a recording's time went" },
+	{ "export", cmd_export, "Convert a recording for other tools" },
+	{ "events", cmd_events, "Print forks, execs, renames and mappings, live or from a file" },
+	{ "doctor", cmd_doctor, "Check what this machine offers, and say what to change" },
+};
+
+static void print_help(FILE *out)
+{
+	fputs("Usage: truestack COMMAND [OPTIONS]\n\n"
+	      "A system-wide Linux profiler with whole stacks and right names.\n\n"
+	      "Commands:\n",
+	      out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+	fputs("\nOptions:\n"
+	      "  -h, --help     Print this text; `truestack help COMMAND` describes a command\n"
+	      "  -V, --version  Print the version\n\n"
+	      "Example:\n"
+	      "  sudo truestack record -- make\n"
+	      "  truestack report\n",
+	      out);
+}
+
+static int run_command(int argc, char **argv)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[0], commands[i].name))
+			return commands[i].run(argc, argv);
+	return usage_error("", "unknown %s `%s`", argv[0][0] == '-' ? "option" : "command",
+			   argv[0]);
+}
+
+static bool is_help(const char *word)
+{
+	return !strcmp(word, "help") || !strcmp(word, "--help") || !strcmp(word, "-h");
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
+		puts("truestack " STRINGIFY(TRUESTACK_VERSION));
+		return EXIT_SUCCESS;
+	}
+	if (!is_help(argv[1]))
+		return run_command(argc - 1, argv + 1);
+	if (argc > 2 && !is_help(argv[2]))
+		return run_command(2, (char *[]){ argv[2], "--help", NULL });
+	print_help(stdout);
+	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	int status = dispatch(argc, argv);
+
+	if (stream_flush(stdout, "standard output") && !status)
+		return EXIT_FAILURE;
+	return status;
+}

@@ -1,0 +1,35 @@
+/* Counts what a stream of events holds, and what it lost. */
+#pragma once
+
+#include "base/vec.h"
+#include "event/event.h"
+
+struct stats_counts {
+	uint64_t samples, idle_samples;
+	uint64_t losses[LOSS_COUNT];
+	uint64_t stack_ends[STACK_END_COUNT]; /* samples, by how their user stack ended */
+	uint64_t frames[MISS_COUNT]; /* frames of all samples; [MISS_NONE] are the named ones */
+};
+
+/* The fields after `counts` are private. */
+struct stats {
+	struct sink sink; /* never fails */
+	struct stats_counts counts; /* up to date after every event */
+	const struct catalog *catalog;
+	uint64_t generation;
+	VEC(struct stack_summary) stacks;
+	VEC(uint32_t) path;
+};
+
+/* `catalog` may be reset between any two events. */
+void stats__init(struct stats *stats, const struct catalog *catalog);
+/* Frees the contents; `counts` stays readable. */
+void stats__release(struct stats *stats);
+
+/* Samples that were taken and did not fit in the ring, or found it locked. */
+uint64_t stats_counts__lost_samples(const struct stats_counts *counts);
+uint64_t stats_counts__lost_events(const struct stats_counts *counts);
+uint64_t stats_counts__truncated(const struct stats_counts *counts);
+uint64_t stats_counts__unnamed(const struct stats_counts *counts);
+/* Of the samples that have user frames, 0 to 100; negative if there are none. */
+double stats_counts__whole_percent(const struct stats_counts *counts);
