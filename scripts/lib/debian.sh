@@ -2,6 +2,7 @@
 # Downloads packages of other Debian suites without touching the system's apt setup.
 
 # Downloads outlive the checkout, so that a fresh clone does not fetch them again.
+# shellcheck disable=SC2034 # for the scripts that source this file
 download_cache=${XDG_CACHE_HOME:-$HOME/.cache}/truestack-dev
 
 die() {

@@ -1,0 +1,146 @@
+"""Runs the named stages, or all of them, and ends with one line of totals."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+RESULTS = CHECKOUT / "build/results"
+MAKE = ["make", "-s", f"-j{os.cpu_count()}"]
+UNIT_LIMIT_S = 300
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.passed = 0
+        self.failed: list[str] = []
+        self.skipped: list[str] = []
+
+    def step(self, *argv: str) -> bool:
+        """Runs a command that is no test, and so counts only when it fails."""
+        succeeded = subprocess.call(argv) == 0
+        if not succeeded:
+            self.failed.append(" ".join(argv))
+        return succeeded
+
+    def add_suite(self, suite: str, status: int, junit: Path) -> None:
+        """A suite that fails without saying which test did, or that ran none, is one failure."""
+        failed_before = len(self.failed)
+        cases = read_cases(junit)
+        for case in cases:
+            name = f"{suite}: {case.get('name')}"
+            skip = case.find("skipped")
+            if case.find("failure") is not None or case.find("error") is not None:
+                self.failed.append(name)
+            elif skip is not None:
+                self.skipped.append(f"{name}: {skip.get('message', 'see its output')}")
+            else:
+                self.passed += 1
+        if (status != 0 or not cases) and len(self.failed) == failed_before:
+            self.failed.append(f"{suite}: status {status} after {len(cases)} tests")
+
+    def show(self) -> None:
+        for name in self.skipped:
+            print("SKIPPED", name)
+        for name in self.failed:
+            print("FAILED", name)
+        skips = f", {len(self.skipped)} skipped" if self.skipped else ""
+        print(f"{self.passed} passed, {len(self.failed)} failed{skips}")
+
+
+def read_cases(junit: Path) -> list[ElementTree.Element]:
+    try:
+        return list(ElementTree.parse(junit).iter("testcase"))
+    except (OSError, ElementTree.ParseError):
+        return []
+
+
+def unit_tests(tally: Tally) -> None:
+    if not tally.step(*MAKE, "unit"):
+        return
+    for source in sorted(Path("tests/unit").rglob("*_test.c")):
+        program = Path("build", *source.with_suffix("").parts[1:])
+        junit = RESULTS / ("-".join(program.parts[1:]) + ".xml")
+        status = subprocess.call(["timeout", str(UNIT_LIMIT_S), program], env={
+            **os.environ, "CMOCKA_MESSAGE_OUTPUT": "xml", "CMOCKA_XML_FILE": str(junit)})
+        print(f"{program}: {'FAILED' if status else 'ok'}")
+        for case in read_cases(junit):
+            for failure in case.iter("failure"):
+                print(f"  {case.get('name')}: {failure.text or failure.get('message')}")
+        tally.add_suite(str(program), status, junit)
+
+
+def host_tests(tally: Tally) -> None:
+    junit = RESULTS / "e2e.xml"
+    status = subprocess.call([*(["sudo"] if os.geteuid() else []), sys.executable, "-B",
+                              "-m", "pytest", f"--junitxml={junit}"])
+    tally.add_suite("e2e", status, junit)
+
+
+def vm_tests(tally: Tally, kernel: str, subset: str) -> None:
+    out = RESULTS / f"vm-{kernel}"
+    selection = ["-m", "core"] if subset == "core" else []
+    status = subprocess.call(["vmtest/run", kernel, "--out", str(out), *selection])
+    tally.add_suite(f"vm-{kernel}", status, out / "results.xml")
+
+
+def read_kernels() -> dict[str, str]:
+    rows = [line.split() for line in Path("vmtest/kernels").read_text().splitlines()]
+    return {row[0]: row[1] for row in rows if row and not row[0].startswith("#")}
+
+
+def run_stage(stage: str, tally: Tally) -> bool:
+    """Returns whether later stages can still run."""
+    if stage == "install":
+        return tally.step("scripts/install-deps", "test")
+    if stage == "build":
+        return tally.step(*MAKE) and tally.step(*MAKE, "-C", "tests/workloads")
+    if stage == "lint":
+        tally.step("scripts/lint")
+    elif stage == "unit":
+        unit_tests(tally)
+    elif stage == "e2e":
+        host_tests(tally)
+    else:
+        kernel = stage.removeprefix("vm-")
+        vm_tests(tally, kernel, read_kernels()[kernel])
+    return True
+
+
+def choose_stages() -> list[str]:
+    stages = ["install", "build", "lint", "unit", "e2e", *(f"vm-{name}" for name in read_kernels())]
+    parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
+    parser.add_argument("stages", nargs="*", metavar="STAGE",
+                        help=f"{', '.join(stages)}, or vm for every kernel")
+    wanted = set(parser.parse_args().stages or stages)
+    if unknown := wanted - {*stages, "vm"}:
+        parser.error(f"no such stage: {', '.join(unknown)}")
+    if "e2e" in wanted:
+        wanted.add("build")
+    return [stage for stage in stages if {stage, stage.split("-")[0]} & wanted]
+
+
+def main() -> int:
+    os.chdir(CHECKOUT)
+    stages = choose_stages()
+    shutil.rmtree(RESULTS, ignore_errors=True)
+    RESULTS.mkdir(parents=True)
+    tally = Tally()
+    for stage in stages:
+        print(f"== {stage}")
+        start = time.monotonic()
+        can_go_on = run_stage(stage, tally)
+        print(f"== {stage} took {time.monotonic() - start:.0f} s")
+        if not can_go_on:
+            break
+    tally.show()
+    return 1 if tally.failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,33 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import TRUESTACK, WORKLOADS, record
+
+
+@pytest.fixture(scope="session", autouse=True)
+def root():
+    if os.geteuid() != 0:
+        pytest.exit("recording needs root: use scripts/test e2e", 1)
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "truestack.data"
+
+
+@pytest.fixture
+def public():
+    """A folder that any user can write, with a copy of truestack that any user can run."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        shutil.copy(TRUESTACK, folder)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="session")
+def chain(tmp_path_factory):
+    """400 ms in main;outer;middle;inner_hot and 200 ms in main;outer;side_hot."""
+    return record(tmp_path_factory.mktemp("chain") / "data", "--", WORKLOADS / "chain-pie", 400)

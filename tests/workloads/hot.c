@@ -1,0 +1,8 @@
+#include "hot.h"
+
+#include "workload.h"
+
+void HOT(long ms)
+{
+	spin(ms);
+}

@@ -1,0 +1,5 @@
+#include "tiny.h"
+
+void tiny(void)
+{
+}

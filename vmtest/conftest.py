@@ -1,0 +1,29 @@
+import os
+
+import pytest
+from harness import IN_VM
+
+
+@pytest.fixture(scope="session", autouse=True)
+def guest():
+    if not IN_VM:
+        pytest.exit("these tests change the machine that they run on: use vmtest/run KERNEL", 1)
+
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("scratch")
+
+
+@pytest.fixture(scope="module", params=["tracepoints", "fentry"])
+def mappings(request):
+    """Runs a test under each source of mapping events."""
+    if request.param == "fentry" and os.uname().release.startswith("5.10."):
+        pytest.skip("5.10 cannot attach fentry programs to its mapping paths")
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, mappings):
+    """A scratch folder for one module under one source."""
+    return tmp_path_factory.mktemp(mappings)

@@ -1,0 +1,56 @@
+"""Changes to the machine that only a VM test may make."""
+
+import contextlib
+from pathlib import Path
+
+from harness import WORKLOADS, read_until, run, waiting
+
+# Emulation makes a sample costly, and -a samples the tests and the profiler too.
+WHOLE_MACHINE = ("-a", "-F", 199)
+
+
+def set_next_pid(pid):
+    Path("/proc/sys/kernel/ns_last_pid").write_text(str(pid - 1))
+
+
+@contextlib.contextmanager
+def ten_threads(pid, first_tid):
+    """A waiting process with this pid and ten workers numbered from `first_tid`."""
+    wanted = {pid, *range(first_tid, first_tid + 10)}
+    # A kernel thread may take one of the ids; it then takes a few tries.
+    for _ in range(5):
+        set_next_pid(pid)
+        with waiting(WORKLOADS / "life", "ten-threads") as process:
+            set_next_pid(first_tid)
+            process.stdin.write(b"\n")
+            read_until(process.stdout, "ready")
+            if {int(task.name) for task in Path(f"/proc/{process.pid}/task").iterdir()} == wanted:
+                yield process
+                return
+    raise AssertionError(f"the ids {sorted(wanted)} are taken")
+
+
+@contextlib.contextmanager
+def mounted(path, *args):
+    path.mkdir(exist_ok=True)
+    run("mount", *args, path)
+    try:
+        yield path
+    finally:
+        run("umount", path)
+
+
+def assert_found_running(result, pid, first_tid):
+    """The snapshot gave a ten_threads() process as leader, name, mappings, threads; all named."""
+    events = result.events(pid=pid, synthesized=True)
+    kinds = [(event["type"], event["tid"]) for event in events]
+    workers = range(first_tid, first_tid + 10)
+    paths = [event["path"] for event in events if event["type"] == "MMAP"]
+    assert str(WORKLOADS / "life") in paths and "[vdso]" in paths, paths
+    assert kinds[:-20] == [("FORK", pid), ("COMM", pid)] + [("MMAP", pid)] * len(paths), kinds
+    assert sorted(zip(kinds[-20::2], kinds[-19::2])) == \
+        [(("FORK", tid), ("COMM", tid)) for tid in workers], kinds
+
+    rows = result.rows("pid,tid,comm,dso,sym", pid=pid, comm="ten-threads", dso="life")
+    assert {(row["tid"], row["sym"]) for row in rows if row["sym"].endswith("_hot")} == \
+        {(pid, "leader_hot"), *((tid, "worker_hot") for tid in workers)}, rows

@@ -1,0 +1,88 @@
+"""What is there before the recording starts, under each source of mappings."""
+
+import contextlib
+import time
+from pathlib import Path
+
+import pytest
+from guest import WHOLE_MACHINE, assert_found_running, set_next_pid, ten_threads
+from harness import (MIN_SAMPLES, SPIN_MS, TIME_LIMIT_S, WORKLOADS, Recording, background, finish,
+                     record_argv, recording, run, waiting)
+
+SECOND_CPU = Path("/sys/devices/system/cpu/cpu1/online")
+
+
+@pytest.fixture(scope="module")
+def running(folder, mappings):
+    execs = [WORKLOADS / "spin-a", 20, WORKLOADS / "spin-b", 20] * 200
+    with contextlib.ExitStack() as alive:
+        waiters = [alive.enter_context(process) for process in (
+            ten_threads(9999, 10000), ten_threads(30000, 5000),
+            waiting(WORKLOADS / "life", "leader-exits"))]
+        assert Path(f"/proc/{waiters[-1].pid}/maps").read_text() == ""
+        # Niced, so that they are at work all through the snapshot without slowing it much.
+        churn = alive.enter_context(waiting("nice", WORKLOADS / "remap", "churn"))
+        churn.stdin.close()
+        forks = alive.enter_context(background(
+            "nice", "sh", "-c", "while :; do ./first 20 ./spin-a 20; done", cwd=WORKLOADS))
+        chain = alive.enter_context(background("nice", *execs))
+        with recording(folder / "data", *WHOLE_MACHINE, mappings=mappings) as result:
+            time.sleep(2)
+            for process in (churn, forks, chain):
+                assert process.poll() is None
+                process.kill()
+            finish(*waiters)
+    return result
+
+
+@pytest.mark.parametrize("pid, first_tid", [(9999, 10000), (30000, 5000)])
+def test_leader_then_mappings_then_threads(running, pid, first_tid):
+    assert_found_running(running, pid, first_tid)
+
+
+def test_worker_whose_leader_exited_earlier_has_symbols(running):
+    running.assert_spins("leader-exits", "worker_hot")
+
+
+@pytest.mark.parametrize("comm, function", [
+    ("churn-a", "a_hot"), ("churn-b", "b_hot"), ("spin-a", "a_hot"), ("spin-b", "b_hot"),
+    ("first", "first_hot"),
+])
+def test_live_events_win_over_the_snapshot(running, comm, function):
+    running.assert_spins(comm, function)
+
+
+def test_cpu_that_comes_online_is_sampled(folder, mappings):
+    SECOND_CPU.write_text("0")
+    try:
+        with recording(folder / "hotplug", *WHOLE_MACHINE, mappings=mappings) as result:
+            SECOND_CPU.write_text("1")
+            run("taskset", 2, WORKLOADS / "spin-a", 2000)
+    finally:
+        SECOND_CPU.write_text("1")
+    (row,) = result.rows("cpu,sym", sym="a_hot")
+    assert row["cpu"] == 1 and row["samples"] >= MIN_SAMPLES
+
+
+def test_profiler_in_a_pid_namespace(folder, mappings):
+    """The outside process has, outside, the number that `spin-a` has inside."""
+    data = folder / "namespace"
+    set_next_pid(25000)
+    with waiting(WORKLOADS / "first", "-w", 1000 * TIME_LIMIT_S) as outside:
+        script = f"""
+            echo >/dev/fd/{outside.stdin.fileno()}
+            echo {outside.pid - 1} >/proc/sys/kernel/ns_last_pid
+            ./spin-a {2 * SPIN_MS}
+            unshare --pid --fork ./spin-b {2 * SPIN_MS}"""
+        run("unshare", "--pid", "--fork", "--mount-proc",
+            *record_argv(data, *WHOLE_MACHINE, "--", "sh", "-ec", script, mappings=mappings),
+            cwd=WORKLOADS, pass_fds=[outside.stdin.fileno()])
+    result = Recording(data)
+    result.assert_spins("spin-a", "a_hot")
+    result.assert_spins("spin-b", "b_hot")
+    assert result.pid_of("spin-a") == outside.pid
+    assert result.pid_of("spin-b") == outside.pid + 2
+    (row,) = result.rows("pid,comm", comm="[outside]")
+    assert row["pid"] == -1 and row["samples"] >= MIN_SAMPLES
+    assert not result.stacks("first")
+    assert not [name for name in result.leaves("[outside]") if name in ("a_hot", "b_hot")]
