@@ -3,10 +3,10 @@
 
 #include "event/event.h"
 
-/* The first bytes of a file that tell its kind. */
-#define RECORDING_MAGIC_SIZE 8
-
-/* What is known about a recording only after its last event. */
+/*
+ * Complete after the last event. `damaged_chunks` rises before the first event that follows a
+ * gap: a consumer that keeps state between events must then forget it.
+ */
 struct read_outcome {
 	bool finished; /* its writer closed it */
 	uint64_t end_ns; /* on the events' clock; the latest event's time if it is unfinished */
