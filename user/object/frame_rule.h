@@ -1,0 +1,52 @@
+/* How to undo one frame: what an image tells the unwinder about an address. */
+#pragma once
+
+#include "object/cfi.h"
+#include "object/image.h"
+
+enum rule_kind {
+	RULE_NONE,
+	RULE_SIMPLE, /* the fields of struct frame_rule say it all */
+	RULE_COMPLEX, /* ask image__cfi_row */
+	RULE_OUTERMOST, /* a process or thread entry */
+	RULE_MALFORMED,
+};
+
+/* Each of these marks code without an FDE. */
+enum rule_flag {
+	RULE_BARE = 1,
+	RULE_AT_ENTRY = 2, /* just past the file's entry point */
+	RULE_AFTER_CLONE = 4, /* parent and child both run here; the child has zero in %rax */
+};
+
+#define RULE_SAVED_COUNT 6
+#define RULE_LOST INT16_MIN
+
+/* The registers that a call preserves, in the order of `saved`. */
+static inline const uint8_t *rule_saved_regs(uint8_t word)
+{
+	static const uint8_t regs[][RULE_SAVED_COUNT] = {
+		{ REG_NUM_BP, REG_NUM_BX, REG_NUM_SI, REG_NUM_DI, REG_NUM_R12, REG_NUM_R13 },
+		{ REG_NUM_BP, REG_NUM_BX, REG_NUM_R12, REG_NUM_R13, REG_NUM_R14, REG_NUM_R15 },
+	};
+
+	return regs[word == 8];
+}
+
+/* In a simple rule, the return address is in the word under the CFA. */
+struct frame_rule {
+	uint8_t kind; /* enum rule_kind */
+	uint8_t flags; /* enum rule_flag */
+	uint8_t cfa_reg;
+	uint8_t word; /* of the image's code; 0 if it is not x86 */
+	int32_t cfa_offset;
+	int16_t saved[RULE_SAVED_COUNT]; /* offsets from the CFA, 0 for unchanged, or RULE_LOST */
+};
+
+/*
+ * With `in_call`, `file_off` is the last byte of a call; otherwise it starts an instruction that
+ * has not run. The result is valid until the next call for this image.
+ */
+const struct frame_rule *image__frame_rule(struct image *image, uint64_t file_off, bool in_call);
+/* The whole row, uncached. Its expressions live as long as the image. */
+bool image__cfi_row(const struct image *image, uint64_t file_off, struct cfi_row *row);

@@ -1,0 +1,189 @@
+/*
+ * A function knows where its return address is: its `ret` uses it. So the code is followed from
+ * the sampled address, along any path, until it returns or makes a tail call. The effect on the
+ * stack of the instructions between is the unwind rule. This needs no symbol and no knowledge of
+ * where the function starts, and it is as exact in a prologue as in the body.
+ *
+ * The danger is a path that the processor never takes: past a call that does not return, and on
+ * into the next function. That function would seem to return from the very stack depth at which
+ * the call was made, which no real function does, so such a path is dropped.
+ */
+#include "object/lookahead.h"
+
+#include "base/u64map.h"
+#include "object/stack_effect.h"
+
+#define MAX_STEPS 4096
+#define MAX_PENDING 32
+
+struct path {
+	uint64_t vaddr;
+	struct stack_effect effect;
+	struct term call_sp; /* the stack pointer at the latest call */
+	bool released; /* the latest change of the stack pointer was upward */
+};
+
+struct search {
+	const struct bare_code *code;
+	const struct eh_frame *eh;
+	struct u64map seen;
+	struct path pending[MAX_PENDING];
+	size_t pending_count;
+	size_t steps;
+};
+
+/* Makes the row for a path whose stack pointer is now at the return address. */
+static bool finish(const struct path *path, struct cfi_row *row)
+{
+	const struct stack_effect *effect = &path->effect;
+	struct term sp = effect->regs[X86_SP], cfa = term__plus(sp, effect->word);
+
+	if (cfa.kind != TERM_SUM || term__equals(sp, path->call_sp) ||
+	    (sp.base == X86_SP ? sp.offset < 0 : sp.base != X86_BP) ||
+	    !term__equals(stack_effect__load(effect, sp),
+			  (struct term){ TERM_LOAD, sp.base, sp.offset }))
+		return false;
+	*row = (struct cfi_row){
+		.cfa = { .how = CFI_REGISTER,
+			 .reg = reg_from_opcode(cfa.base),
+			 .offset = cfa.offset },
+		.regs[REG_NUM_IP] = { .how = CFI_AT_OFFSET, .offset = -effect->word },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(effect->regs); i++) {
+		struct cfi_value *rule = &row->regs[reg_from_opcode(i)];
+		struct term value = effect->regs[i];
+
+		if (i == X86_SP || term__equals(value, (struct term){ TERM_SUM, i, 0 }))
+			continue;
+		rule->offset = (int64_t)value.offset - cfa.offset;
+		rule->how = value.kind == TERM_LOAD && value.base == cfa.base ? CFI_AT_OFFSET
+									      : CFI_UNDEFINED;
+	}
+	return true;
+}
+
+/* A jump into code that has rules is a tail call if they describe a function's entry. */
+static bool is_function_entry(const struct eh_frame *eh, uint64_t vaddr)
+{
+	const struct fde_range *range = eh_frame__find(eh, vaddr);
+	struct cfi_row row;
+
+	if (!range || !cfi__row(eh, range, vaddr, &row) ||
+	    row.regs[REG_NUM_IP].how != CFI_AT_OFFSET)
+		return false;
+	if (row.cfa.how == CFI_IS_EXPRESSION) /* a PLT, whose stubs are 16 bytes apart */
+		return vaddr % 16 == 0 && range->start % 16 == 0;
+	return row.cfa.reg == REG_NUM_SP && row.cfa.offset == eh->word;
+}
+
+/* 32-bit code learns its own address with a call, even without a frame, and then adds to it. */
+static bool follows_pc_thunk(const struct search *s, uint64_t vaddr)
+{
+	struct cursor c = bare_code__at(s->code, vaddr);
+	struct x86_insn insn;
+
+	return s->code->word == 4 && x86__decode(&c, 4, &insn) && !insn.map &&
+	       (insn.opcode == 0x05 ||
+		(insn.opcode == 0x81 && !insn.in_memory && !insn.reg && insn.rm != X86_SP));
+}
+
+/* A PLT's header pushes a word from the GOT, on top of the stub's, and jumps to the resolver. */
+static bool ends_plt_header(const struct cursor *c, size_t jump_at)
+{
+	const uint8_t *push = jump_at >= 6 ? c->bytes + jump_at - 6 : NULL;
+
+	return push && push[0] == 0xff && (push[1] == 0x35 || push[1] == 0xb3);
+}
+
+static bool jumps_through_got(const struct x86_insn *insn, uint8_t word)
+{
+	const uint8_t got_base = 3; /* %ebx */
+
+	return insn->in_memory && !insn->indexed &&
+	       (insn->rm >= X86_NO_BASE || (word == 4 && insn->rm == got_base));
+}
+
+static void apply(struct path *path, const struct x86_insn *insn)
+{
+	struct term before = path->effect.regs[X86_SP];
+
+	stack_effect__apply(&path->effect, insn);
+	struct term after = path->effect.regs[X86_SP];
+
+	if (!term__equals(before, after))
+		path->released = before.kind == TERM_SUM &&
+				 (before.base != after.base || after.offset > before.offset);
+}
+
+static void postpone(struct search *s, const struct path *path, uint64_t vaddr)
+{
+	if (s->pending_count == MAX_PENDING || u64map__get(&s->seen, vaddr))
+		return;
+	s->pending[s->pending_count] = *path;
+	s->pending[s->pending_count++].vaddr = vaddr;
+}
+
+/* True if the path ends with the stack pointer at what should be the return address. */
+static bool follow(struct search *s, struct path *path)
+{
+	struct term *sp = &path->effect.regs[X86_SP];
+	uint8_t word = s->code->word;
+	struct x86_insn insn;
+
+	for (bool jumped = s->steps; s->steps < MAX_STEPS; jumped = insn.flow == X86_JUMP) {
+		struct cursor c = bare_code__at(s->code, path->vaddr);
+
+		s->steps++;
+		if (!c.size)
+			return jumped && is_function_entry(s->eh, path->vaddr);
+		if (u64map__get(&s->seen, path->vaddr) || !x86__decode(&c, word, &insn))
+			return false;
+		u64map__set(&s->seen, path->vaddr, 1);
+		path->vaddr += insn.size;
+		switch (insn.flow) {
+		case X86_NEXT:
+			apply(path, &insn);
+			break;
+		case X86_CALL:
+			if (insn.opcode == 0xe8 && !insn.immediate) /* pushes its own address */
+				*sp = term__plus(*sp, -word);
+			else if (!follows_pc_thunk(s, path->vaddr))
+				path->call_sp = *sp;
+			path->released = false;
+			break;
+		case X86_BRANCH:
+			postpone(s, path, path->vaddr + insn.immediate);
+			break;
+		case X86_JUMP:
+			path->vaddr += insn.immediate;
+			break;
+		case X86_JUMP_INDIRECT:
+			if (!jumps_through_got(&insn, word))
+				return path->released; /* or else it may be a switch */
+			if (ends_plt_header(&c, c.at - insn.size))
+				*sp = term__plus(*sp, 2 * word);
+			return true;
+		default:
+			return insn.flow == X86_RETURN;
+		}
+	}
+	return false;
+}
+
+bool lookahead__row(const struct bare_code *code, const struct eh_frame *eh, uint64_t vaddr,
+		    bool after_call, struct cfi_row *row)
+{
+	struct search s = { .code = code, .eh = eh };
+	struct path path = { .effect = stack_effect__none(code->word) };
+	bool found = false;
+
+	if (after_call && !follows_pc_thunk(&s, vaddr))
+		path.call_sp = path.effect.regs[X86_SP];
+	postpone(&s, &path, vaddr);
+	while (!found && s.pending_count) {
+		path = s.pending[--s.pending_count];
+		found = follow(&s, &path) && finish(&path, row);
+	}
+	u64map__clear(&s.seen);
+	return found;
+}

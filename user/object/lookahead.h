@@ -1,0 +1,12 @@
+/* Derives an unwind rule for bare code by following its instructions to a return. */
+#pragma once
+
+#include "object/bare_code.h"
+#include "object/cfi.h"
+
+/*
+ * `vaddr` is the next instruction to run, and `after_call` says that it is a return address.
+ * False if no path from there could be followed.
+ */
+bool lookahead__row(const struct bare_code *code, const struct eh_frame *eh, uint64_t vaddr,
+		    bool after_call, struct cfi_row *row);

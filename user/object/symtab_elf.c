@@ -1,0 +1,213 @@
+/* Reads ELF symbol tables into a symtab. */
+#include <errno.h>
+
+#include "object/symtab.h"
+
+#define BATCH 2048
+#define VERSION_HIDDEN 0x8000
+
+struct table {
+	uint64_t symbols_off, count;
+	uint64_t strings_off, strings_size;
+	uint64_t versions_off; /* or 0 */
+};
+
+static size_t symbol_size(const struct elf_file *elf)
+{
+	return elf->word == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+static Elf64_Sym widen(const struct elf_file *elf, const void *batch, size_t index)
+{
+	if (elf->word == 8)
+		return ((const Elf64_Sym *)batch)[index];
+	Elf32_Sym s = ((const Elf32_Sym *)batch)[index];
+
+	return (Elf64_Sym){ s.st_name, s.st_info, s.st_other, s.st_shndx, s.st_value, s.st_size };
+}
+
+/* The distance from the symbol to the end of the code that holds it; 0 if it is not code. */
+static uint64_t room_for(const struct elf_file *elf, const Elf64_Sym *symbol)
+{
+	int type = ELF64_ST_TYPE(symbol->st_info);
+	bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+	uint64_t file_off;
+
+	if (symbol->st_shndx == SHN_UNDEF || (!is_function && type != STT_NOTYPE))
+		return 0;
+	if (symbol->st_shndx >= elf->sections.count)
+		return is_function ? elf_file__locate(elf, symbol->st_value, &file_off) : 0;
+	const Elf64_Shdr *section = &elf->sections.items[symbol->st_shndx];
+	uint64_t into = symbol->st_value - section->sh_addr;
+
+	if (!(section->sh_flags & SHF_EXECINSTR) || into >= section->sh_size)
+		return 0;
+	return section->sh_size - into;
+}
+
+/* Assemblers' local labels and ARM's mapping symbols name no function. */
+static bool is_marker(const char *name, const Elf64_Sym *symbol)
+{
+	return !name[0] ||
+	       (ELF64_ST_TYPE(symbol->st_info) == STT_NOTYPE && (name[0] == '.' || name[0] == '$'));
+}
+
+static void add_symbol(struct symtab *symtab, struct elf_file *elf, const Elf64_Sym *symbol,
+		       char *name, uint16_t version)
+{
+	uint64_t room = min_u64(room_for(elf, symbol), UINT32_MAX);
+
+	if (!room || is_marker(name, symbol))
+		return;
+	const char *at_sign = memchr(name, '@', strnlen(name, SYMTAB_MAX_NAME));
+	int binding = ELF64_ST_BIND(symbol->st_info);
+	struct symtab_entry entry = {
+		.start = symbol->st_value,
+		.name = name,
+		.size = symbol->st_size ? min_u64(symbol->st_size, room) : room,
+		.flags = (binding == STB_LOCAL ? SYMBOL_LOCAL : 0) |
+			 (binding == STB_WEAK ? SYMBOL_WEAK : 0) |
+			 (symbol->st_size ? 0 : SYMBOL_SIZELESS) |
+			 (version & VERSION_HIDDEN ? SYMBOL_OLD_VERSION : 0),
+	};
+
+	if (at_sign && at_sign != name && strncmp(at_sign, "@plt", 4))
+		entry.flags |= SYMBOL_VERSIONED | (at_sign[1] == '@' ? 0 : SYMBOL_OLD_VERSION);
+	if (elf->machine == EM_ARM) /* the low bit selects Thumb */
+		entry.start &= ~1ULL;
+	if (symtab->entries.count < SYMTAB_MAX_SYMBOLS)
+		vec_push(&symtab->entries, entry);
+	else
+		elf->error = -EFBIG;
+}
+
+static void add_table(struct symtab *symtab, struct elf_file *elf, const struct table *table)
+{
+	size_t size = symbol_size(elf);
+
+	if (table->symbols_off > elf->size || table->count > elf->size / size)
+		return;
+	if (table->count > ELF_MAX_TABLE / size) {
+		elf->error = -EFBIG;
+		return;
+	}
+	char *strings = elf_file__load(elf, table->strings_off, table->strings_size);
+	AUTO(free) void *batch = xcalloc(BATCH, size);
+
+	if (!strings)
+		return;
+	symtab__adopt(symtab, strings, table->strings_size);
+	for (uint64_t first = 0; first < table->count; first += BATCH) {
+		size_t count = min_u64(BATCH, table->count - first);
+		uint16_t versions[BATCH] = { 0 };
+
+		if (!elf_file__read(elf, table->symbols_off + first * size, batch, count * size))
+			return;
+		if (table->versions_off)
+			elf_file__read(elf, table->versions_off + first * 2, versions, count * 2);
+		for (size_t i = 0; i < count; i++) {
+			Elf64_Sym symbol = widen(elf, batch, i);
+
+			if (symbol.st_name < table->strings_size)
+				add_symbol(symtab, elf, &symbol, strings + symbol.st_name,
+					   versions[i]);
+		}
+	}
+}
+
+static const Elf64_Shdr *section_of_type(const struct elf_file *elf, uint32_t type)
+{
+	for (size_t i = 0; i < elf->sections.count; i++) {
+		const Elf64_Shdr *section = &elf->sections.items[i];
+
+		if (section->sh_type == type)
+			return section;
+	}
+	return NULL;
+}
+
+static bool add_section(struct symtab *symtab, struct elf_file *elf, uint32_t type)
+{
+	const Elf64_Shdr *symbols = section_of_type(elf, type);
+	const Elf64_Shdr *versions = section_of_type(elf, SHT_GNU_versym);
+
+	if (!symbols || symbols->sh_link >= elf->sections.count)
+		return false;
+	const Elf64_Shdr *strings = &elf->sections.items[symbols->sh_link];
+	struct table table = {
+		.symbols_off = symbols->sh_offset,
+		.count = symbols->sh_size / symbol_size(elf),
+		.strings_off = strings->sh_offset,
+		.strings_size = strings->sh_size,
+		.versions_off = versions && type == SHT_DYNSYM ? versions->sh_offset : 0,
+	};
+
+	add_table(symtab, elf, &table);
+	return true;
+}
+
+/* The last symbol ends the chain that starts furthest along. */
+static uint64_t count_by_gnu_hash(struct elf_file *elf, uint64_t file_off)
+{
+	struct {
+		uint32_t buckets, first_symbol, bloom_words, bloom_shift;
+	} header;
+	uint64_t last = 0;
+	uint32_t link = 0;
+
+	if (!elf_file__read(elf, file_off, &header, sizeof(header)))
+		return 0;
+	file_off += sizeof(header) + (uint64_t)header.bloom_words * elf->word;
+	AUTO(free) uint32_t *buckets = elf_file__load(elf, file_off, header.buckets * 4ULL);
+
+	for (size_t i = 0; buckets && i < header.buckets; i++)
+		last = max_u64(last, buckets[i]);
+	if (!last || last < header.first_symbol)
+		return 0;
+	file_off += (header.buckets + last - header.first_symbol) * 4;
+	for (size_t i = 0; i < BATCH && elf_file__read(elf, file_off + i * 4, &link, 4); i++) {
+		if (link & 1)
+			return last + i + 1;
+	}
+	return 0;
+}
+
+static void add_dynamic(struct symtab *symtab, struct elf_file *elf, const Elf64_Phdr *segment)
+{
+	size_t size = min_u64(segment->p_filesz, 64 * KIB);
+	AUTO(free) void *bytes = elf_file__load(elf, segment->p_offset, size);
+	struct cursor c = cursor__over(bytes, size);
+	struct table table = { .symbols_off = UINT64_MAX, .strings_off = UINT64_MAX };
+	uint64_t tag, file_off, gnu_hash_off = UINT64_MAX;
+	uint32_t hash[2];
+
+	while ((tag = cursor__uint(&c, elf->word)) != DT_NULL) {
+		uint64_t value = cursor__uint(&c, elf->word);
+
+		if (tag == DT_STRSZ)
+			table.strings_size = value;
+		else if (!elf_file__locate(elf, value, &file_off))
+			continue;
+		else if (tag == DT_SYMTAB)
+			table.symbols_off = file_off;
+		else if (tag == DT_STRTAB)
+			table.strings_off = file_off;
+		else if (tag == DT_VERSYM)
+			table.versions_off = file_off;
+		else if (tag == DT_GNU_HASH)
+			gnu_hash_off = file_off;
+		else if (tag == DT_HASH && elf_file__read(elf, file_off, hash, sizeof(hash)))
+			table.count = hash[1];
+	}
+	table.count = table.count ?: count_by_gnu_hash(elf, gnu_hash_off);
+	add_table(symtab, elf, &table);
+}
+
+void symtab__add_elf(struct symtab *symtab, struct elf_file *elf)
+{
+	const Elf64_Phdr *dynamic = elf_file__segment(elf, PT_DYNAMIC);
+
+	add_section(symtab, elf, SHT_SYMTAB);
+	if (!add_section(symtab, elf, SHT_DYNSYM) && dynamic && !elf->sections.count)
+		add_dynamic(symtab, elf, dynamic);
+}
