@@ -75,12 +75,74 @@ static bool is_after_clone(const struct image *image, uint64_t vaddr)
 	       row.regs[REG_NUM_IP].how == CFI_UNDEFINED;
 }
 
+/* The trampolines of musl, Go and static 32-bit glibc. `vaddr` is the next instruction. */
+static bool find_sigcontext(const struct image *image, uint64_t vaddr, int32_t *sp_offset)
+{
+	static const struct {
+		uint8_t word, size, into, sp_offset;
+		char code[10];
+	} places[] = {
+		{ 8, 9, 0, 40, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05" },
+		{ 8, 9, 7, 40, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05" },
+		{ 4, 7, 0, 160, "\xb8\xad\0\0\0\xcd\x80" },
+		{ 4, 7, 5, 160, "\xb8\xad\0\0\0\xcd\x80" },
+		{ 4, 8, 0, 4, "\x58\xb8\x77\0\0\0\xcd\x80" },
+		{ 4, 8, 1, 0, "\x58\xb8\x77\0\0\0\xcd\x80" },
+		{ 4, 8, 6, 0, "\x58\xb8\x77\0\0\0\xcd\x80" },
+	};
+	struct cursor c = bare_code__at(&image->bare_code, vaddr);
+
+	for (size_t i = 0; c.size && i < ARRAY_SIZE(places); i++) {
+		size_t start = c.at - places[i].into;
+
+		if (places[i].word == image->eh_frame.word && start <= c.at &&
+		    c.size - start >= places[i].size &&
+		    !memcmp(c.bytes + start, places[i].code, places[i].size)) {
+			*sp_offset = places[i].sp_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
 static bool is_at_entry(const struct image *image, uint64_t vaddr)
 {
 	const struct fde_range *next = eh_frame__next(&image->eh_frame, image->entry_vaddr);
 
 	return image->entry_vaddr && vaddr - image->entry_vaddr < MAX_ENTRY_CODE &&
 	       (!next || next->start > vaddr);
+}
+
+/* A function's cold part has a symbol, but is entered with its frame made; _start has no caller. */
+static bool row_from_symbol(struct image *image, uint64_t file_off, uint64_t vaddr, bool in_call,
+			    struct cfi_row *row)
+{
+	struct image_symbol symbol;
+
+	return image__find_symbol(image, file_off, &symbol) &&
+	       !memmem(symbol.name, strnlen(symbol.name, SYMTAB_MAX_NAME), ".cold", 5) &&
+	       vaddr - (file_off - symbol.start_off) != image->entry_vaddr &&
+	       lookahead__row_from_entry(&image->bare_code, &image->eh_frame,
+					 vaddr - (file_off - symbol.start_off), vaddr + in_call,
+					 row);
+}
+
+/*
+ * A return address is looked up less one, so a signal trampoline's FDE should start a byte early.
+ * In some kernels' 32-bit vDSO it does not: `vaddr` then moves up to it.
+ */
+static const struct fde_range *find_range(const struct eh_frame *eh, uint64_t *vaddr)
+{
+	const struct fde_range *range = eh_frame__find(eh, *vaddr);
+	struct fde fde;
+
+	if (range)
+		return range;
+	range = eh_frame__find(eh, *vaddr + 1);
+	if (!range || !eh_frame__parse(eh, range, &fde) || !fde.cie.is_signal_frame)
+		return NULL;
+	++*vaddr;
+	return range;
 }
 
 static struct frame_rule derive(struct image *image, uint64_t file_off, bool in_call)
@@ -92,7 +154,11 @@ static struct frame_rule derive(struct image *image, uint64_t file_off, bool in_
 
 	if (!rule.word || !image__vaddr(image, file_off, &vaddr))
 		return rule;
-	const struct fde_range *range = eh_frame__find(eh, vaddr);
+	if (find_sigcontext(image, vaddr + in_call, &rule.cfa_offset)) {
+		rule.kind = RULE_SIGRETURN;
+		return rule;
+	}
+	const struct fde_range *range = find_range(eh, &vaddr);
 
 	if (range) {
 		rule.kind =
@@ -100,10 +166,12 @@ static struct frame_rule derive(struct image *image, uint64_t file_off, bool in_
 		return rule;
 	}
 	rule.flags = RULE_BARE | (is_at_entry(image, vaddr) ? RULE_AT_ENTRY : 0) |
-		     (is_after_clone(image, vaddr) ? RULE_AFTER_CLONE : 0);
+		     (is_after_clone(image, vaddr) ? RULE_AFTER_CLONE : 0) |
+		     (bare_code__at(&image->bare_code, vaddr).size ? RULE_EXAMINED : 0);
 	if (is_named_entry(image, file_off, in_call))
 		rule.kind = RULE_OUTERMOST;
-	else if (lookahead__row(&image->bare_code, eh, vaddr + in_call, in_call, &row))
+	else if (lookahead__row(&image->bare_code, eh, vaddr + in_call, in_call, &row) ||
+		 row_from_symbol(image, file_off, vaddr, in_call, &row))
 		rule.kind = compact(&row, &rule);
 	return rule;
 }
@@ -139,7 +207,7 @@ bool image__cfi_row(const struct image *image, uint64_t file_off, struct cfi_row
 
 	if (!image__vaddr(image, file_off, &vaddr))
 		return false;
-	const struct fde_range *range = eh_frame__find(&image->eh_frame, vaddr);
+	const struct fde_range *range = find_range(&image->eh_frame, &vaddr);
 
 	return range && cfi__row(&image->eh_frame, range, vaddr, row);
 }

@@ -8,6 +8,7 @@ enum rule_kind {
 	RULE_NONE,
 	RULE_SIMPLE, /* the fields of struct frame_rule say it all */
 	RULE_COMPLEX, /* ask image__cfi_row */
+	RULE_SIGRETURN, /* a signal trampoline without an FDE: a sigcontext is at SP + cfa_offset */
 	RULE_OUTERMOST, /* a process or thread entry */
 	RULE_MALFORMED,
 };
@@ -17,6 +18,7 @@ enum rule_flag {
 	RULE_BARE = 1,
 	RULE_AT_ENTRY = 2, /* just past the file's entry point */
 	RULE_AFTER_CLONE = 4, /* parent and child both run here; the child has zero in %rax */
+	RULE_EXAMINED = 8, /* its instructions were at hand */
 };
 
 #define RULE_SAVED_COUNT 6

@@ -64,7 +64,6 @@ static int read_image(struct image *image, struct elf_file *elf)
 	symtab__finish(&image->symtab, &image->eh_frame);
 	if (elf_file__is_x86(elf)) {
 		symtab__add_vdso_bodies(&image->symtab, elf, &image->eh_frame);
-		symtab__finish(&image->symtab, &image->eh_frame);
 		symtab__add_plt(&image->symtab, elf);
 		symtab__finish(&image->symtab, &image->eh_frame);
 		bare_code__load(&image->bare_code, elf, &image->eh_frame);

@@ -6,7 +6,7 @@
  *
  * The danger is a path that the processor never takes: past a call that does not return, and on
  * into the next function. That function would seem to return from the very stack depth at which
- * the call was made, which no real function does, so such a path is dropped.
+ * the call was made, so such a path is dropped, unless the callee is seen to return.
  */
 #include "object/lookahead.h"
 
@@ -15,6 +15,8 @@
 
 #define MAX_STEPS 4096
 #define MAX_PENDING 32
+#define MAX_CALLEE_STEPS 128
+#define DIRECT_CALL_SIZE 5
 
 struct path {
 	uint64_t vaddr;
@@ -26,29 +28,35 @@ struct path {
 struct search {
 	const struct bare_code *code;
 	const struct eh_frame *eh;
+	uint64_t goal; /* where to stop, or 0 to stop at a return */
+	bool arrived;
 	struct u64map seen;
 	struct path pending[MAX_PENDING];
 	size_t pending_count;
 	size_t steps;
 };
 
+static struct cfi_row plain_row(uint8_t base, int64_t offset, uint8_t word)
+{
+	return (struct cfi_row){
+		.cfa = { .how = CFI_REGISTER, .reg = reg_from_opcode(base), .offset = offset },
+		.regs[REG_NUM_IP] = { .how = CFI_AT_OFFSET, .offset = -word },
+	};
+}
+
 /* Makes the row for a path whose stack pointer is now at the return address. */
-static bool finish(const struct path *path, struct cfi_row *row)
+static bool finish(const struct path *path, bool after_call, struct cfi_row *row)
 {
 	const struct stack_effect *effect = &path->effect;
 	struct term sp = effect->regs[X86_SP], cfa = term__plus(sp, effect->word);
 
 	if (cfa.kind != TERM_SUM || term__equals(sp, path->call_sp) ||
-	    (sp.base == X86_SP ? sp.offset < 0 : sp.base != X86_BP) ||
+	    sp.base >= STACK_EFFECT_REGS ||
+	    (sp.base == X86_SP ? sp.offset < 0 : after_call && sp.base != X86_BP) ||
 	    !term__equals(stack_effect__load(effect, sp),
 			  (struct term){ TERM_LOAD, sp.base, sp.offset }))
 		return false;
-	*row = (struct cfi_row){
-		.cfa = { .how = CFI_REGISTER,
-			 .reg = reg_from_opcode(cfa.base),
-			 .offset = cfa.offset },
-		.regs[REG_NUM_IP] = { .how = CFI_AT_OFFSET, .offset = -effect->word },
-	};
+	*row = plain_row(cfa.base, cfa.offset, effect->word);
 	for (size_t i = 0; i < ARRAY_SIZE(effect->regs); i++) {
 		struct cfi_value *rule = &row->regs[reg_from_opcode(i)];
 		struct term value = effect->regs[i];
@@ -87,6 +95,24 @@ static bool follows_pc_thunk(const struct search *s, uint64_t vaddr)
 		(insn.opcode == 0x81 && !insn.in_memory && !insn.reg && insn.rm != X86_SP));
 }
 
+/* Whether the call that ends at `vaddr` is sure to come back: its callee runs straight to a ret. */
+static bool call_returns(const struct search *s, uint64_t vaddr)
+{
+	struct cursor c = bare_code__at(s->code, vaddr - DIRECT_CALL_SIZE);
+	struct x86_insn insn;
+
+	if (follows_pc_thunk(s, vaddr))
+		return true;
+	if (cursor__u8(&c) != 0xe8)
+		return false;
+	c = bare_code__at(s->code, vaddr + (int32_t)cursor__u32(&c));
+	for (size_t i = 0; i < MAX_CALLEE_STEPS && x86__decode(&c, s->code->word, &insn); i++) {
+		if (insn.flow != X86_NEXT && insn.flow != X86_BRANCH)
+			return insn.flow == X86_RETURN;
+	}
+	return false;
+}
+
 /* A PLT's header pushes a word from the GOT, on top of the stub's, and jumps to the resolver. */
 static bool ends_plt_header(const struct cursor *c, size_t jump_at)
 {
@@ -123,7 +149,7 @@ static void postpone(struct search *s, const struct path *path, uint64_t vaddr)
 	s->pending[s->pending_count++].vaddr = vaddr;
 }
 
-/* True if the path ends with the stack pointer at what should be the return address. */
+/* True if the path ends at the goal, or with the stack pointer at the likely return address. */
 static bool follow(struct search *s, struct path *path)
 {
 	struct term *sp = &path->effect.regs[X86_SP];
@@ -134,6 +160,9 @@ static bool follow(struct search *s, struct path *path)
 		struct cursor c = bare_code__at(s->code, path->vaddr);
 
 		s->steps++;
+		s->arrived = s->goal && path->vaddr == s->goal;
+		if (s->arrived)
+			return true;
 		if (!c.size)
 			return jumped && is_function_entry(s->eh, path->vaddr);
 		if (u64map__get(&s->seen, path->vaddr) || !x86__decode(&c, word, &insn))
@@ -147,7 +176,7 @@ static bool follow(struct search *s, struct path *path)
 		case X86_CALL:
 			if (insn.opcode == 0xe8 && !insn.immediate) /* pushes its own address */
 				*sp = term__plus(*sp, -word);
-			else if (!follows_pc_thunk(s, path->vaddr))
+			else if (!call_returns(s, path->vaddr))
 				path->call_sp = *sp;
 			path->released = false;
 			break;
@@ -177,12 +206,57 @@ bool lookahead__row(const struct bare_code *code, const struct eh_frame *eh, uin
 	struct path path = { .effect = stack_effect__none(code->word) };
 	bool found = false;
 
-	if (after_call && !follows_pc_thunk(&s, vaddr))
+	if (after_call && !call_returns(&s, vaddr))
 		path.call_sp = path.effect.regs[X86_SP];
 	postpone(&s, &path, vaddr);
 	while (!found && s.pending_count) {
 		path = s.pending[--s.pending_count];
-		found = follow(&s, &path) && finish(&path, row);
+		found = follow(&s, &path) && finish(&path, after_call, row);
+	}
+	u64map__clear(&s.seen);
+	return found;
+}
+
+static bool is_on_entry_stack(struct term term)
+{
+	return term.kind == TERM_SUM && term.base == X86_SP && term.offset <= 0;
+}
+
+/* Makes the row for a path that began at the function's entry. */
+static bool finish_from_entry(const struct stack_effect *effect, struct cfi_row *row)
+{
+	bool by_sp = is_on_entry_stack(effect->regs[X86_SP]);
+	struct term base = effect->regs[by_sp ? X86_SP : X86_BP];
+
+	if (!is_on_entry_stack(base))
+		return false;
+	*row = plain_row(by_sp ? X86_SP : X86_BP, (int64_t)effect->word - base.offset,
+			 effect->word);
+	for (size_t i = effect->store_count; i--;) { /* the first save of a register counts */
+		struct term slot = effect->stores[i].address, value = effect->stores[i].value;
+
+		if (value.kind != TERM_SUM || value.offset || value.base == X86_SP ||
+		    value.base >= STACK_EFFECT_REGS)
+			continue;
+		row->regs[reg_from_opcode(value.base)] = (struct cfi_value){
+			.how = is_on_entry_stack(slot) ? CFI_AT_OFFSET : CFI_UNDEFINED,
+			.offset = (int64_t)slot.offset - effect->word,
+		};
+	}
+	return true;
+}
+
+bool lookahead__row_from_entry(const struct bare_code *code, const struct eh_frame *eh,
+			       uint64_t entry_vaddr, uint64_t vaddr, struct cfi_row *row)
+{
+	struct search s = { .code = code, .eh = eh, .goal = vaddr };
+	struct path path = { .effect = stack_effect__none(code->word) };
+	bool found = false;
+
+	postpone(&s, &path, entry_vaddr);
+	while (!found && s.pending_count) {
+		path = s.pending[--s.pending_count];
+		found = follow(&s, &path) && s.arrived && finish_from_entry(&path.effect, row);
 	}
 	u64map__clear(&s.seen);
 	return found;

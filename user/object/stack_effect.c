@@ -1,5 +1,7 @@
 #include "object/stack_effect.h"
 
+#define MAX_REALIGNMENTS 8
+
 static const struct term UNKNOWN;
 
 struct stack_effect stack_effect__none(uint8_t word)
@@ -82,6 +84,7 @@ static void apply_immediate(struct stack_effect *effect, const struct x86_insn *
 {
 	enum {
 		ADD = 0,
+		AND = 4,
 		SUB = 5,
 		CMP = 7
 	} operation = insn->reg & 7;
@@ -92,6 +95,8 @@ static void apply_immediate(struct stack_effect *effect, const struct x86_insn *
 
 	if (insn->full_width && (operation == ADD || operation == SUB))
 		*reg = term__plus(*reg, operation == ADD ? insn->immediate : -insn->immediate);
+	else if (operation == AND && insn->rm == X86_SP && effect->realignments < MAX_REALIGNMENTS)
+		*reg = (struct term){ TERM_SUM, STACK_EFFECT_REGS + effect->realignments++, 0 };
 	else
 		*reg = UNKNOWN;
 }

@@ -8,6 +8,7 @@
 
 #include "object/x86.h"
 
+#define STACK_EFFECT_REGS 16
 #define STACK_EFFECT_MAX_STORES 16
 
 enum term_kind {
@@ -18,17 +19,18 @@ enum term_kind {
 
 struct term {
 	uint8_t kind; /* enum term_kind */
-	uint8_t base;
+	uint8_t base; /* a register; from STACK_EFFECT_REGS up, a stack pointer after realignment */
 	int32_t offset;
 };
 
 /* Registers are numbered as in the encoding. */
 struct stack_effect {
-	struct term regs[16];
+	struct term regs[STACK_EFFECT_REGS];
 	struct {
 		struct term address, value;
 	} stores[STACK_EFFECT_MAX_STORES];
 	uint8_t store_count;
+	uint8_t realignments;
 	uint8_t word;
 };
 

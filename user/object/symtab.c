@@ -87,7 +87,7 @@ static struct symtab_entry merge_aliases(const struct symtab *symtab, size_t *at
 		cut_version(alias);
 		if (!(alias->flags & SYMBOL_SIZELESS))
 			largest = max_u64(largest, alias->size);
-		if (compare_aliases(alias, &best) <= 0)
+		if (alias->name == best.name || compare_aliases(alias, &best) < 0)
 			best = *alias;
 	}
 	if (largest && (best.flags & SYMBOL_SIZELESS)) {

@@ -46,6 +46,6 @@ struct symtab_entry *symtab__find(const struct symtab *symtab, uint64_t vaddr);
 void symtab__add_elf(struct symtab *symtab, struct elf_file *elf);
 /* `name@plt` for x86. The table must be finished, since it names the targets of IRELATIVE. */
 void symtab__add_plt(struct symtab *symtab, struct elf_file *elf);
-/* The unnamed functions that a vDSO's exports jump to. The table must be finished. */
+/* The unnamed functions that a vDSO's exports jump to. The table must be finished, and stays so. */
 void symtab__add_vdso_bodies(struct symtab *symtab, struct elf_file *elf,
 			     const struct eh_frame *eh);

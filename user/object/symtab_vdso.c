@@ -46,4 +46,5 @@ void symtab__add_vdso_bodies(struct symtab *symtab, struct elf_file *elf, const 
 		if (owners == 1)
 			vec_push(&symtab->entries, bodies[i]);
 	}
+	symtab__finish(symtab, eh);
 }

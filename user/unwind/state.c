@@ -152,3 +152,23 @@ bool state__step_row(struct state *state, const struct cfi_row *row)
 	*state = caller;
 	return true;
 }
+
+bool state__step_sigcontext(struct state *state, uint64_t address)
+{
+	/* Where struct sigcontext keeps each register, in words. */
+	static const uint8_t slots_64[UNWIND_REG_COUNT] = { 13, 12, 14, 11, 9, 8, 10, 15, 0,
+							    1,	2,  3,	4,  5, 6, 7,  16 };
+	static const uint8_t slots_32[UNWIND_REG_COUNT] = { 11, 9, 10,
+							    8,	5, 4,
+							    6,	7, [UNWIND_IP] = 14 };
+	const uint8_t *slots = state->word == 8 ? slots_64 : slots_32;
+
+	for (size_t reg = 0; reg < UNWIND_REG_COUNT; reg++) {
+		if (!state__read_word(state, address + (size_t)slots[reg] * state->word,
+				      &state->regs[reg]))
+			return false;
+	}
+	state->known = ~0U;
+	state->in_call = false;
+	return true;
+}

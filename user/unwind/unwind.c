@@ -6,12 +6,13 @@
 #define ENTRY_SLACK 64
 /* A walk runs at most this much of uncached FDEs, which bounds the time that one sample takes. */
 #define MAX_ROW_BYTES (4 * MIB)
+#define MAX_SEARCHED_WORDS 1024
 
 struct walk {
 	struct state state;
 	struct unwind_space *space;
 	bool doubted; /* a frame pointer may have led past a caller */
-	size_t row_bytes;
+	size_t row_bytes, searched_words;
 };
 
 static const struct frame_rule NO_RULE;
@@ -40,12 +41,26 @@ static bool has_frame_record(struct walk *walk)
 	       bp % state->word == 0 && holds_code_address(walk, bp + state->word);
 }
 
+/* A caller that the frame pointer skips has left its return address somewhere under it. */
+static bool may_skip_caller(struct walk *walk)
+{
+	const struct state *state = &walk->state;
+
+	for (uint64_t slot = state->regs[UNWIND_SP]; slot < state->regs[UNWIND_BP];
+	     slot += state->word) {
+		if (++walk->searched_words > MAX_SEARCHED_WORDS || holds_code_address(walk, slot))
+			return true;
+	}
+	return false;
+}
+
 /*
  * For code of which nothing is known. A function that has made a call is taken to have set up its
  * frame pointer. One that was interrupted may not have: its return address is then on top of the
- * stack, but so may a stale one be, and the two cannot be told apart.
+ * stack, but so may a stale one be, and the two cannot be told apart. Code `is_suspect` if its
+ * instructions were examined in vain: it is no compiler's ordinary output.
  */
-static bool step_by_frame_pointer(struct walk *walk, bool is_anonymous)
+static bool step_by_frame_pointer(struct walk *walk, bool is_anonymous, bool is_suspect)
 {
 	struct state *state = &walk->state;
 	uint64_t sp = state->regs[UNWIND_SP], bp = state->regs[UNWIND_BP], top;
@@ -70,14 +85,23 @@ static bool step_by_frame_pointer(struct walk *walk, bool is_anonymous)
 		walk->doubted |= is_code(walk, top);
 	}
 	state->failure = STACK_NO_UNWIND_INFO;
-	if (has_frame_record(walk))
+	if (has_frame_record(walk)) {
+		walk->doubted |= is_suspect && may_skip_caller(walk);
 		return state__step_simple(state, &rule);
+	}
 	return state->failure == STACK_BAD_FRAME ? state__fail(state, STACK_NO_UNWIND_INFO) : false;
 }
 
-static bool is_near(uint64_t sp, uint64_t initial_sp)
+/* Code just past an entry point may be another function, which has its caller on the stack. */
+static bool is_process_entry(const struct state *state, const struct frame_rule *rule)
 {
-	return initial_sp && sp - (initial_sp - ENTRY_SLACK) <= 2ULL * ENTRY_SLACK;
+	uint64_t start = state->input->start_stack;
+
+	if (!start)
+		return rule->kind == RULE_NONE;
+	if (rule->kind == RULE_SIMPLE && state->regs[rule->cfa_reg] + rule->cfa_offset <= start)
+		return false;
+	return state->regs[UNWIND_SP] - (start - ENTRY_SLACK) <= 2ULL * ENTRY_SLACK;
 }
 
 static bool is_outermost(const struct state *state, const struct frame_rule *rule)
@@ -92,8 +116,7 @@ static bool is_outermost(const struct state *state, const struct frame_rule *rul
 	if ((rule->flags & RULE_AFTER_CLONE) && !state->in_call && !state->regs[UNWIND_AX])
 		return true;
 	if (rule->flags & RULE_AT_ENTRY)
-		return input->start_stack ? is_near(sp, input->start_stack)
-					  : rule->kind == RULE_NONE;
+		return is_process_entry(state, rule);
 	/* A call that never returns, made from where the thread's stack began: musl's clone. */
 	return rule->kind == RULE_NONE && state->in_call && input->thread_stack &&
 	       sp - input->thread_stack <= state->word;
@@ -147,8 +170,10 @@ static bool step(struct walk *walk, const struct code_place *place)
 		return state__step_simple(state, rule);
 	case RULE_COMPLEX:
 		return step_by_row(walk, place);
+	case RULE_SIGRETURN:
+		return state__step_sigcontext(state, state->regs[UNWIND_SP] + rule->cfa_offset);
 	case RULE_NONE:
-		return step_by_frame_pointer(walk, !place->image);
+		return step_by_frame_pointer(walk, !place->image, rule->flags & RULE_EXAMINED);
 	default:
 		return state__fail(state, STACK_BAD_FRAME);
 	}
@@ -182,7 +207,12 @@ enum stack_end unwind(const struct unwind_input *input, struct unwind_space *spa
 
 	if (input->in_syscall && place.file_off)
 		stay_in_final_syscall(&walk.state, &place);
-	while (step(&walk, &place)) {
+	for (bool was_in_call = false; step(&walk, &place); was_in_call = walk.state.in_call) {
+		/* A handler returns to the first byte of the trampoline, which follows no call. */
+		if (was_in_call && !walk.state.in_call) {
+			frames[*count - 1].address++;
+			frames[*count - 1].place.file_off++;
+		}
 		if (*count == STACK_MAX_FRAMES)
 			return STACK_TOO_DEEP;
 		if (!locate(&walk, &frames[*count]))

@@ -49,7 +49,10 @@ struct code_place {
 };
 
 struct unwind_frame {
-	/* Exact in the innermost frame and under a signal; else the return address less one. */
+	/*
+	 * Exact in the innermost frame, in a signal trampoline and in the frame that the signal
+	 * interrupted; else the return address less one.
+	 */
 	uint64_t address;
 	bool mapped;
 	struct code_place place; /* if mapped */
