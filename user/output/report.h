@@ -1,0 +1,40 @@
+/* The views of `truestack report`. Each format has a writer with all of them. */
+#pragma once
+
+#include "profile/rows.h"
+#include "profile/stats.h"
+#include "profile/tasks.h"
+#include "recording/reader.h"
+
+/* What every view may say about the recording as a whole. */
+struct overview {
+	const struct source_info *info;
+	const struct read_outcome *outcome;
+	const struct stats_counts *counts; /* of the samples that passed the filter */
+	uint64_t filtered_out;
+};
+
+/* Write errors are left in the stream. */
+struct report_writer {
+	void (*rows)(FILE *out, const struct overview *overview, const struct rows *rows);
+	void (*tasks)(FILE *out, const struct task_list *tasks, bool with_mappings);
+	void (*stats)(FILE *out, const struct overview *overview);
+};
+
+extern const struct report_writer report_as_text, report_as_json;
+
+/* 0 if the header, which holds the start, was damaged. */
+static inline uint64_t overview__duration_ns(const struct overview *overview)
+{
+	uint64_t start_ns = overview->info->start_ns, end_ns = overview->outcome->end_ns;
+
+	return start_ns && end_ns > start_ns ? end_ns - start_ns : 0;
+}
+
+/* Whether rows must say which event they count. They are sorted by it. */
+static inline bool overview__has_several_events(const struct overview *overview,
+						const struct rows *rows)
+{
+	return overview->info->counter_count > 1 ||
+	       (rows->count && rows->items[rows->count - 1].labels.counter);
+}

@@ -1,0 +1,155 @@
+#include "profile/filter.h"
+
+#include <errno.h>
+
+#include "base/log.h"
+#include "profile/cgroup.h"
+#include "profile/names.h"
+
+static void release_names(struct name_list *list)
+{
+	vec_for_each(name, list)
+		free(*name);
+	vec_free(list);
+}
+
+void filter__release(struct filter *filter)
+{
+	release_names(&filter->comms);
+	release_names(&filter->dsos);
+	release_names(&filter->cgroups);
+	release_names(&filter->events);
+	vec_free(&filter->pids);
+	vec_free(&filter->tids);
+	vec_free(&filter->cpus);
+}
+
+static bool needs_samples(const struct filter *filter)
+{
+	return filter->dsos.count || filter->cgroups.count || filter->events.count ||
+	       filter->cpus.count || filter->from.set || filter->to.set;
+}
+
+bool filter__is_empty(const struct filter *filter)
+{
+	return !needs_samples(filter) && !filter->comms.count && !filter->pids.count &&
+	       !filter->tids.count;
+}
+
+static bool passes_name(const struct name_list *list, const char *name)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (!strcmp(list->items[i], name))
+			return true;
+	return !list->count;
+}
+
+static bool passes_number(const struct range_list *list, int64_t number)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (number >= list->items[i].first && number <= list->items[i].last)
+			return true;
+	return !list->count;
+}
+
+static bool passes_thread(const struct filter *filter, int32_t pid, int32_t tid, const char *comm)
+{
+	return passes_number(&filter->pids, pid) && passes_number(&filter->tids, tid) &&
+	       passes_name(&filter->comms, comm);
+}
+
+bool filter__selects_thread(const struct filter *filter, int32_t pid, int32_t tid, const char *comm)
+{
+	return !needs_samples(filter) && passes_thread(filter, pid, tid, comm);
+}
+
+static bool passes_cgroup(const struct name_list *list, const char *path)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (cgroup_matches(path, list->items[i]))
+			return true;
+	return !list->count;
+}
+
+static bool passes_dso(const struct filter_sink *sink, const struct sample_event *sample)
+{
+	const struct name_list *list = &sink->filter->dsos;
+	const struct catalog *catalog = sink->catalog;
+
+	if (!list->count)
+		return true;
+	uint32_t leaf = leaf_frame(catalog, sample->user_stack, sample->kernel_stack);
+	struct dso dso = catalog__dso(catalog, catalog__frame(catalog, leaf).dso);
+
+	return passes_name(list, catalog__string(catalog, dso.name)) ||
+	       passes_name(list, catalog__string(catalog, dso.path));
+}
+
+static bool passes(const struct filter_sink *sink, const struct event *event)
+{
+	const struct sample_event *sample = &event->sample;
+	const struct filter *filter = sink->filter;
+
+	return event->time_ns >= sink->from_ns && event->time_ns <= sink->to_ns &&
+	       (sink->counters >> sample->counter & 1) &&
+	       passes_number(&filter->cpus, sample->cpu) &&
+	       passes_thread(filter, event->pid, event->tid, sample->comm) &&
+	       passes_dso(sink, sample) && passes_cgroup(&filter->cgroups, sample->cgroup);
+}
+
+static int on_event(struct sink *base, const struct event *event)
+{
+	struct filter_sink *sink = container_of(base, struct filter_sink, sink);
+
+	if (event->type == EVENT_SAMPLE) {
+		sink->seen++;
+		if (!passes(sink, event))
+			return 0;
+		sink->passed++;
+	}
+	return sink->next->event(sink->next, event);
+}
+
+static int choose_counters(struct filter_sink *sink, const struct source_info *info)
+{
+	sink->counters = sink->filter->events.count ? 0 : UINT64_MAX;
+	for (size_t at = 0; at < sink->filter->events.count; at++) {
+		const char *name = sink->filter->events.items[at];
+		uint64_t found = 0;
+
+		for (uint32_t i = 0; i < info->counter_count; i++)
+			if (!strcmp(name, info->counters[i]))
+				found |= 1ULL << i;
+		if (!found)
+			return log_fail(
+				-ENOENT,
+				"the recording has no event `%s`; `truestack report` shows those that it has",
+				name);
+		sink->counters |= found;
+	}
+	return 0;
+}
+
+static uint64_t bound_ns(struct time_bound bound, const struct source_info *info, uint64_t unset)
+{
+	return bound.set ? bound.ns + (bound.relative ? info->start_ns : 0) : unset;
+}
+
+int filter_sink__init(struct filter_sink *sink, const struct filter *filter,
+		      const struct source_info *info, const struct catalog *catalog,
+		      struct sink *next)
+{
+	*sink = (struct filter_sink){
+		.sink.event = on_event,
+		.next = next,
+		.filter = filter,
+		.catalog = catalog,
+		.from_ns = bound_ns(filter->from, info, 0),
+		.to_ns = bound_ns(filter->to, info, UINT64_MAX),
+	};
+	if (sink->to_ns < info->start_ns)
+		log_warning(
+			"--time ends before the recording starts, at %.6f; write +SECONDS to count from its start",
+			(double)info->start_ns / NS_PER_SEC);
+	return choose_counters(sink, info);
+}

@@ -1,0 +1,81 @@
+#include "profile/names.h"
+
+#include <inttypes.h>
+
+#include "base/intern.h"
+#include "object/demangle.h"
+
+struct names {
+	const struct catalog *catalog;
+	struct strings texts;
+	VEC(uint32_t) by_frame, by_string; /* a text's id plus one; 0 until it is needed */
+};
+
+struct names *names__new(const struct catalog *catalog)
+{
+	struct names *names = xcalloc(1, sizeof(*names));
+
+	names->catalog = catalog;
+	return names;
+}
+
+void names__free(struct names *names)
+{
+	if (!names)
+		return;
+	strings__clear(&names->texts);
+	vec_free(&names->by_frame);
+	vec_free(&names->by_string);
+	free(names);
+}
+
+static uint32_t add_text(struct names *names, const char *text)
+{
+	return strings__add(&names->texts, text, strlen(text));
+}
+
+static uint32_t name_symbol(struct names *names, uint32_t symbol)
+{
+	uint32_t string = catalog__symbol(names->catalog, symbol).name;
+
+	vec_extend(&names->by_string, (size_t)string + 1);
+	if (!names->by_string.items[string]) {
+		const char *raw = catalog__string(names->catalog, string);
+		AUTO(free) char *readable = demangle(raw);
+
+		names->by_string.items[string] = add_text(names, readable ?: raw) + 1;
+	}
+	return names->by_string.items[string] - 1;
+}
+
+static uint32_t name_address(struct names *names, struct frame frame)
+{
+	if (!frame.dso)
+		return add_text(names, "[unknown]");
+	const char *module =
+		catalog__string(names->catalog, catalog__dso(names->catalog, frame.dso).name);
+	size_t length = strlen(module);
+	bool bracketed = length > 2 && module[0] == '[' && module[length - 1] == ']';
+	AUTO(free)
+	char *text = xasprintf("[%.*s+0x%" PRIx64 "]", (int)min_u64(length - 2 * bracketed, 255),
+			       module + bracketed, frame.offset);
+
+	return add_text(names, text);
+}
+
+uint32_t names__of_frame(struct names *names, uint32_t id)
+{
+	vec_extend(&names->by_frame, (size_t)id + 1);
+	if (!names->by_frame.items[id]) {
+		struct frame frame = catalog__frame(names->catalog, id);
+
+		names->by_frame.items[id] = 1 + (frame.symbol ? name_symbol(names, frame.symbol)
+							      : name_address(names, frame));
+	}
+	return names->by_frame.items[id] - 1;
+}
+
+const char *names__text(const struct names *names, uint32_t id)
+{
+	return strings__text(&names->texts, id);
+}

@@ -1,0 +1,130 @@
+#include "profile/profile.h"
+
+#include "base/intern.h"
+#include "profile/cgroup.h"
+
+struct label_ids {
+	uint32_t comm, cgroup;
+	int32_t pid, tid;
+	uint32_t cpu, counter;
+};
+
+struct entry_key {
+	uint32_t labels, user_stack, kernel_stack, truncated;
+};
+
+struct profile {
+	struct sink sink;
+	bool by[KEY_COUNT];
+	struct strings texts, cgroup_paths;
+	VEC(uint32_t) cgroup_names; /* by path */
+	struct intern labels, entries;
+	VEC(uint64_t) samples; /* by entry */
+	uint64_t totals[SOURCE_MAX_COUNTERS];
+};
+
+static uint32_t add_text(struct strings *table, const char *text)
+{
+	return strings__add(table, text, strlen(text));
+}
+
+static uint32_t name_cgroup(struct profile *profile, const char *path)
+{
+	uint32_t id = add_text(&profile->cgroup_paths, path);
+
+	if (id == profile->cgroup_names.count) {
+		AUTO(free) char *name = cgroup_name(path);
+
+		vec_push(&profile->cgroup_names, add_text(&profile->texts, name));
+	}
+	return profile->cgroup_names.items[id];
+}
+
+static int on_event(struct sink *sink, const struct event *event)
+{
+	struct profile *profile = container_of(sink, struct profile, sink);
+	const struct sample_event *sample = &event->sample;
+	const bool *by = profile->by;
+
+	if (event->type != EVENT_SAMPLE)
+		return 0;
+	struct label_ids labels = {
+		.comm = by[KEY_COMM] ? add_text(&profile->texts, sample->comm) : 0,
+		.cgroup = by[KEY_CGROUP] ? name_cgroup(profile, sample->cgroup) : 0,
+		.pid = by[KEY_PID] ? event->pid : 0,
+		.tid = by[KEY_TID] ? event->tid : 0,
+		.cpu = by[KEY_CPU] ? sample->cpu : 0,
+		.counter = sample->counter,
+	};
+	struct entry_key key = { intern__add(&profile->labels, &labels), sample->user_stack,
+				 sample->kernel_stack, stack_end__is_truncated(sample->end) };
+	uint32_t entry = intern__add(&profile->entries, &key);
+
+	vec_extend(&profile->samples, (size_t)entry + 1);
+	profile->samples.items[entry]++;
+	profile->totals[sample->counter]++;
+	return 0;
+}
+
+struct profile *profile__new(const struct keys *keys)
+{
+	struct profile *profile = xcalloc(1, sizeof(*profile));
+
+	profile->sink.event = on_event;
+	for (size_t i = 0; i < keys->count; i++)
+		profile->by[keys->items[i]] = true;
+	profile->labels = INTERN_OF(struct label_ids);
+	profile->entries = INTERN_OF(struct entry_key);
+	add_text(&profile->texts, "");
+	return profile;
+}
+
+void profile__free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	strings__clear(&profile->texts);
+	strings__clear(&profile->cgroup_paths);
+	vec_free(&profile->cgroup_names);
+	intern__clear(&profile->labels);
+	intern__clear(&profile->entries);
+	vec_free(&profile->samples);
+	free(profile);
+}
+
+struct sink *profile__sink(struct profile *profile)
+{
+	return &profile->sink;
+}
+
+size_t profile__entry_count(const struct profile *profile)
+{
+	return profile->entries.count;
+}
+
+struct profile_entry profile__entry(const struct profile *profile, size_t index)
+{
+	const struct entry_key *key = intern__item(&profile->entries, index);
+
+	return (struct profile_entry){ key->labels, key->user_stack, key->kernel_stack,
+				       key->truncated, profile->samples.items[index] };
+}
+
+struct labels profile__labels(const struct profile *profile, uint32_t id)
+{
+	const struct label_ids *ids = intern__item(&profile->labels, id);
+
+	return (struct labels){
+		.comm = strings__text(&profile->texts, ids->comm),
+		.cgroup = strings__text(&profile->texts, ids->cgroup),
+		.pid = ids->pid,
+		.tid = ids->tid,
+		.cpu = ids->cpu,
+		.counter = ids->counter,
+	};
+}
+
+uint64_t profile__samples(const struct profile *profile, uint32_t counter)
+{
+	return profile->totals[counter];
+}
