@@ -6,6 +6,7 @@
 #define MAX_CACHED 16384
 #define MAX_ENTRY_CODE 128
 #define MAX_CLONE_GAP 32
+#define LOOKAHEAD_COST (8 * KIB)
 
 static bool compact_saved(const struct cfi_value *value, int16_t *saved)
 {
@@ -161,10 +162,13 @@ static struct frame_rule derive(struct image *image, uint64_t file_off, bool in_
 	const struct fde_range *range = find_range(eh, &vaddr);
 
 	if (range) {
+		row.program_size = 0;
 		rule.kind =
 			cfi__row(eh, range, vaddr, &row) ? compact(&row, &rule) : RULE_MALFORMED;
+		rule.cost = row.program_size;
 		return rule;
 	}
+	rule.cost = LOOKAHEAD_COST;
 	rule.flags = RULE_BARE | (is_at_entry(image, vaddr) ? RULE_AT_ENTRY : 0) |
 		     (is_after_clone(image, vaddr) ? RULE_AFTER_CLONE : 0) |
 		     (bare_code__at(&image->bare_code, vaddr).size ? RULE_EXAMINED : 0);
@@ -193,6 +197,7 @@ const struct frame_rule *image__frame_rule(struct image *image, uint64_t file_of
 		grow_cache(image);
 	struct cached_rule *slot = &image->rules[hash_u64(key) & (image->rule_capacity - 1)];
 
+	slot->rule.cost = 0;
 	if (slot->key != key) {
 		slot->key = key;
 		slot->rule = derive(image, file_off, in_call);

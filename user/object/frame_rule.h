@@ -43,6 +43,7 @@ struct frame_rule {
 	uint8_t word; /* of the image's code; 0 if it is not x86 */
 	int32_t cfa_offset;
 	int16_t saved[RULE_SAVED_COUNT]; /* offsets from the CFA, 0 for unchanged, or RULE_LOST */
+	uint32_t cost; /* of this lookup, in bytes of FDE or the like; 0 if it was cached */
 };
 
 /*

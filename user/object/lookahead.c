@@ -14,6 +14,7 @@
 #include "object/stack_effect.h"
 
 #define MAX_STEPS 4096
+#define TAIL_CALL_STEPS 512 /* running an FDE may cost far more than one instruction */
 #define MAX_PENDING 32
 #define MAX_CALLEE_STEPS 128
 #define DIRECT_CALL_SIZE 5
@@ -71,11 +72,13 @@ static bool finish(const struct path *path, bool after_call, struct cfi_row *row
 }
 
 /* A jump into code that has rules is a tail call if they describe a function's entry. */
-static bool is_function_entry(const struct eh_frame *eh, uint64_t vaddr)
+static bool is_function_entry(struct search *s, uint64_t vaddr)
 {
+	const struct eh_frame *eh = s->eh;
 	const struct fde_range *range = eh_frame__find(eh, vaddr);
 	struct cfi_row row;
 
+	s->steps += TAIL_CALL_STEPS;
 	if (!range || !cfi__row(eh, range, vaddr, &row) ||
 	    row.regs[REG_NUM_IP].how != CFI_AT_OFFSET)
 		return false;
@@ -164,7 +167,7 @@ static bool follow(struct search *s, struct path *path)
 		if (s->arrived)
 			return true;
 		if (!c.size)
-			return jumped && is_function_entry(s->eh, path->vaddr);
+			return jumped && is_function_entry(s, path->vaddr);
 		if (u64map__get(&s->seen, path->vaddr) || !x86__decode(&c, word, &insn))
 			return false;
 		u64map__set(&s->seen, path->vaddr, 1);

@@ -4,15 +4,15 @@
 
 /* How far entry code moves the stack pointer, to align it and pass arguments, before it calls. */
 #define ENTRY_SLACK 64
-/* A walk runs at most this much of uncached FDEs, which bounds the time that one sample takes. */
-#define MAX_ROW_BYTES (4 * MIB)
+/* What a walk may spend on rules that were not cached. It bounds the time that one sample takes. */
+#define MAX_COST (4 * MIB)
 #define MAX_SEARCHED_WORDS 1024
 
 struct walk {
 	struct state state;
 	struct unwind_space *space;
 	bool doubted; /* a frame pointer may have led past a caller */
-	size_t row_bytes, searched_words;
+	size_t cost, searched_words;
 };
 
 static const struct frame_rule NO_RULE;
@@ -151,9 +151,7 @@ static bool step_by_row(struct walk *walk, const struct code_place *place)
 
 	if (!image__cfi_row(place->image, place->file_off, &row))
 		return state__fail(&walk->state, STACK_BAD_FRAME);
-	walk->row_bytes += row.program_size;
-	if (walk->row_bytes > MAX_ROW_BYTES)
-		return state__fail(&walk->state, STACK_TOO_DEEP);
+	walk->cost += row.program_size;
 	return state__step_row(&walk->state, &row);
 }
 
@@ -165,6 +163,9 @@ static bool step(struct walk *walk, const struct code_place *place)
 
 	if (is_outermost(state, rule))
 		return state__fail(state, walk->doubted ? STACK_NO_UNWIND_INFO : STACK_WHOLE);
+	walk->cost += rule->cost;
+	if (walk->cost > MAX_COST)
+		return state__fail(state, STACK_TOO_DEEP);
 	switch (rule->kind) {
 	case RULE_SIMPLE:
 		return state__step_simple(state, rule);
