@@ -99,9 +99,11 @@ static void end_process(struct tasks *tasks, const struct process *process)
 	struct task *task = find_task(tasks, process->pid);
 
 	close_process(process, tasks);
-	end_threads(tasks, process);
-	if (task)
-		task->exited = true;
+	if (!task)
+		return;
+	vec_for_each(thread, &task->threads)
+		thread->exited = true;
+	task->exited = true;
 }
 
 static void pass_gap(struct tasks *tasks)
