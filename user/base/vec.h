@@ -58,5 +58,5 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t wanted, size_
 /* Declares `it` as a pointer to each item in turn. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define vec_for_each(it, v) \
-	for (typeof((v)->items) it = (v)->items; it && it < (v)->items + (v)->count; it++)
+	for (typeof(&*(v)->items) it = (v)->items; it && it < (v)->items + (v)->count; it++)
 /* NOLINTEND(bugprone-macro-parentheses) */

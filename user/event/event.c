@@ -19,6 +19,7 @@ const char *loss__name(enum loss loss)
 		[LOSS_EVENTS_SKIPPED] = "events_skipped",
 		[LOSS_SAMPLES_RING_FULL] = "samples_ring_full",
 		[LOSS_SAMPLES_RING_BUSY] = "samples_ring_busy",
+		[LOSS_EVENTS_UNSURE] = "events_unsure",
 		[LOSS_TICKS_MISSED] = "ticks_missed",
 	};
 

@@ -79,9 +79,8 @@ void space__map(struct space *space, const struct mmap_event *mmap)
 	if (mmap->start >= mmap->end)
 		return;
 	size_t path_size = strlen(mmap->path) + 1;
-	struct mapped_file *file = xmalloc(sizeof(*file) + path_size);
+	struct mapped_file *file = xcalloc(1, sizeof(*file) + path_size);
 
-	file->references = 0;
 	file->binary = binary__get(mmap->binary);
 	memcpy(file->path, mmap->path, path_size);
 	space__unmap(space, mmap->start, mmap->end);

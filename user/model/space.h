@@ -7,6 +7,10 @@
 struct mapped_file {
 	size_t references;
 	struct binary *binary; /* may be NULL */
+	struct {
+		uint64_t generation;
+		uint32_t dso;
+	} memo; /* the symbolizer's; starts zeroed */
 	char path[];
 };
 

@@ -87,7 +87,8 @@ uint64_t stats_counts__lost_samples(const struct stats_counts *counts)
 
 uint64_t stats_counts__lost_events(const struct stats_counts *counts)
 {
-	return counts->losses[LOSS_EVENTS] + counts->losses[LOSS_EVENTS_SKIPPED];
+	return counts->losses[LOSS_EVENTS] + counts->losses[LOSS_EVENTS_SKIPPED] +
+	       counts->losses[LOSS_EVENTS_UNSURE];
 }
 
 uint64_t stats_counts__truncated(const struct stats_counts *counts)

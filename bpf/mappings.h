@@ -1,0 +1,242 @@
+/*
+ * Mapping events tell what a range holds now, not what a system call asked for.
+ *
+ * A hook runs after the kernel has dropped the address space's lock, so another thread may already
+ * have reused the range, and may have told the ring so. An event made from the call's arguments
+ * would undo that. So the range is read, sent, and, if other threads exist, read again: when both
+ * readings agree, the events were true at their place in the ring, and any later change sends its
+ * own after them. Failed and half-done calls need no special case, and a snapshot is the same
+ * operation, asked for by user space, so it cannot overtake a live event.
+ *
+ * When the readings keep disagreeing or the range has too many mappings, the epoch rises, as it
+ * does for a lost event, and user space reads the process again.
+ */
+#pragma once
+
+#include "file.h"
+#include "stream.h"
+#include "vma.h"
+
+#define SCAN_ATTEMPTS 6
+#define SEEN_SLOTS 4096
+
+enum scan_option {
+	SCAN_FOUND = WIRE_FOUND,
+	SCAN_NO_GAPS = 1 << 1, /* the consumer has nothing there to remove */
+	SCAN_PRIVATE = 1 << 2, /* no other thread can change the space */
+	SCAN_EXPECT_CODE = 1 << 3, /* the call has just made the whole range executable */
+	SCAN_SILENT = 1 << 4,
+};
+
+__u32 files_seen[SEEN_SLOTS];
+
+static __always_inline __u64 mix(__u64 digest, __u64 value)
+{
+	digest = (digest ^ value) * 0x9e3779b97f4a7c15ULL;
+	return digest ^ digest >> 29;
+}
+
+/* User space must open a file before it goes, so it is woken for one not seen in this second. */
+static __always_inline bool is_news(const struct wire_mmap *mmap)
+{
+	__u64 digest = mix(mix(mmap->file.inode, mmap->file.ctime_ns), mmap->file.device);
+	__u32 *seen = &files_seen[digest % SEEN_SLOTS];
+	__u32 stamp = (digest >> 32) + (mmap->range.header.time_ns >> 30);
+	bool news = *seen != stamp;
+
+	*seen = stamp;
+	return news;
+}
+
+__noinline int send_gap(__u32 slot)
+{
+	struct scratch *s = scratch_at(slot);
+
+	if (!s || s->scan.gap_start >= s->scan.at ||
+	    (s->scan.options & (SCAN_SILENT | SCAN_NO_GAPS)))
+		return STEP_MORE;
+	struct wire_range *range = &s->mmap.range;
+
+	range->header.kind = WIRE_MUNMAP;
+	range->header.flags = s->scan.options & SCAN_FOUND;
+	range->start = s->scan.gap_start;
+	range->end = s->scan.at;
+	return send(range, sizeof(*range), false) ? STEP_MORE : STEP_FULL;
+}
+
+/* The kernel's own mappings have operations but no file. */
+static __always_inline int describe_fileless(struct scratch *s, const struct vm_area_struct *vma)
+{
+	struct vm_special_mapping *special = READ(vma, vm_private_data);
+	struct mm_struct *mm = (struct mm_struct *)s->lookup.mm;
+
+	if (!READ(vma, vm_ops) || !append_name(s, READ(special, name))) {
+		s->mmap.offset = 0;
+		return WIRE_ANONYMOUS;
+	}
+	if ((__u64)READ(mm, context.vdso) == s->lookup.first) {
+		const struct vdso_image *image = READ(mm, context.vdso_image);
+
+		s->mmap.file.inode = (__u64)image;
+		s->mmap.file.size = READ(image, size);
+	}
+	return WIRE_SPECIAL;
+}
+
+__noinline int send_piece(__u32 slot, __u64 end, __u64 offset, __u64 file)
+{
+	struct scratch *s = scratch_at(slot);
+
+	if (!s)
+		return STEP_TORN;
+	struct wire_mmap *mmap = &s->mmap;
+
+	mmap->range.start = s->scan.at;
+	mmap->range.end = end;
+	mmap->offset = offset;
+	mmap->vma_start = s->lookup.first;
+	mmap->vma_end = s->lookup.last + 1;
+	mmap->file = (struct wire_file_id){ 0 };
+	mmap->mount_ns = mmap->root_depth = s->walk.length = s->walk.depth = 0;
+	mmap->range.header.kind = WIRE_MMAP;
+	mmap->range.header.flags =
+		(s->scan.options & SCAN_FOUND) |
+		(file ? describe_file(slot, file)
+		      : describe_fileless(s, (struct vm_area_struct *)s->lookup.vma));
+
+	__u64 size = sizeof(*mmap) + s->walk.length;
+
+	OPAQUE(size);
+	if (size > sizeof(s->room))
+		return STEP_TORN;
+	return send(mmap, size, file && is_news(mmap)) ? STEP_MORE : STEP_FULL;
+}
+
+/* An executable mapping, cut to the range. */
+static __always_inline int scan_code(__u32 slot, struct scratch *s, __u64 end)
+{
+	struct vm_area_struct *vma = (struct vm_area_struct *)s->lookup.vma;
+	struct file *file = READ(vma, vm_file);
+	__u64 offset = READ(vma, vm_pgoff) * WIRE_PAGE_SIZE + s->scan.at - s->lookup.first;
+
+	s->scan.digest = mix(mix(s->scan.digest, s->scan.at), end);
+	if (file) {
+		/* Halfway through a split or a merge, the tree and the mapping disagree. */
+		if (READ(vma, vm_start) != s->lookup.first ||
+		    READ(vma, vm_end) != s->lookup.last + 1)
+			return STEP_TORN;
+		s->scan.digest = mix(mix(s->scan.digest, offset), (__u64)READ(file, f_inode));
+	}
+	int result = send_gap(slot);
+
+	if (result == STEP_MORE && !(s->scan.options & SCAN_SILENT))
+		result = send_piece(slot, end, offset, (__u64)file);
+	s->scan.gap_start = end;
+	return result;
+}
+
+/* One mapping or one gap. */
+__noinline int scan_step(__u32 slot)
+{
+	struct scratch *s = scratch_at(slot);
+
+	if (!s)
+		return STEP_TORN;
+	if (s->scan.at >= s->scan.end)
+		return send_gap(slot) == STEP_MORE ? STEP_DONE : STEP_FULL;
+	if (find_vma(slot, s->lookup.mm, s->scan.at) != STEP_DONE)
+		return STEP_TORN;
+
+	struct mm_struct *mm = (struct mm_struct *)s->lookup.mm;
+	struct vm_area_struct *vma = (struct vm_area_struct *)s->lookup.vma;
+	__u64 end = s->lookup.last < s->scan.end ? s->lookup.last + 1 : s->scan.end;
+	int result = STEP_MORE;
+
+	if (vma && (READ(vma, vm_flags) & VM_EXEC))
+		result = scan_code(slot, s, end);
+	/* While a neighbour is split off, the red-black tree shows a gap that no event will fill.
+	 */
+	else if (!vma && (s->scan.options & SCAN_EXPECT_CODE) &&
+		 (READ(mm, mmap_lock.count.counter) & RWSEM_WRITER_LOCKED))
+		result = STEP_TORN;
+	s->scan.at = end;
+	return result;
+}
+
+__noinline int scan_steps(__u32 slot)
+{
+	return REPEAT(64, scan_step(slot));
+}
+
+/* One pass, over at most 4096 mappings and gaps. */
+__noinline int scan(__u32 slot, __u64 start, __u32 options)
+{
+	struct scratch *s = scratch_at(slot);
+
+	if (!s)
+		return STEP_TORN;
+	s->scan.at = s->scan.gap_start = start;
+	s->scan.digest = 0;
+	s->scan.options = options;
+
+	int result = REPEAT(64, scan_steps(slot));
+
+	return result == STEP_MORE ? STEP_TOO_LONG : result;
+}
+
+/* STEP_MORE asks for another attempt, which must also undo what this one sent. */
+__noinline int scan_and_check(__u32 slot, __u64 start)
+{
+	struct scratch *s = scratch_at(slot);
+
+	if (!s)
+		return STEP_TORN;
+	__u32 options = s->scan.options;
+	int result = scan(slot, start, options);
+	__u64 sent = s->scan.digest;
+
+	if (result == STEP_DONE && !(options & SCAN_PRIVATE)) {
+		result = scan(slot, start, options | SCAN_SILENT);
+		if (result == STEP_DONE && s->scan.digest != sent)
+			result = STEP_TORN;
+	}
+	s->scan.options = options & ~SCAN_NO_GAPS;
+	return result == STEP_TORN ? STEP_MORE : result;
+}
+
+/* Tells the ring what is executable between two addresses of the task. */
+__noinline int report_range(__u64 task_address, __u64 start, __u64 end, __u32 options)
+{
+	struct task_struct *task = (struct task_struct *)task_address;
+	struct mm_struct *mm = READ(task, mm);
+	struct wire_header header;
+
+	if (!mm || start >= end)
+		return WIRE_NO;
+	fill_header(&header, task, WIRE_UNSURE, options & SCAN_FOUND);
+	/* A query runs in another process, so the task may have replaced its mm just now. */
+	header.space = READ(mm, context.ctx_id);
+	if (!(options & SCAN_FOUND) && READ(mm, mm_users.counter) == 1)
+		options |= SCAN_PRIVATE;
+
+	__u32 slot = claim_scratch();
+	struct scratch *s = scratch_at(slot);
+	int result = STEP_FULL;
+
+	if (s) {
+		s->mmap.range.header = header;
+		s->lookup.mm = (__u64)mm;
+		s->scan.task = task_address;
+		s->scan.end = end;
+		s->scan.options = options;
+		result = REPEAT(SCAN_ATTEMPTS, scan_and_check(slot, start));
+		release_scratch(slot);
+	}
+	if (result == STEP_DONE || READ(task, mm) != mm)
+		return WIRE_YES;
+	lose_event(header.space, result != STEP_FULL);
+	header.epoch = epoch_of(header.space);
+	if (result != STEP_FULL)
+		send(&header, sizeof(header), true);
+	return WIRE_YES;
+}

@@ -1,0 +1,8 @@
+/* All the BPF programs, compiled as one object so that they share one ring. */
+#include "lifecycle.h"
+#include "query.h"
+#include "sampler.h"
+#include "syscalls.h"
+
+/* The kernel lends its tracing helpers only to programs that declare this. */
+char LICENSE[] SEC("license") = "Dual BSD/GPL";

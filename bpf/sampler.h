@@ -1,0 +1,211 @@
+/* The sampler: kernel frames, user registers and the live part of the user stack. */
+#pragma once
+
+#include "scratch.h"
+#include "stack.h"
+#include "target.h"
+
+#define KERNEL_BYTES (WIRE_KERNEL_FRAMES * sizeof(__u64))
+
+/* Indexed by CPU, since a per-CPU value stops at 32 KiB. User space sets both sizes. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct wire_sample));
+} staging SEC(".maps");
+
+static __always_inline struct wire_sample *staged_sample(void)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+
+	return bpf_map_lookup_elem(&staging, &cpu);
+}
+
+static __always_inline __u64 data_size(const struct wire_sample *sample)
+{
+	return sample->kernel_frames * sizeof(__u64) + sample->copies[0].size +
+	       sample->copies[1].size;
+}
+
+/* One absent page would fail a whole read, so each is read alone and holes are marked. */
+__noinline int copy_page(__u32 index, __u64 end)
+{
+	struct wire_sample *sample = staged_sample();
+
+	if (!sample)
+		return STEP_DONE;
+	struct wire_stack_copy *copy = index ? &sample->copies[1] : &sample->copies[0];
+	__u64 address = copy->address + copy->size, at = data_size(sample);
+	__u64 size = WIRE_PAGE_SIZE - address % WIRE_PAGE_SIZE;
+	__u64 page = address / WIRE_PAGE_SIZE - copy->address / WIRE_PAGE_SIZE, word = page / 64;
+
+	if (address >= end)
+		return STEP_DONE;
+	if (size > end - address)
+		size = end - address;
+	OPAQUE(at);
+	OPAQUE(size);
+	OPAQUE(word);
+	if (at > KERNEL_BYTES + settings.stack_limit || size > WIRE_PAGE_SIZE ||
+	    word >= WIRE_HOLE_WORDS)
+		return STEP_DONE;
+	if (bpf_probe_read_user(sample->data + at, size, (void *)address))
+		copy->holes[word] |= 1ULL << page % 64;
+	copy->size += size;
+	return STEP_MORE;
+}
+
+__noinline int copy_pages(__u32 index, __u64 end)
+{
+	return REPEAT(24, copy_page(index, end));
+}
+
+/* Epilogues leave saved registers under the stack pointer, so the red zone comes too. */
+__noinline int copy_stack(__u32 index, __u64 sp, __u64 size)
+{
+	struct wire_sample *sample = staged_sample();
+
+	if (!sample || sp < RED_ZONE || sp >= USER_END)
+		return 0;
+	__u64 room = settings.stack_limit - sample->copies[0].size, start = sp - RED_ZONE;
+
+	size += RED_ZONE;
+	if (size > room)
+		size = room;
+	(index ? &sample->copies[1] : &sample->copies[0])->address = start;
+	return REPEAT(24, copy_pages(index, start + size));
+}
+
+static __always_inline void store_regs(__u64 *to, const struct saved_regs *r)
+{
+	const __u64 ordered[WIRE_REG_COUNT] = { r->ax,	r->dx,	r->cx,	r->bx,	r->si,	r->di,
+						r->bp,	r->sp,	r->r8,	r->r9,	r->r10, r->r11,
+						r->r12, r->r13, r->r14, r->r15, r->ip };
+
+	__builtin_memcpy(to, ordered, sizeof(ordered));
+}
+
+/* The registers saved on entry to the kernel are the user's, whichever mode the sample found. */
+__noinline int add_user_regs(int in_kernel)
+{
+	struct wire_sample *sample = staged_sample();
+	struct task_struct *task = current_task();
+	struct saved_regs regs;
+
+	/* Inside exec the registers belong to an image that is going; io_uring workers have none.
+	 */
+	if (!sample || !sample->header.space || (READ(task, flags) & PF_EXITING) ||
+	    BPF_CORE_READ_BITFIELD_PROBED(task, in_execve) ||
+	    bpf_probe_read_kernel(&regs, sizeof(regs), user_regs_of(task)) || (regs.cs & 3) != 3 ||
+	    !regs.ip)
+		return false;
+	store_regs(sample->regs, &regs);
+	sample->header.flags |= WIRE_HAS_USER;
+	if ((__u16)regs.cs == USER32_CS)
+		sample->header.flags |= WIRE_32BIT;
+	if (in_kernel && (long)regs.orig_ax >= 0)
+		sample->header.flags |= WIRE_IN_SYSCALL;
+	return true;
+}
+
+__noinline int add_user_stack(void)
+{
+	struct wire_sample *sample = staged_sample();
+	struct task_struct *task = current_task();
+
+	if (!sample)
+		return 0;
+	__u64 sp = sample->regs[7];
+	__u64 alternate = READ(task, sas_ss_sp), size = READ(task, sas_ss_size);
+	__u32 index = 0;
+
+	sample->start_stack = READ(task, mm, start_stack);
+	sample->thread_stack = thread_stack_of(task, sample->header.space);
+	if (sp - alternate < size) {
+		copy_stack(index++, sp, alternate + size - sp);
+		sp = interrupted_sp(alternate + size);
+	}
+	return copy_stack(index, sp,
+			  (__u32)live_stack_size(sp, sample->start_stack, sample->thread_stack));
+}
+
+/*
+ * The perf event's own count shows periods for which the sampler never ran: the kernel throttled
+ * it, another BPF program was running, or the timer came late. They are charged to this task.
+ */
+static __always_inline __u64 ticks_missed(struct bpf_perf_event_data *context, struct wire_cpu *cpu)
+{
+	struct bpf_perf_event_value value;
+	__u64 period = context->sample_period;
+
+	if (bpf_perf_prog_read_value(context, &value, sizeof(value)) || !period)
+		return 0;
+	cpu->owed += value.counter - cpu->last_count - period;
+	cpu->last_count = value.counter;
+	/* While the kernel tunes a counter's period to a frequency, the count proves nothing. */
+	if (cpu->owed < 0 || (cpu->last_period && cpu->last_period != period))
+		cpu->owed = 0;
+	cpu->last_period = period;
+
+	__u64 missed = (__u64)cpu->owed / period;
+
+	cpu->owed -= missed * period;
+	return missed;
+}
+
+/* Interrupts run on a stack of their own. Their work counts, even on a CPU that has no other. */
+static __always_inline bool is_idle(__u64 sp)
+{
+	return !bpf_get_current_pid_tgid() &&
+	       (__u64)user_regs_of(current_task()) - sp < KERNEL_STACK_SIZE;
+}
+
+static __always_inline void send_sample(struct wire_sample *sample, struct wire_cpu *cpu)
+{
+	__u64 size = data_size(sample);
+
+	OPAQUE(size);
+	if (size > KERNEL_BYTES + settings.stack_limit || !ring_has_spare(sizeof(*sample) + size))
+		cpu->samples_ring_full++;
+	else if (!send(sample, sizeof(*sample) + size, false))
+		cpu->samples_ring_busy++;
+}
+
+SEC("perf_event")
+int on_sample(struct bpf_perf_event_data *context)
+{
+	struct wire_sample *sample = staged_sample();
+	struct wire_cpu *cpu = this_cpu();
+	struct task_struct *task = current_task();
+
+	if (!sample || !cpu)
+		return 0;
+	__u64 missed = ticks_missed(context, cpu);
+	bool in_kernel = !(context->regs.cs & 3);
+
+	cpu->ticks++;
+	if (!current_is_sampled())
+		return 0;
+	if (is_idle(context->regs.sp)) {
+		cpu->idle += 1 + missed;
+		return 0;
+	}
+	cpu->ticks_missed += missed;
+	__builtin_memset(sample, 0, sizeof(*sample));
+	fill_header(&sample->header, task, WIRE_SAMPLE, 0);
+	bpf_get_current_comm(sample->comm, sizeof(sample->comm));
+	sample->cgroup = bpf_get_current_cgroup_id();
+	sample->period = context->sample_period;
+	sample->cpu = bpf_get_smp_processor_id();
+	if (in_kernel) {
+		long size = bpf_get_stack(context, sample->data, KERNEL_BYTES, 0);
+
+		if (size <= 0)
+			*(__u64 *)sample->data = context->regs.ip;
+		sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 1;
+	}
+	if (add_user_regs(in_kernel) && sample->header.pid != WIRE_PID_OUTSIDE)
+		add_user_stack();
+	send_sample(sample, cpu);
+	return 0;
+}

@@ -1,0 +1,112 @@
+/* A thread's user registers, and where the live part of its stack ends. */
+#pragma once
+
+#include "stream.h"
+
+#define THREAD_STACK_SLOTS 16384
+#define RED_ZONE 128
+/* Above its first stack pointer a thread keeps a few words for its entry code. */
+#define ENTRY_WORDS_SIZE 64
+/* A stack pointer further than this below a known top is taken to be on some other stack. */
+#define LARGEST_STACK (64ULL << 20)
+/* Copied from a stack whose top is unknown, such as a coroutine's. */
+#define UNKNOWN_STACK_COPY (32ULL << 10)
+
+/* Indexed by tid. A thread whose entry is overwritten is treated like one found running. */
+struct thread_stack {
+	__u64 space, top;
+	__u64 tid;
+};
+static struct thread_stack thread_stacks[THREAD_STACK_SLOTS];
+
+enum bpf_func_id___probe {
+	BPF_FUNC_task_pt_regs___probe
+};
+
+static __always_inline const struct saved_regs *user_regs_of(const struct task_struct *task)
+{
+	const struct saved_regs *last =
+		READ(task, stack) + KERNEL_STACK_SIZE - sizeof(struct saved_regs);
+
+	/* The helper (5.15, dd6e10fbd9fb) takes only a typed pointer: see where it puts our own. */
+	if (!bpf_core_enum_value_exists(enum bpf_func_id___probe, BPF_FUNC_task_pt_regs___probe))
+		return last;
+	__u64 own = bpf_task_pt_regs(bpf_get_current_task_btf());
+
+	return READ(task, stack) + (read_word(&own) - (__u64)READ(current_task(), stack));
+}
+
+static __always_inline __u64 thread_stack_of(const struct task_struct *task, __u64 space)
+{
+	__u32 tid = READ(task, pid);
+	const struct thread_stack *known = &thread_stacks[tid % THREAD_STACK_SLOTS];
+
+	return known->tid == tid && known->space == space ? known->top : 0;
+}
+
+/* A child that was given no stack of its own goes on with its parent's. */
+static __always_inline void remember_thread_stack(const struct task_struct *child,
+						  const struct task_struct *parent)
+{
+	__u32 tid = READ(child, pid);
+	__u64 top = read_word(&user_regs_of(child)->sp);
+
+	if (top == read_word(&user_regs_of(parent)->sp))
+		top = thread_stack_of(parent, space_of(parent));
+	thread_stacks[tid % THREAD_STACK_SLOTS] =
+		(struct thread_stack){ .space = space_of(child), .top = top, .tid = tid };
+}
+
+/* How many bytes above `sp` are worth copying from the current thread's stack. */
+__noinline int live_stack_size(__u64 sp, __u64 start_stack, __u64 thread_stack)
+{
+	/* For a thread found running: C libraries put the thread pointer just above the stack. */
+	__u64 top = thread_stack ?: READ(current_task(), thread.fsbase);
+
+	if (top + ENTRY_WORDS_SIZE - sp < LARGEST_STACK)
+		return top + ENTRY_WORDS_SIZE - sp;
+	if (start_stack + ENTRY_WORDS_SIZE - sp < LARGEST_STACK)
+		return start_stack + ENTRY_WORDS_SIZE - sp;
+	return UNKNOWN_STACK_COPY;
+}
+
+/*
+ * The outermost signal frame on an alternate stack lies under the saved FPU state, whose size
+ * depends on the processor. The state is aligned to 64 bytes, and the frame points to it.
+ */
+#define FRAME_TO_FPU_POINTER 224
+#define FRAME_TO_SAVED_SP 288
+#define FPU_STATE_MAX 16384
+
+/* The distance from the alternate stack's top to its FPU state, if it is one of these 16 places. */
+__noinline int find_fpu_state(__u64 top, __u64 from)
+{
+#pragma nounroll
+	for (int i = 0; i < 16; i++) {
+		__u64 place = from - i * 64, pointer = 0;
+
+		bpf_probe_read_user(&pointer, sizeof(pointer),
+				    (void *)(place - FRAME_TO_FPU_POINTER));
+		if (pointer == place)
+			return top - place;
+	}
+	return 0;
+}
+
+/* The stack pointer that the first signal on this alternate stack interrupted, or 0. */
+static __always_inline __u64 interrupted_sp(__u64 top)
+{
+	__u64 sp = 0;
+
+#pragma nounroll
+	for (int depth = 512; depth < FPU_STATE_MAX; depth += 16 * 64) {
+		__u32 found = find_fpu_state(top, (top - depth) & ~63ULL);
+
+		if (found) {
+			bpf_probe_read_user(&sp, sizeof(sp),
+					    (void *)(top - found - FRAME_TO_SAVED_SP));
+			break;
+		}
+	}
+	return sp;
+}

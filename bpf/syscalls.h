@@ -1,0 +1,193 @@
+/*
+ * The two sources of mapping events. Each decodes a finished system call into the ranges that it
+ * may have changed, and mappings.h does the rest, so both yield the same stream. User space loads
+ * one of them.
+ */
+#pragma once
+
+#include "mappings.h"
+#include "target.h"
+
+#define PROT_EXEC 0x4
+#define PROT_GROWSDOWN 0x1000000
+#define MAP_FIXED 0x10
+#define MREMAP_FIXED 0x2
+#define X32_BIT 0x40000000
+
+enum call {
+	CALL_NONE,
+	CALL_MMAP,
+	CALL_OLD_MMAP, /* its arguments are in memory */
+	CALL_REMOVE, /* munmap and remap_file_pages: an address and a length */
+	CALL_MPROTECT,
+	CALL_MREMAP,
+	CALL_SHM, /* shmat and shmdt do not say how long the segment is */
+	CALL_IPC,
+};
+
+static __always_inline bool current_matters(void)
+{
+	struct task_struct *task = current_task();
+
+	/* The exec program sends the new image's mappings, after its EXEC. */
+	return is_followed(task) && !BPF_CORE_READ_BITFIELD_PROBED(task, in_execve);
+}
+
+static __always_inline void report_pages(__u64 start, __u64 length, __u32 options)
+{
+	if (start % WIRE_PAGE_SIZE || start >= USER_END || length > USER_END - start ||
+	    !current_matters())
+		return;
+	report_range(bpf_get_current_task(), start,
+		     (start + length + WIRE_PAGE_SIZE - 1) & ~(WIRE_PAGE_SIZE - 1ULL), options);
+}
+
+__noinline int after_mmap(__u64 address, __u64 length, __u64 prot, __u64 flags, __u64 result)
+{
+	__u32 options = (prot & PROT_EXEC) && !IS_ERROR(result) ? SCAN_EXPECT_CODE : 0;
+
+	/* A fixed mapping that fails may still have removed what was there. */
+	if (flags & MAP_FIXED)
+		report_pages(address, length, options);
+	else if (options || (READ(current_task(), personality) & READ_IMPLIES_EXEC))
+		report_pages(result, length, options);
+	return 0;
+}
+
+static __always_inline void after_call(enum call call, const struct saved_regs *regs, bool compat,
+				       __u64 result)
+{
+	__u64 a[5] = { regs->di, regs->si, regs->dx, regs->r10, regs->r8 };
+	__u32 old[4];
+
+	if (compat) {
+		a[4] = (__u32)a[0];
+		a[3] = (__u32)a[1];
+		a[2] = (__u32)a[2];
+		a[1] = (__u32)regs->cx;
+		a[0] = (__u32)regs->bx;
+	}
+	if (call == CALL_IPC && ((__u16)a[0] == 21 || (__u16)a[0] == 22))
+		call = CALL_SHM;
+
+	if (call == CALL_MMAP) {
+		after_mmap(a[0], a[1], a[2], a[3], result);
+	} else if (call == CALL_OLD_MMAP) {
+		if (!bpf_probe_read_user(old, sizeof(old), (void *)a[0]))
+			after_mmap(old[0], old[1], old[2], old[3], result);
+	} else if (call == CALL_SHM || (call == CALL_MPROTECT && (a[2] & PROT_GROWSDOWN))) {
+		report_pages(0, USER_END, 0);
+	} else if (call == CALL_MPROTECT) {
+		report_pages(a[0], a[1], (a[2] & PROT_EXEC) && !result ? SCAN_EXPECT_CODE : 0);
+	} else if (call == CALL_REMOVE) {
+		report_pages(a[0], a[1], 0);
+	} else if (call == CALL_MREMAP) {
+		/* The new place first: user space lets go of a file that nothing maps. */
+		report_pages(a[3] & MREMAP_FIXED ? a[4] : result, a[2], 0);
+		if (result != a[0] || a[2] < a[1])
+			report_pages(a[0], a[1], 0);
+	}
+}
+
+static __always_inline enum call call_64(__u32 number)
+{
+	switch (number & ~X32_BIT) {
+	case 9:
+		return CALL_MMAP;
+	case 10:
+	case 329:
+		return CALL_MPROTECT;
+	case 11:
+	case 216:
+		return CALL_REMOVE;
+	case 25:
+		return CALL_MREMAP;
+	case 30:
+	case 67:
+		return CALL_SHM;
+	default:
+		return CALL_NONE;
+	}
+}
+
+static __always_inline enum call call_32(__u32 number)
+{
+	switch (number) {
+	case 90:
+		return CALL_OLD_MMAP;
+	case 192:
+		return CALL_MMAP;
+	case 125:
+	case 380:
+		return CALL_MPROTECT;
+	case 91:
+	case 257:
+		return CALL_REMOVE;
+	case 163:
+		return CALL_MREMAP;
+	case 397:
+	case 398:
+		return CALL_SHM;
+	case 117:
+		return CALL_IPC;
+	default:
+		return CALL_NONE;
+	}
+}
+
+/* Runs after every system call. The syscalls tracepoints need tracefs and miss 32-bit calls. */
+SEC("tp_btf/sys_exit")
+int trace_sys_exit(__u64 *args)
+{
+	const struct saved_regs *live = (void *)args[0];
+	__u32 number = live->orig_ax;
+	struct saved_regs regs;
+
+	if (call_64(number) == CALL_NONE && call_32(number) == CALL_NONE)
+		return 0;
+	bool compat = READ(current_task(), thread_info.status) & TS_COMPAT;
+
+	bpf_probe_read_kernel(&regs, sizeof(regs), live);
+	after_call(compat ? call_32(number) : call_64(number), &regs, compat, args[1]);
+	return 0;
+}
+
+/* Every kind of mmap call, in every ABI, passes through here. */
+SEC("fexit/vm_mmap_pgoff")
+int fexit_mmap(__u64 *args)
+{
+	return after_mmap(args[1], args[2], args[3], args[4], args[6]);
+}
+
+SEC("fexit/do_shmat")
+int fexit_shmat(__u64 *args)
+{
+	report_pages(0, USER_END, 0);
+	return 0;
+}
+
+SEC("fexit/ksys_shmdt")
+int fexit_shmdt(__u64 *args)
+{
+	report_pages(0, USER_END, 0);
+	return 0;
+}
+
+/* The functions behind these entry points are static, so a compiler may inline or rename them. */
+#define FEXIT_SYSCALL(abi, name, call, compat)                               \
+	SEC("fexit/__" #abi "_sys_" #name)                                   \
+	int fexit_##abi##_##name(__u64 *args)                                \
+	{                                                                    \
+		struct saved_regs regs;                                      \
+		bpf_probe_read_kernel(&regs, sizeof(regs), (void *)args[0]); \
+		after_call(call, &regs, compat, args[1]);                    \
+		return 0;                                                    \
+	}
+#define FEXIT_BOTH(name, call) \
+	FEXIT_SYSCALL(x64, name, call, false) FEXIT_SYSCALL(ia32, name, call, true)
+
+FEXIT_BOTH(munmap, CALL_REMOVE)
+FEXIT_BOTH(remap_file_pages, CALL_REMOVE)
+FEXIT_BOTH(mprotect, CALL_MPROTECT)
+FEXIT_BOTH(pkey_mprotect, CALL_MPROTECT)
+FEXIT_BOTH(mremap, CALL_MREMAP)

@@ -1,0 +1,170 @@
+/* What the BPF programs and user/capture share: ring records, settings, counters and queries. */
+#pragma once
+
+#include <linux/types.h>
+
+#define WIRE_COMM_SIZE 16
+#define WIRE_PAGE_SIZE 4096
+#define WIRE_TEXT_MAX 4096 /* a path, or a command line */
+#define WIRE_NAME_MAX 256
+#define WIRE_CMDLINE_MAX 1024
+#define WIRE_KERNEL_FRAMES 127
+#define WIRE_STACK_MAX (2U << 20)
+#define WIRE_HOLE_WORDS 9
+#define WIRE_REG_COUNT 17
+#define WIRE_PID_LIMIT (1U << 22) /* the kernel's PID_MAX_LIMIT */
+#define WIRE_PID_OUTSIDE (-1)
+#define VSYSCALL_START 0xffffffffff600000ULL
+
+enum wire_kind {
+	WIRE_FORK = 1,
+	WIRE_EXEC,
+	WIRE_COMM,
+	WIRE_EXIT,
+	WIRE_MMAP,
+	WIRE_MUNMAP,
+	WIRE_SAMPLE,
+	WIRE_UNSURE, /* a header alone: a change could not be read, and the epoch has risen */
+	WIRE_SNAPSHOT_END,
+};
+
+enum wire_flag {
+	WIRE_FOUND = 1 << 0, /* the answer to a query, not a change */
+	WIRE_SNAPSHOT_START = 1 << 1, /* FORK: the first thread of a snapshot */
+	WIRE_HAS_VSYSCALL = 1 << 2, /* SNAPSHOT_END */
+	WIRE_SPECIAL = 1 << 3, /* MMAP: the kernel's own, such as [vdso]; the text is its name */
+	WIRE_ANONYMOUS = 1 << 4, /* MMAP */
+	WIRE_PATH_CUT = 1 << 5, /* MMAP: the outer components did not fit */
+	WIRE_UNLINKED = 1 << 6, /* MMAP: no path leads to the file */
+	WIRE_HAS_USER = 1 << 7, /* SAMPLE: the registers are valid */
+	WIRE_32BIT = 1 << 8, /* SAMPLE */
+	WIRE_IN_SYSCALL = 1 << 9, /* SAMPLE */
+};
+
+struct wire_header {
+	__u16 kind;
+	__u16 flags;
+	__u32 epoch; /* rises whenever the address space misses an event */
+	__u64 time_ns;
+	__u64 space; /* the kernel's own number for the mm, never reused; 0 for a kernel thread */
+	__s32 pid, tid; /* in the profiler's pid namespace */
+};
+
+/* FORK and COMM. An EXIT is a header alone. */
+struct wire_task {
+	struct wire_header header;
+	char comm[WIRE_COMM_SIZE];
+	__s32 ppid, ptid;
+	__u64 parent_space; /* FORK, unless found */
+	__u32 parent_epoch;
+	__u32 unused;
+};
+
+/* EXEC and SNAPSHOT_END. The text is the program's path with its NUL, then the arguments. */
+struct wire_program {
+	struct wire_task task;
+	char text[];
+};
+
+struct wire_file_id {
+	__u64 inode; /* for the vDSO, a handle for WIRE_QUERY_VDSO */
+	__u64 size;
+	__u64 mtime_ns, ctime_ns;
+	__u32 device, generation;
+};
+
+struct wire_range {
+	struct wire_header header;
+	__u64 start, end;
+};
+
+struct wire_mmap {
+	struct wire_range range;
+	__u64 offset;
+	__u64 vma_start, vma_end; /* the whole mapping, as /proc/PID/map_files spells it */
+	struct wire_file_id file;
+	__u32 mount_ns;
+	__u32 root_depth; /* how many components lie below the process's own root */
+	char text[]; /* the path's components, each with a NUL, from the file outward */
+};
+
+struct wire_stack_copy {
+	__u64 address;
+	__u64 size;
+	__u64 holes[WIRE_HOLE_WORDS]; /* a bit for each page that was absent */
+};
+
+struct wire_sample {
+	struct wire_header header;
+	char comm[WIRE_COMM_SIZE];
+	__u64 cgroup;
+	__u64 period;
+	__u32 cpu;
+	__u32 kernel_frames;
+	__u64 start_stack, thread_stack;
+	__u64 regs[WIRE_REG_COUNT]; /* in DWARF's order */
+	struct wire_stack_copy copies[2];
+	__u8 data[]; /* the kernel's return addresses, then each copy's bytes */
+};
+
+/* The sampler builds a record in a buffer of this size. */
+#define WIRE_STAGING_SIZE(stack_limit) \
+	(sizeof(struct wire_sample) + WIRE_KERNEL_FRAMES * 8 + (stack_limit) + WIRE_PAGE_SIZE)
+
+enum wire_filter {
+	WIRE_FILTER_NONE,
+	WIRE_FILTER_MARKS,
+	WIRE_FILTER_CGROUP,
+};
+
+/* Fixed before loading, so the verifier removes what is not used. */
+struct wire_settings {
+	__u32 filter;
+	__u32 ring_size;
+	__u32 stack_limit;
+};
+
+/* Kept for each kernel pid. All but the last belong to the thread group. */
+enum wire_mark {
+	WIRE_MARK_FOLLOW = 1 << 0, /* send its life-cycle events */
+	WIRE_MARK_SAMPLE = 1 << 1, /* sample it and its descendants */
+	WIRE_MARK_AT_EXEC = 1 << 2, /* gains both at its next exec */
+	WIRE_MARK_THREAD = 1 << 3, /* sample this one thread */
+};
+
+/* One for each CPU, in memory that user space maps. */
+struct wire_cpu {
+	__u64 ticks; /* runs of the sampler, whoever was running */
+	__u64 idle;
+	__u64 ticks_missed;
+	__u64 samples_ring_full, samples_ring_busy;
+	__u64 events_lost, events_unsure;
+	__u64 last_count, last_period; /* the perf event's, at the previous tick */
+	__s64 owed; /* what it has counted beyond the ticks seen */
+	__u64 unused[6];
+};
+
+/* The first argument of the query program. TASK is a descriptor of /proc/PID/task/TID. */
+enum wire_query {
+	WIRE_QUERY_SELF, /* learn the caller's pid namespace */
+	WIRE_QUERY_MARK, /* TASK, marks */
+	WIRE_QUERY_THREAD, /* TASK, flags: send a FORK */
+	WIRE_QUERY_RANGE, /* TASK, start, end: send the MMAPs */
+	WIRE_QUERY_END, /* TASK, flags, address of the arguments, their size */
+	WIRE_QUERY_GONE, /* pid, tid: send an EXIT */
+	WIRE_QUERY_IS_FILE, /* an address in the caller, address of a wire_file_id */
+	WIRE_QUERY_VDSO, /* handle, page: copy it to `vdso_page` */
+};
+
+enum wire_answer {
+	WIRE_YES,
+	WIRE_NO, /* the task is gone, or the file is another */
+	WIRE_CHANGED, /* the same inode, written to since */
+	WIRE_AGAIN, /* the ring is too full */
+};
+
+_Static_assert(sizeof(struct wire_header) == 32 && sizeof(struct wire_task) == 72 &&
+		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 400 &&
+		       sizeof(struct wire_cpu) == 128,
+	       "wire structs have no hidden padding");
+_Static_assert(WIRE_HOLE_WORDS * 64 > WIRE_STACK_MAX / WIRE_PAGE_SIZE + 1, "a bit for every page");

@@ -1,0 +1,231 @@
+#include "capture/drain.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/thread.h"
+
+#define BATCH_SIZE (256 * KIB)
+/* Past this the thread waits, and the ring fills and counts what it drops. */
+#define QUEUE_LIMIT (16 * MIB)
+#define SPARE_BATCHES 4
+#define NICENESS (-10)
+
+struct drain {
+	struct producer *producer;
+	struct files *files;
+	struct ring_buffer *ring;
+	int ready_fd, hurry_fd;
+	pthread_t thread;
+	bool started;
+	/* The thread's own. */
+	struct batch *filling;
+	uint64_t published_ns, skipped_runs, suspect_until_ns;
+	/* Under the lock. */
+	pthread_mutex_t lock;
+	pthread_cond_t room;
+	struct batch *first, **last, *spare;
+	size_t queued_bytes, spare_count;
+	atomic_bool stopping;
+};
+
+static size_t stride(size_t record_size)
+{
+	return (offsetof(struct batch_record, header) + record_size + 7) & ~7ULL;
+}
+
+const struct batch_record *batch__next(const struct batch *batch, const struct batch_record *record)
+{
+	const char *start = (const char *)batch->bytes;
+	const char *next = record ? (const char *)record + stride(record->size) : start;
+
+	return next < start + batch->size ? (const struct batch_record *)next : NULL;
+}
+
+static struct batch *new_batch(struct drain *drain, size_t needed)
+{
+	LOCKED(&drain->lock);
+	size_t capacity = max_u64(needed, BATCH_SIZE);
+
+	while (drain->queued_bytes >= QUEUE_LIMIT && !drain->stopping)
+		pthread_cond_wait(&drain->room, &drain->lock);
+	struct batch *batch = capacity == BATCH_SIZE ? drain->spare : NULL;
+
+	if (batch) {
+		drain->spare = batch->next;
+		drain->spare_count--;
+	} else {
+		batch = xmalloc(sizeof(*batch) + capacity);
+	}
+	*batch = (struct batch){ .capacity = capacity };
+	return batch;
+}
+
+/* The counters are read after the records, so they cover every loss that affects those. */
+static void publish(struct drain *drain)
+{
+	struct batch *batch = MOVE(drain->filling) ?: new_batch(drain, 0);
+
+	batch->totals = producer__totals(drain->producer);
+	if (batch->totals.losses[LOSS_EVENTS_SKIPPED] > drain->skipped_runs) {
+		drain->skipped_runs = batch->totals.losses[LOSS_EVENTS_SKIPPED];
+		producer__raise_epochs(drain->producer);
+		drain->suspect_until_ns = monotonic_ns();
+	}
+	batch->suspect_until_ns = drain->suspect_until_ns;
+	batch->time_ns = drain->published_ns = monotonic_ns();
+	LOCKED(&drain->lock);
+
+	/* A queue of nearly empty batches must not count as full. */
+	if (drain->first && batch->size < BATCH_SIZE / 2) {
+		batch->capacity = batch->size;
+		batch = xreallocarray(batch, 1, sizeof(*batch) + batch->size);
+	}
+	*drain->last = batch;
+	drain->last = &batch->next;
+	drain->queued_bytes += sizeof(*batch) + batch->capacity;
+	eventfd_write(drain->ready_fd, 1);
+}
+
+static int copy_record(void *context, void *bytes, size_t size)
+{
+	struct drain *drain = context;
+	const struct wire_header *header = bytes;
+
+	if (drain->filling && drain->filling->size + stride(size) > drain->filling->capacity)
+		publish(drain);
+	if (!drain->filling)
+		drain->filling = new_batch(drain, stride(size));
+	struct batch_record *record =
+		(void *)((char *)drain->filling->bytes + drain->filling->size);
+
+	record->binary = header->kind == WIRE_MMAP ? files__get(drain->files, bytes, size) : NULL;
+	record->size = size;
+	memcpy((char *)record + offsetof(struct batch_record, header), bytes, size);
+	drain->filling->size += stride(size);
+	return 0;
+}
+
+static void *run(void *context)
+{
+	struct drain *drain = context;
+	/* Through epoll: a plain poll of the ring returns at once whenever it holds anything. */
+	struct pollfd fds[] = { { ring_buffer__epoll_fd(drain->ring), POLLIN },
+				{ drain->hurry_fd, POLLIN } };
+
+	/* If allowed. The thread that opens files inherits this: both race with short processes. */
+	setpriority(PRIO_PROCESS, 0, NICENESS);
+	for (bool last = false; !last;) {
+		uint64_t due_ns = drain->published_ns + DRAIN_INTERVAL_MS * NS_PER_MS,
+			 now = monotonic_ns();
+		eventfd_t ignored;
+
+		poll(fds, ARRAY_SIZE(fds), due_ns > now ? (due_ns - now) / NS_PER_MS + 1 : 0);
+		bool hurried = fds[1].revents && !eventfd_read(drain->hurry_fd, &ignored);
+
+		last = drain->stopping;
+		ring_buffer__consume(drain->ring);
+		if (last || hurried || monotonic_ns() >= due_ns)
+			publish(drain);
+	}
+	return NULL;
+}
+
+int drain__new(struct producer *producer, struct files *files, struct drain **out)
+{
+	struct drain *drain = xcalloc(1, sizeof(*drain));
+
+	drain->producer = producer;
+	drain->files = files;
+	drain->last = &drain->first;
+	drain->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	drain->hurry_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	drain->ring = ring_buffer__new(producer__ring_fd(producer), copy_record, drain, NULL);
+	int err = drain->ready_fd < 0 || drain->hurry_fd < 0 || !drain->ring
+			  ? -errno
+			  : thread_start(&drain->thread, run, drain);
+
+	if (err) {
+		drain__free(drain);
+		return log_fail(err, "cannot read the ring buffer: %s", strerror(-err));
+	}
+	drain->started = true;
+	*out = drain;
+	return 0;
+}
+
+void drain__hurry(struct drain *drain)
+{
+	eventfd_write(drain->hurry_fd, 1);
+}
+
+void drain__stop(struct drain *drain)
+{
+	if (!drain->started)
+		return;
+	pthread_mutex_lock(&drain->lock);
+	drain->stopping = true;
+	pthread_cond_signal(&drain->room);
+	pthread_mutex_unlock(&drain->lock);
+	drain__hurry(drain);
+	pthread_join(drain->thread, NULL);
+	drain->started = false;
+}
+
+void drain__free(struct drain *drain)
+{
+	if (!drain)
+		return;
+	drain__stop(drain);
+	for (struct batch *batch; (batch = drain__take(drain));)
+		drain__recycle(drain, batch);
+	for (struct batch *batch; (batch = drain->spare); free(batch))
+		drain->spare = batch->next;
+	ring_buffer__free(drain->ring);
+	close_auto(&drain->ready_fd);
+	close_auto(&drain->hurry_fd);
+	free(drain);
+}
+
+int drain__fd(const struct drain *drain)
+{
+	return drain->ready_fd;
+}
+
+struct batch *drain__take(struct drain *drain)
+{
+	LOCKED(&drain->lock);
+	struct batch *batch = drain->first;
+	eventfd_t ignored;
+
+	if (!batch)
+		return NULL;
+	drain->first = batch->next;
+	drain->queued_bytes -= sizeof(*batch) + batch->capacity;
+	if (!drain->first) {
+		drain->last = &drain->first;
+		eventfd_read(drain->ready_fd, &ignored);
+	}
+	pthread_cond_signal(&drain->room);
+	return batch;
+}
+
+void drain__recycle(struct drain *drain, struct batch *batch)
+{
+	for (const struct batch_record *record = NULL; (record = batch__next(batch, record));)
+		binary__put(record->binary);
+	LOCKED(&drain->lock);
+
+	if (batch->capacity != BATCH_SIZE || drain->spare_count == SPARE_BATCHES) {
+		free(batch);
+		return;
+	}
+	batch->next = drain->spare;
+	drain->spare = batch;
+	drain->spare_count++;
+}

@@ -1,0 +1,45 @@
+/*
+ * The thread that empties the ring. It only copies records into batches and has their files opened,
+ * so the ring keeps moving while the main thread unwinds, reads a large file or writes.
+ */
+#pragma once
+
+#include "capture/files.h"
+
+struct batch_record {
+	struct binary *binary; /* of an MMAP; the batch holds a reference */
+	size_t size;
+	struct wire_header header; /* and the rest of the record */
+};
+
+struct batch {
+	struct batch *next;
+	struct producer_totals totals; /* read after the last record was */
+	uint64_t time_ns; /* when they were */
+	/* Some address space, unknown which, may have missed an event before this time. */
+	uint64_t suspect_until_ns;
+	size_t size, capacity;
+	uint64_t bytes[];
+};
+
+/* The record after `record`, or the first for NULL. */
+const struct batch_record *batch__next(const struct batch *batch,
+				       const struct batch_record *record);
+
+struct drain;
+
+/* Reports its failures. */
+int drain__new(struct producer *producer, struct files *files, struct drain **out);
+void drain__free(struct drain *drain);
+
+/* Readable when there may be a batch. One comes at least every DRAIN_INTERVAL_MS. */
+int drain__fd(const struct drain *drain);
+#define DRAIN_INTERVAL_MS 50
+
+/* The oldest batch, or NULL. Hand it back with drain__recycle. */
+struct batch *drain__take(struct drain *drain);
+void drain__recycle(struct drain *drain, struct batch *batch);
+/* Asks for a batch now. */
+void drain__hurry(struct drain *drain);
+/* Empties the ring one last time; the batches can then be taken. */
+void drain__stop(struct drain *drain);

@@ -1,0 +1,296 @@
+#include "capture/files.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/thread.h"
+#include "base/u64map.h"
+#include "capture/locate.h"
+
+/* How long samples wait for one file, in all. Later ones get its names if it turns up. */
+#define LOAD_PATIENCE_NS (3 * NS_PER_SEC)
+/* A build runs the same programs again and again, but an open file blocks umount. */
+#define KEEP_OPEN_NS NS_PER_SEC
+#define KEEP_IMAGE_NS (10 * NS_PER_SEC)
+#define IDLE_IMAGE_BYTES (32 * MIB)
+#define NEIGHBOUR_SLOTS 256
+
+/* A copy of an MMAP record, which tells where the file may be found. */
+struct lead {
+	size_t size;
+	struct wire_mmap mmap;
+};
+
+struct file {
+	struct binary binary;
+	struct files *files;
+	struct wire_file_id id;
+	bool is_vdso;
+	_Atomic(struct image *) image;
+	struct job job;
+	/* The rest is under the lock. */
+	struct file *same_hash;
+	bool busy; /* the job is queued or running */
+	struct lead *lead; /* not yet followed */
+	int fd;
+	enum miss why; /* of the last failure */
+	bool hopeless; /* it was the right file, and could not be read */
+	uint64_t wanted_ns; /* when a sample first needed it */
+	uint64_t used_ns; /* when it was last known to be mapped */
+};
+
+struct files {
+	struct producer *producer;
+	struct pool *pool;
+	pthread_mutex_t lock;
+	pthread_cond_t finished;
+	struct u64map by_hash;
+	uint64_t serial;
+	/* An early, so probably lasting, process of each mount namespace. */
+	struct {
+		uint32_t mount_ns;
+		int32_t pid;
+	} neighbours[NEIGHBOUR_SLOTS];
+};
+
+static enum miss read_image(struct file *file, int fd, struct image **image)
+{
+	struct producer *producer = file->files->producer;
+	AUTO(image__free) struct image *read = NULL;
+	AUTO(free) void *vdso = file->is_vdso ? producer__read_vdso(producer, &file->id) : NULL;
+	int err = vdso ? image__from_memory(vdso, file->id.size, &read) : image__from_fd(fd, &read);
+	/* Only now is it known that nobody wrote to the file before or while it was read. */
+	enum miss why = vdso ? MISS_NONE : check_file(producer, fd, &file->id);
+
+	if (why)
+		return why;
+	if (err)
+		return err == -ENOEXEC || err == -EFBIG ? MISS_BAD_ELF : MISS_FILE_UNREADABLE;
+	*image = MOVE(read);
+	return MISS_NONE;
+}
+
+/* These two are called with the lock held, and drop it while they work. */
+static void follow_lead(struct file *file)
+{
+	struct files *files = file->files;
+	AUTO(free) struct lead *lead = MOVE(file->lead);
+	typeof(files->neighbours[0]) *known =
+		&files->neighbours[lead->mmap.mount_ns % NEIGHBOUR_SLOTS];
+	int32_t neighbour = known->mount_ns == lead->mmap.mount_ns ? known->pid : 0;
+	enum miss why = MISS_NONE;
+	char root[32];
+
+	pthread_mutex_unlock(&files->lock);
+	snprintf(root, sizeof(root), "/proc/%d", neighbour);
+	if (access(root, F_OK))
+		neighbour = 0;
+	int fd = locate_file(files->producer, &lead->mmap, lead->size, neighbour, &why);
+
+	pthread_mutex_lock(&files->lock);
+	if (!neighbour) {
+		known->mount_ns = lead->mmap.mount_ns;
+		known->pid = lead->mmap.range.header.pid;
+	}
+	file->fd = fd;
+	file->why = why;
+}
+
+static void load_image(struct file *file)
+{
+	struct image *image = NULL;
+	int fd = move_fd(&file->fd);
+
+	pthread_mutex_unlock(&file->files->lock);
+	enum miss why = read_image(file, fd, &image);
+
+	close_auto(&fd);
+	pthread_mutex_lock(&file->files->lock);
+	file->why = why;
+	file->hopeless = !image;
+	file->image = image;
+}
+
+static bool can_load(const struct file *file)
+{
+	return (file->fd >= 0 || file->is_vdso) && !file->image && !file->hopeless;
+}
+
+static void run_job(struct job *job, bool cancelled)
+{
+	struct file *file = container_of(job, struct file, job);
+	LOCKED(&file->files->lock);
+
+	while (!cancelled && file->lead && file->fd < 0)
+		follow_lead(file);
+	if (!cancelled && file->wanted_ns && can_load(file))
+		load_image(file);
+	free(MOVE(file->lead));
+	file->busy = false;
+	pthread_cond_broadcast(&file->files->finished);
+}
+
+static void start_job(struct file *file)
+{
+	if (file->busy)
+		return;
+	file->busy = true;
+	pool__submit(file->files->pool, &file->job);
+}
+
+static struct image *load(struct binary *binary, enum miss *why)
+{
+	struct file *file = container_of(binary, struct file, binary);
+	struct files *files = file->files;
+
+	if (file->image)
+		return file->image;
+	LOCKED(&files->lock);
+
+	file->wanted_ns = file->wanted_ns ?: monotonic_ns();
+	if (can_load(file))
+		start_job(file);
+	for (uint64_t now;
+	     file->busy && (now = monotonic_ns()) < file->wanted_ns + LOAD_PATIENCE_NS;) {
+		wait_until(&files->finished, &files->lock, now + 25 * NS_PER_MS);
+		pool__tend(files->pool);
+	}
+	*why = file->why ?: MISS_FILE_UNREADABLE;
+	return file->image;
+}
+
+static struct file *find_or_add(struct files *files, const struct wire_file_id *id, bool is_vdso)
+{
+	static const struct binary_ops ops = { .load = load };
+	uint64_t hash = hash_bytes(id, sizeof(*id));
+	struct file *first = u64map__get_pointer(&files->by_hash, hash), *file = first;
+
+	while (file && (memcmp(&file->id, id, sizeof(*id)) || file->is_vdso != is_vdso))
+		file = file->same_hash;
+	if (file)
+		return file;
+	file = xmalloc(sizeof(*file));
+	*file = (struct file){
+		.binary = { .ops = &ops, .serial = ++files->serial, .size = id->size },
+		.files = files,
+		.id = *id,
+		.is_vdso = is_vdso,
+		.job.run = run_job,
+		.same_hash = first,
+		.fd = -1,
+	};
+	u64map__set_pointer(&files->by_hash, hash, file);
+	return file;
+}
+
+struct binary *files__get(struct files *files, const struct wire_mmap *mmap, size_t size)
+{
+	if (!mmap->file.inode && !mmap->file.size)
+		return NULL;
+	LOCKED(&files->lock);
+	struct file *file =
+		find_or_add(files, &mmap->file, mmap->range.header.flags & WIRE_SPECIAL);
+
+	file->used_ns = mmap->range.header.time_ns;
+	if (files->pool && !file->is_vdso && file->fd < 0 && !file->image && !file->hopeless) {
+		free(file->lead);
+		file->lead = xmalloc(offsetof(struct lead, mmap) + size);
+		file->lead->size = size;
+		memcpy(&file->lead->mmap, mmap, size);
+		/* An earlier failure has not used up the patience for this attempt. */
+		if (!file->busy)
+			file->wanted_ns = 0;
+		start_job(file);
+	}
+	return binary__get(&file->binary);
+}
+
+static void file__free(struct file *file)
+{
+	close_auto(&file->fd);
+	image__free(file->image);
+	free(file->lead);
+	free(file);
+}
+
+/* Closing can block too, so it is a job. */
+static void run_free(struct job *job, bool cancelled)
+{
+	file__free(container_of(job, struct file, job));
+}
+
+static void forget(struct files *files, struct file *file)
+{
+	uint64_t hash = hash_bytes(&file->id, sizeof(file->id));
+	struct file *first = u64map__get_pointer(&files->by_hash, hash), **link = &first;
+
+	while (*link != file)
+		link = &(*link)->same_hash;
+	*link = file->same_hash;
+	if (first)
+		u64map__set_pointer(&files->by_hash, hash, first);
+	else
+		u64map__remove(&files->by_hash, hash);
+	file->job.run = run_free;
+	if (file->fd >= 0)
+		pool__submit(files->pool, &file->job);
+	else
+		file__free(file);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	return compare_u64((*(struct file *const *)b)->used_ns,
+			   (*(struct file *const *)a)->used_ns);
+}
+
+void files__tend(struct files *files)
+{
+	VEC(struct file *) idle = { 0 };
+	LOCKED(&files->lock);
+	uint64_t now = monotonic_ns(), image_bytes = 0;
+
+	u64map_for_each(entry, &files->by_hash) {
+		for (struct file *file = entry->pointer; file; file = file->same_hash) {
+			if (file->binary.references || file->busy)
+				file->used_ns = now;
+			else
+				vec_push(&idle, file);
+		}
+	}
+	vec_sort(&idle, newest_first);
+	vec_for_each(it, &idle) {
+		struct file *file = *it;
+
+		image_bytes += file->image ? image__memory(file->image) : 0;
+		bool keep_long = file->image && image_bytes <= IDLE_IMAGE_BYTES;
+
+		if (now > file->used_ns + (keep_long ? KEEP_IMAGE_NS : KEEP_OPEN_NS))
+			forget(files, file);
+	}
+	vec_free(&idle);
+}
+
+struct files *files__new(struct producer *producer, struct pool *pool)
+{
+	struct files *files = xcalloc(1, sizeof(*files));
+
+	files->producer = producer;
+	files->pool = pool;
+	return files;
+}
+
+void files__free(struct files *files)
+{
+	if (!files)
+		return;
+	u64map_for_each(entry, &files->by_hash) {
+		for (struct file *file = entry->pointer, *next; file; file = next) {
+			next = file->same_hash;
+			file__free(file);
+		}
+	}
+	u64map__clear(&files->by_hash);
+	free(files);
+}

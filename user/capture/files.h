@@ -1,0 +1,21 @@
+/*
+ * The files that processes have mapped. Each is opened as soon as its MMAP leaves the ring, since
+ * it may be about to go, and read when a sample first needs it. Both happen on a pool's threads.
+ */
+#pragma once
+
+#include "base/pool.h"
+#include "capture/producer.h"
+#include "object/binary.h"
+
+struct files;
+
+/* Without a pool, files are told apart but never opened. */
+struct files *files__new(struct producer *producer, struct pool *pool);
+/* After the pool, and after every reference has been put. */
+void files__free(struct files *files);
+
+/* A reference to the mapped file or vDSO; NULL for other memory. Does not block. Any thread. */
+struct binary *files__get(struct files *files, const struct wire_mmap *mmap, size_t size);
+/* Call a few times a second: closes and forgets what nothing has mapped for a while. */
+void files__tend(struct files *files);

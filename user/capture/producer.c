@@ -1,0 +1,219 @@
+#include "capture/producer.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/thread.h"
+#include "capture/support.h"
+#include "producer.skel.h"
+
+#define MAX_VDSO_SIZE (256 * KIB)
+
+struct producer {
+	struct producer_bpf *bpf;
+	enum mapping_source mappings;
+	struct wire_cpu *cpus;
+	uint32_t cpu_slots;
+	pthread_mutex_t vdso_lock;
+};
+
+static int forward_libbpf_log(enum libbpf_print_level level, const char *format, va_list args)
+{
+	return level != LIBBPF_DEBUG && log_debug_enabled() ? vfprintf(stderr, format, args) : 0;
+}
+
+static int configure(struct producer_bpf *bpf, const struct producer_options *options)
+{
+	bool fentry = options->mappings == MAPPINGS_FENTRY;
+	struct bpf_program *program;
+
+	bpf->rodata->settings = (struct wire_settings){ .filter = options->filter,
+							.ring_size = options->ring_size,
+							.stack_limit = options->stack_limit };
+	bpf_program__set_autoload(bpf->progs.trace_sys_exit, !fentry);
+	bpf_object__for_each_program(program, bpf->obj)
+	{
+		if (bpf_program__expected_attach_type(program) == BPF_TRACE_FEXIT)
+			bpf_program__set_autoload(
+				program, fentry && (support__has_ia32() ||
+						    !strstr(bpf_program__name(program), "ia32")));
+	}
+	return bpf_map__set_max_entries(bpf->maps.ring, options->ring_size) ?:
+	       bpf_map__set_max_entries(bpf->maps.cpus, options->cpu_slots) ?:
+	       bpf_map__set_max_entries(bpf->maps.staging, options->cpu_slots) ?:
+	       bpf_map__set_value_size(bpf->maps.staging, WIRE_STAGING_SIZE(options->stack_limit)) ?:
+	       options->filter == WIRE_FILTER_NONE ? bpf_map__set_max_entries(bpf->maps.marks, 1) : 0;
+}
+
+static int load(struct producer *producer, const struct producer_options *options)
+{
+	producer->bpf = producer_bpf__open();
+	if (!producer->bpf)
+		return -errno;
+	struct producer_bpf *bpf = producer->bpf;
+	int err = configure(bpf, options) ?: producer_bpf__load(bpf);
+
+	if (err)
+		return err;
+	void *cpus = mmap(NULL, options->cpu_slots * sizeof(struct wire_cpu),
+			  PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(bpf->maps.cpus), 0);
+
+	if (cpus == MAP_FAILED)
+		return -errno;
+	producer->cpus = cpus;
+	if (options->filter == WIRE_FILTER_CGROUP &&
+	    bpf_map_update_elem(bpf_map__fd(bpf->maps.target_cgroup), &(uint32_t){ 0 },
+				&options->cgroup_fd, BPF_ANY))
+		return -errno;
+	if (producer__ask(producer, WIRE_QUERY_SELF, 0, 0, 0, 0) != WIRE_YES)
+		return -EOPNOTSUPP;
+	return producer_bpf__attach(bpf);
+}
+
+int producer__try(const struct producer_options *options, struct producer **out)
+{
+	AUTO(producer__free) struct producer *producer = xcalloc(1, sizeof(*producer));
+
+	libbpf_set_print(forward_libbpf_log);
+	producer->mappings = options->mappings;
+	producer->cpu_slots = options->cpu_slots;
+	int err = load(producer, options);
+
+	if (!err)
+		*out = MOVE(producer);
+	return err;
+}
+
+int producer__new(const struct producer_options *options, struct producer **out)
+{
+	struct producer_options attempt = *options;
+	int err = 0;
+
+	if (options->mappings != MAPPINGS_TRACEPOINTS) {
+		attempt.mappings = MAPPINGS_FENTRY;
+		err = producer__try(&attempt, out);
+		if (!err)
+			return 0;
+		log_debug("fentry programs did not load: %s", strerror(-err));
+	}
+	if (options->mappings != MAPPINGS_FENTRY) {
+		attempt.mappings = MAPPINGS_TRACEPOINTS;
+		err = producer__try(&attempt, out);
+	}
+	return err ? support__explain_failure(err, attempt.mappings) : 0;
+}
+
+void producer__free(struct producer *producer)
+{
+	if (!producer)
+		return;
+	if (producer->cpus)
+		munmap(producer->cpus, producer->cpu_slots * sizeof(struct wire_cpu));
+	producer_bpf__destroy(producer->bpf);
+	free(producer);
+}
+
+enum mapping_source producer__mappings(const struct producer *producer)
+{
+	return producer->mappings;
+}
+
+int producer__ring_fd(const struct producer *producer)
+{
+	return bpf_map__fd(producer->bpf->maps.ring);
+}
+
+int producer__sampler_fd(const struct producer *producer)
+{
+	return bpf_program__fd(producer->bpf->progs.on_sample);
+}
+
+void producer__detach(struct producer *producer)
+{
+	producer_bpf__detach(producer->bpf);
+}
+
+struct wire_cpu *producer__cpu(const struct producer *producer, uint32_t cpu)
+{
+	return &producer->cpus[cpu];
+}
+
+/*
+ * The kernel does not enter a program that is already running on the CPU, as one may be if it was
+ * preempted. It counts those runs since 5.12 (9ed9e9ba2337).
+ */
+static uint64_t skipped_runs(const struct producer *producer)
+{
+	struct bpf_program *program;
+	uint64_t total = 0;
+
+	bpf_object__for_each_program(program, producer->bpf->obj)
+	{
+		struct bpf_prog_info info = { 0 };
+		uint32_t size = sizeof(info);
+
+		if (bpf_program__autoload(program) &&
+		    bpf_program__type(program) == BPF_PROG_TYPE_TRACING &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			total += info.recursion_misses;
+	}
+	return total;
+}
+
+struct producer_totals producer__totals(const struct producer *producer)
+{
+	struct producer_totals totals = { .losses[LOSS_EVENTS_SKIPPED] = skipped_runs(producer) };
+
+	for (uint32_t i = 0; i < producer->cpu_slots; i++) {
+		const volatile struct wire_cpu *cpu = &producer->cpus[i];
+
+		totals.ticks += cpu->ticks;
+		totals.idle += cpu->idle;
+		totals.losses[LOSS_EVENTS] += cpu->events_lost;
+		totals.losses[LOSS_EVENTS_UNSURE] += cpu->events_unsure;
+		totals.losses[LOSS_SAMPLES_RING_FULL] += cpu->samples_ring_full;
+		totals.losses[LOSS_SAMPLES_RING_BUSY] += cpu->samples_ring_busy;
+		totals.losses[LOSS_TICKS_MISSED] += cpu->ticks_missed;
+	}
+	return totals;
+}
+
+void producer__raise_epochs(struct producer *producer)
+{
+	__atomic_fetch_add(&producer->bpf->bss->epoch_base, 1, __ATOMIC_SEQ_CST);
+}
+
+enum wire_answer producer__ask(const struct producer *producer, enum wire_query query, uint64_t a,
+			       uint64_t b, uint64_t c, uint64_t d)
+{
+	uint64_t args[] = { query, a, b, c, d };
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = args, .ctx_size_in = sizeof(args));
+
+	for (int attempt = 0; attempt < 1000; attempt++) {
+		if (bpf_prog_test_run_opts(bpf_program__fd(producer->bpf->progs.query), &run))
+			return WIRE_NO;
+		if (run.retval != WIRE_AGAIN)
+			break;
+		usleep(1000);
+	}
+	return run.retval;
+}
+
+void *producer__read_vdso(struct producer *producer, const struct wire_file_id *id)
+{
+	if (id->size > MAX_VDSO_SIZE || id->size % WIRE_PAGE_SIZE)
+		return NULL;
+	AUTO(free) uint8_t *bytes = xmalloc(id->size);
+	LOCKED(&producer->vdso_lock);
+
+	for (uint64_t page = 0; page < id->size / WIRE_PAGE_SIZE; page++) {
+		if (producer__ask(producer, WIRE_QUERY_VDSO, id->inode, page, 0, 0) != WIRE_YES)
+			return NULL;
+		memcpy(bytes + page * WIRE_PAGE_SIZE, producer->bpf->bss->vdso_page,
+		       WIRE_PAGE_SIZE);
+	}
+	return MOVE(bytes);
+}

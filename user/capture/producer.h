@@ -1,0 +1,47 @@
+/* The BPF programs: loading, attaching, asking and reading their counters. */
+#pragma once
+
+#include "capture/options.h"
+#include "event/event.h"
+#include "wire.h"
+
+struct producer_options {
+	enum wire_filter filter;
+	int cgroup_fd; /* for WIRE_FILTER_CGROUP */
+	uint32_t ring_size, stack_limit;
+	uint32_t cpu_slots; /* the highest CPU's number, and one */
+	enum mapping_source mappings;
+};
+
+/* Since the start, over all CPUs. */
+struct producer_totals {
+	uint64_t losses[LOSS_COUNT];
+	uint64_t idle, ticks;
+};
+
+struct producer;
+
+/* Loads and attaches all but the sampler. Reports its failures, with the way out. */
+int producer__new(const struct producer_options *options, struct producer **out);
+/* The same for one source of mappings, in silence. */
+int producer__try(const struct producer_options *options, struct producer **out);
+void producer__free(struct producer *producer);
+DEFINE_AUTO(producer__free, struct producer)
+
+enum mapping_source producer__mappings(const struct producer *producer);
+int producer__ring_fd(const struct producer *producer);
+int producer__sampler_fd(const struct producer *producer);
+/* Ends the life-cycle events. */
+void producer__detach(struct producer *producer);
+
+/* The rest may be called from any thread. */
+struct wire_cpu *producer__cpu(const struct producer *producer, uint32_t cpu);
+struct producer_totals producer__totals(const struct producer *producer);
+/* Makes every address space stale. */
+void producer__raise_epochs(struct producer *producer);
+
+/* Runs a query, and again for up to a second while the answer is WIRE_AGAIN. */
+enum wire_answer producer__ask(const struct producer *producer, enum wire_query query, uint64_t a,
+			       uint64_t b, uint64_t c, uint64_t d);
+/* The vDSO that an MMAP described, which the caller frees; NULL if it cannot be read. */
+void *producer__read_vdso(struct producer *producer, const struct wire_file_id *id);

@@ -1,0 +1,269 @@
+/*
+ * The events count on CPUs, not on tasks, and the BPF program picks the target. A task's own timer
+ * would start afresh in each new process, and never fire in one that lives less than a period.
+ */
+#include "capture/sampler.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "system/procfs.h"
+
+#define MAX_RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
+
+struct counter {
+	const char *name;
+	uint32_t type, config;
+};
+
+#define SOFTWARE(name, config)                                   \
+	{                                                        \
+		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config \
+	}
+#define HARDWARE(name, config)                                   \
+	{                                                        \
+		name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config \
+	}
+
+static const struct counter counters[] = {
+	SOFTWARE("cpu-clock", CPU_CLOCK),
+	SOFTWARE("task-clock", CPU_CLOCK), /* the same thing, once idle time is set apart */
+	SOFTWARE("page-faults", PAGE_FAULTS),
+	SOFTWARE("faults", PAGE_FAULTS),
+	SOFTWARE("minor-faults", PAGE_FAULTS_MIN),
+	SOFTWARE("major-faults", PAGE_FAULTS_MAJ),
+	SOFTWARE("context-switches", CONTEXT_SWITCHES),
+	SOFTWARE("cs", CONTEXT_SWITCHES),
+	SOFTWARE("cpu-migrations", CPU_MIGRATIONS),
+	SOFTWARE("migrations", CPU_MIGRATIONS),
+	HARDWARE("cycles", CPU_CYCLES),
+	HARDWARE("cpu-cycles", CPU_CYCLES),
+	HARDWARE("ref-cycles", REF_CPU_CYCLES),
+	HARDWARE("bus-cycles", BUS_CYCLES),
+	HARDWARE("instructions", INSTRUCTIONS),
+	HARDWARE("cache-references", CACHE_REFERENCES),
+	HARDWARE("cache-misses", CACHE_MISSES),
+	HARDWARE("branches", BRANCH_INSTRUCTIONS),
+	HARDWARE("branch-instructions", BRANCH_INSTRUCTIONS),
+	HARDWARE("branch-misses", BRANCH_MISSES),
+	HARDWARE("stalled-cycles-frontend", STALLED_CYCLES_FRONTEND),
+	HARDWARE("stalled-cycles-backend", STALLED_CYCLES_BACKEND),
+};
+
+struct reading {
+	uint64_t count, enabled_ns;
+};
+
+struct cpu_event {
+	int fd;
+	uint64_t ticks, enabled_ns; /* when last tended */
+};
+
+struct sampler {
+	const struct capture_options *options;
+	const struct producer *producer;
+	bool running;
+	uint64_t closed_count;
+	uint32_t cpu_slots;
+	struct cpu_event events[];
+};
+
+static const struct counter *find_counter(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+		if (!strcmp(name, counters[i].name))
+			return &counters[i];
+	}
+	return NULL;
+}
+
+bool counter__exists(const char *name)
+{
+	return find_counter(name);
+}
+
+char *counter__names(void)
+{
+	char *names = xstrdup(counters[0].name);
+
+	for (size_t i = 1; i < ARRAY_SIZE(counters); i++) {
+		AUTO(free) char *earlier = names;
+
+		names = xasprintf("%s, %s", earlier, counters[i].name);
+	}
+	return names;
+}
+
+static int open_event(const char *name, uint32_t frequency_hz, int pid, int cpu)
+{
+	const struct counter *counter = find_counter(name);
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = counter->type,
+		.config = counter->config,
+		.freq = true,
+		.sample_freq = frequency_hz,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+		.disabled = true,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int counter__probe(const char *name)
+{
+	AUTO(close) int fd = open_event(name, 1, 0, -1);
+
+	return fd < 0 ? fd : 0;
+}
+
+static int open_cpu(struct sampler *sampler, uint32_t cpu)
+{
+	const struct capture_options *options = sampler->options;
+
+	if (cpu >= sampler->cpu_slots || sampler->events[cpu].fd >= 0 ||
+	    (options->target.cpus.count && !idlist__has(&options->target.cpus, cpu)))
+		return 0;
+	AUTO(close) int fd = open_event(options->counter, options->frequency_hz, -1, cpu);
+	struct wire_cpu *state = producer__cpu(sampler->producer, cpu);
+
+	/* The CPU has just gone offline. */
+	if (fd == -ENODEV && !counter__probe(options->counter))
+		return 0;
+	if (fd < 0)
+		return fd;
+	state->last_count = state->owed = 0;
+	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, producer__sampler_fd(sampler->producer)) ||
+	    (sampler->running && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0)))
+		return -errno;
+	sampler->events[cpu] = (struct cpu_event){ .fd = move_fd(&fd), .ticks = state->ticks };
+	return 0;
+}
+
+static int open_online_cpus(struct sampler *sampler)
+{
+	AUTO(idlist__release) struct idlist online = { 0 };
+	int err = sysfs__cpus("online", &online);
+
+	vec_for_each(cpu, &online)
+		err = open_cpu(sampler, *cpu) ?: err;
+	return err;
+}
+
+static int explain(const struct capture_options *options, int err)
+{
+	long max_rate = read_number(MAX_RATE_FILE, INT32_MAX);
+
+	if (options->frequency_hz > max_rate)
+		log_error(
+			"the kernel allows at most %ld samples a second; lower -F, or raise kernel.perf_event_max_sample_rate",
+			max_rate);
+	else if (err == -EACCES || err == -EPERM)
+		log_error(
+			"the kernel refused to sample (%s); run as root, or with `sysctl kernel.perf_event_paranoid=2`",
+			strerror(-err));
+	else if (err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV || err == -EINVAL)
+		log_error(
+			"this machine has no '%s' counter, as is usual in virtual machines; use -e cpu-clock, the default",
+			options->counter);
+	else
+		log_error("cannot sample '%s': %s", options->counter, strerror(-err));
+	return err;
+}
+
+int sampler__new(const struct capture_options *options, const struct producer *producer,
+		 uint32_t cpu_slots, struct sampler **out)
+{
+	AUTO(sampler__free)
+	struct sampler *sampler =
+		xcalloc(1, sizeof(*sampler) + cpu_slots * sizeof(struct cpu_event));
+
+	sampler->options = options;
+	sampler->producer = producer;
+	sampler->cpu_slots = cpu_slots;
+	for (uint32_t cpu = 0; cpu < cpu_slots; cpu++)
+		sampler->events[cpu].fd = -1;
+	int err = open_online_cpus(sampler);
+
+	if (err)
+		return explain(options, err);
+	*out = MOVE(sampler);
+	return 0;
+}
+
+void sampler__free(struct sampler *sampler)
+{
+	for (uint32_t cpu = 0; sampler && cpu < sampler->cpu_slots; cpu++)
+		close_auto(&sampler->events[cpu].fd);
+	free(sampler);
+}
+
+static void set_running(struct sampler *sampler, bool running)
+{
+	sampler->running = running;
+	for (uint32_t cpu = 0; cpu < sampler->cpu_slots; cpu++) {
+		if (sampler->events[cpu].fd >= 0)
+			ioctl(sampler->events[cpu].fd,
+			      running ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
+}
+
+void sampler__start(struct sampler *sampler)
+{
+	set_running(sampler, true);
+}
+
+void sampler__stop(struct sampler *sampler)
+{
+	set_running(sampler, false);
+}
+
+static struct reading read_event(const struct cpu_event *event)
+{
+	struct reading reading;
+
+	if (event->fd < 0 || read(event->fd, &reading, sizeof(reading)) != sizeof(reading))
+		return (struct reading){ 0 };
+	return reading;
+}
+
+/* An event dies, for good, when its CPU goes offline. Its clock then stands still. */
+static void close_if_dead(struct sampler *sampler, uint32_t cpu)
+{
+	struct cpu_event *event = &sampler->events[cpu];
+	uint64_t ticks = producer__cpu(sampler->producer, cpu)->ticks;
+
+	if (event->fd >= 0 && ticks == event->ticks) {
+		struct reading reading = read_event(event);
+
+		if (reading.enabled_ns == event->enabled_ns) {
+			sampler->closed_count += reading.count;
+			close(move_fd(&event->fd));
+		}
+		event->enabled_ns = reading.enabled_ns;
+	}
+	event->ticks = ticks;
+}
+
+void sampler__tend(struct sampler *sampler)
+{
+	if (!sampler->running)
+		return;
+	for (uint32_t cpu = 0; cpu < sampler->cpu_slots; cpu++)
+		close_if_dead(sampler, cpu);
+	open_online_cpus(sampler);
+}
+
+uint64_t sampler__count(const struct sampler *sampler)
+{
+	uint64_t count = sampler->closed_count;
+
+	for (uint32_t cpu = 0; cpu < sampler->cpu_slots; cpu++)
+		count += read_event(&sampler->events[cpu]).count;
+	return count;
+}

@@ -1,0 +1,90 @@
+#include "capture/samples.h"
+
+#include "symbolize/kernel.h"
+#include "symbolize/user.h"
+
+_Static_assert(WIRE_REG_COUNT == UNWIND_REG_COUNT && WIRE_PAGE_SIZE == UNWIND_PAGE_SIZE &&
+		       WIRE_KERNEL_FRAMES == KERNEL_MAX_FRAMES && WIRE_COMM_SIZE == COMM_SIZE &&
+		       WIRE_PID_OUTSIDE == PID_OUTSIDE,
+	       "the kernel side and the layers below agree");
+
+struct samples {
+	struct tracker *tracker;
+	struct cgroups *cgroups;
+	struct user_symbolizer *user;
+	struct kernel_symbolizer *kernel;
+};
+
+struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
+			     struct cgroups *cgroups)
+{
+	struct samples *samples = xmalloc(sizeof(*samples));
+
+	*samples = (struct samples){ tracker, cgroups, user_symbolizer__new(catalog),
+				     kernel_symbolizer__new(catalog) };
+	return samples;
+}
+
+void samples__free(struct samples *samples)
+{
+	if (!samples)
+		return;
+	user_symbolizer__free(samples->user);
+	kernel_symbolizer__free(samples->kernel);
+	free(samples);
+}
+
+static void describe_input(const struct wire_sample *sample, struct unwind_input *input)
+{
+	const uint8_t *bytes = sample->data + sample->kernel_frames * sizeof(uint64_t);
+
+	memcpy(input->regs, sample->regs, sizeof(input->regs));
+	input->is_32bit = sample->header.flags & WIRE_32BIT;
+	input->in_syscall = sample->header.flags & WIRE_IN_SYSCALL;
+	input->start_stack = sample->start_stack;
+	input->thread_stack = sample->thread_stack;
+	for (size_t i = 0; i < ARRAY_SIZE(sample->copies); i++) {
+		const struct wire_stack_copy *copy = &sample->copies[i];
+
+		input->copies[i] = (struct stack_copy){ copy->address, copy->size, bytes,
+							(const uint64_t *)copy->holes };
+		bytes += copy->size;
+	}
+}
+
+static uint32_t user_stack(struct samples *samples, const struct wire_sample *sample, bool suspect,
+			   enum stack_end *end)
+{
+	const struct space nothing = { 0 }, *space = &nothing;
+	struct unwind_input input = { 0 };
+	bool complete = true;
+
+	if (sample->header.pid != PID_OUTSIDE)
+		space = tracker__space(samples->tracker, sample, &complete);
+	describe_input(sample, &input);
+	return user_symbolizer__stack(samples->user, suspect ? &nothing : space,
+				      complete && !suspect ? MISS_NO_MAPPING : MISS_LOST_EVENTS,
+				      &input, end);
+}
+
+void samples__record(struct samples *samples, const struct wire_sample *sample, bool suspect)
+{
+	const struct wire_header *header = &sample->header;
+	struct event event = {
+		.type = EVENT_SAMPLE,
+		.pid = header->pid,
+		.tid = header->tid,
+		.time_ns = header->time_ns,
+		.sample = { .comm = header->pid == PID_OUTSIDE ? "[outside]" : sample->comm,
+			    .cgroup = cgroups__path(samples->cgroups, sample->cgroup),
+			    .cpu = sample->cpu,
+			    .period = sample->period,
+			    .end = STACK_KERNEL_ONLY },
+	};
+
+	if ((header->flags & WIRE_HAS_USER) || !sample->kernel_frames)
+		event.sample.user_stack = user_stack(samples, sample, suspect, &event.sample.end);
+	event.sample.kernel_stack = kernel_symbolizer__stack(
+		samples->kernel, (const uint64_t *)sample->data, sample->kernel_frames);
+	tracker__emit(samples->tracker, &event);
+}

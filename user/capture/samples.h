@@ -1,0 +1,15 @@
+/* Turns the ring's samples into events: unwinds, names, and lets go of the stack's bytes. */
+#pragma once
+
+#include "capture/tracker.h"
+#include "system/cgroup.h"
+
+struct samples;
+
+/* Everything given must outlive the result. */
+struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
+			     struct cgroups *cgroups);
+void samples__free(struct samples *samples);
+
+/* If `suspect`, the model may be wrong about this process, and user frames get no names. */
+void samples__record(struct samples *samples, const struct wire_sample *sample, bool suspect);

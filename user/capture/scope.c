@@ -1,0 +1,162 @@
+#include "capture/scope.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/log.h"
+#include "system/procfs.h"
+
+struct scope {
+	const struct target *target;
+	struct idlist present, online;
+	char *cgroup_folder;
+	int cgroup_fd;
+};
+
+static int no_such_task(const char *what, uint32_t id)
+{
+	return log_fail(-ESRCH, "no such %s: %u; `ps -eLf` lists those that are running", what, id);
+}
+
+static int check_tasks(const struct target *target)
+{
+	vec_for_each(pid, &target->pids) {
+		int owner = procfs__pid_of(*pid);
+
+		if (owner < 0)
+			return no_such_task("process", *pid);
+		if (owner != (int)*pid)
+			return log_fail(-ESRCH, "%u is a thread of process %d; use -t %u or -p %d",
+					*pid, owner, *pid, owner);
+	}
+	vec_for_each(tid, &target->tids) {
+		if (procfs__pid_of(*tid) < 0)
+			return no_such_task("thread", *tid);
+	}
+	return 0;
+}
+
+static int check_cpus(struct scope *scope)
+{
+	int err = sysfs__cpus("present", &scope->present) ?: sysfs__cpus("online", &scope->online);
+
+	if (err)
+		return log_fail(err,
+				"cannot list the CPUs in /sys/devices/system/cpu: %s; mount /sys",
+				strerror(-err));
+	vec_for_each(cpu, &scope->target->cpus) {
+		if (!idlist__has(&scope->present, *cpu))
+			return log_fail(-ENODEV, "no such CPU: %u; this machine's highest is %u",
+					*cpu, scope->present.items[scope->present.count - 1]);
+		if (!idlist__has(&scope->online, *cpu))
+			log_warning("CPU %u is offline; it will be sampled if it comes back", *cpu);
+	}
+	return 0;
+}
+
+static int open_cgroup(struct scope *scope, const struct cgroups *cgroups)
+{
+	int err = cgroups__find(cgroups, scope->target->cgroup, &scope->cgroup_folder);
+
+	if (err)
+		return err;
+	scope->cgroup_fd = open(scope->cgroup_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return scope->cgroup_fd < 0 ? log_fail(-errno, "cannot open %s: %m", scope->cgroup_folder)
+				    : 0;
+}
+
+int scope__new(const struct target *target, const struct cgroups *cgroups, struct scope **out)
+{
+	AUTO(scope__free) struct scope *scope = xcalloc(1, sizeof(*scope));
+
+	scope->target = target;
+	scope->cgroup_fd = -1;
+	int err = check_tasks(target) ?: check_cpus(scope);
+
+	if (!err && target->cgroup)
+		err = open_cgroup(scope, cgroups);
+	if (!err)
+		*out = MOVE(scope);
+	return err;
+}
+
+void scope__free(struct scope *scope)
+{
+	if (!scope)
+		return;
+	vec_free(&scope->present);
+	vec_free(&scope->online);
+	free(scope->cgroup_folder);
+	close_auto(&scope->cgroup_fd);
+	free(scope);
+}
+
+void scope__configure(const struct scope *scope, struct producer_options *options)
+{
+	options->filter = target__is_tasks(scope->target) ? WIRE_FILTER_MARKS : WIRE_FILTER_NONE;
+	if (scope->cgroup_folder)
+		options->filter = WIRE_FILTER_CGROUP;
+	options->cgroup_fd = scope->cgroup_fd;
+	options->cpu_slots = scope->present.items[scope->present.count - 1] + 1;
+}
+
+uint32_t scope__cpu_count(const struct scope *scope)
+{
+	return scope->target->cpus.count ?: scope->online.count;
+}
+
+static bool mark(const struct producer *producer, int32_t pid, int32_t tid, uint32_t marks)
+{
+	AUTO(close) int task = procfs__open_task(pid, tid);
+
+	return task >= 0 && producer__ask(producer, WIRE_QUERY_MARK, task, marks, 0, 0) == WIRE_YES;
+}
+
+int scope__mark(const struct scope *scope, const struct producer *producer, struct idlist *pids)
+{
+	const struct target *target = scope->target;
+
+	if (scope->cgroup_folder) {
+		cgroup__list_pids(scope->cgroup_folder, pids);
+		vec_for_each(pid, pids)
+			mark(producer, *pid, *pid, WIRE_MARK_FOLLOW);
+		return 0;
+	}
+	if (!target__is_tasks(target)) {
+		int err = procfs__list_ids("/proc", pids);
+
+		return err ? log_fail(err, "cannot list /proc: %s", strerror(-err)) : 0;
+	}
+	if (target->held_child &&
+	    !mark(producer, target->held_child, target->held_child, WIRE_MARK_AT_EXEC))
+		return no_such_task("process", target->held_child);
+	vec_for_each(pid, &target->pids) {
+		if (!mark(producer, *pid, *pid, WIRE_MARK_FOLLOW | WIRE_MARK_SAMPLE))
+			return no_such_task("process", *pid);
+		vec_push(pids, *pid);
+	}
+	vec_for_each(tid, &target->tids) {
+		int pid = procfs__pid_of(*tid);
+
+		if (!mark(producer, pid, *tid, WIRE_MARK_FOLLOW | WIRE_MARK_THREAD))
+			return no_such_task("thread", *tid);
+		vec_push(pids, pid);
+	}
+	idlist__sort(pids);
+	return 0;
+}
+
+bool scope__has_ended(const struct scope *scope, const struct model *model)
+{
+	const struct target *target = scope->target;
+
+	vec_for_each(pid, &target->pids) {
+		if (model__process(model, *pid))
+			return false;
+	}
+	vec_for_each(tid, &target->tids) {
+		if (model__thread(model, *tid))
+			return false;
+	}
+	return target->pids.count || target->tids.count;
+}

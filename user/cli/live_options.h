@@ -1,0 +1,76 @@
+/* The options of every command that captures: the target, the command to run, and the tuning. */
+#pragma once
+
+#include <getopt.h>
+
+#include "capture/options.h"
+
+enum {
+	OPTION_DURATION = 512,
+	OPTION_RING_SIZE,
+	OPTION_STACK_LIMIT,
+	OPTION_USER,
+	OPTION_MAPPINGS,
+	OPTION_AFTER_LIVE
+};
+
+#define LIVE_SHORT_OPTIONS "aC:p:t:G:"
+/* clang-format off */
+#define LIVE_LONG_OPTIONS \
+	{ "all-cpus", no_argument, NULL, 'a' }, \
+	{ "cpu", required_argument, NULL, 'C' }, \
+	{ "pid", required_argument, NULL, 'p' }, \
+	{ "tid", required_argument, NULL, 't' }, \
+	{ "cgroup", required_argument, NULL, 'G' }, \
+	{ "duration", required_argument, NULL, OPTION_DURATION }, \
+	{ "ring-size", required_argument, NULL, OPTION_RING_SIZE }, \
+	{ "user", required_argument, NULL, OPTION_USER }, \
+	{ "mappings", required_argument, NULL, OPTION_MAPPINGS }
+
+#define SAMPLING_SHORT_OPTIONS "F:e:"
+#define SAMPLING_LONG_OPTIONS \
+	{ "freq", required_argument, NULL, 'F' }, \
+	{ "event", required_argument, NULL, 'e' }, \
+	{ "stack-limit", required_argument, NULL, OPTION_STACK_LIMIT }
+/* clang-format on */
+
+#define TARGET_HELP                                                                                \
+	"Target (COMMAND and its descendants, or without one the whole machine):\n"                \
+	"  -a, --all-cpus          The whole machine\n"                                            \
+	"  -C, --cpu CPUS          These CPUs, such as 0-3,8\n"                                    \
+	"  -p, --pid PID[,PID]     These processes, and those that they start from now on\n"       \
+	"  -t, --tid TID[,TID]     These threads\n"                                                \
+	"  -G, --cgroup CGROUP     This cgroup and those below it: a path, unit or container id\n" \
+	"With both a target and a COMMAND: the target, for as long as COMMAND runs.\n"
+#define LIVE_HELP                                                                                        \
+	"      --duration SECONDS  Stop after this long, and end COMMAND\n"                              \
+	"      --user NAME         Run COMMAND as this user\n"                                           \
+	"      --ring-size SIZE    The kernel's buffer, such as 64M (a second of samples; 8M or more)\n" \
+	"      --mappings SOURCE   auto, fentry or tracepoints (auto: fentry where it loads)\n"
+#define SAMPLING_HELP                                                                               \
+	"  -F, --freq HZ           Samples a second (999 for a command, -p or -t; else 99)\n"       \
+	"  -e, --event EVENT       What to sample: cpu-clock, cycles, page-faults... (cpu-clock)\n" \
+	"      --stack-limit SIZE  The most that a sample copies of a stack, up to 2M (256K)\n"
+
+struct live_options {
+	struct capture_options capture;
+	bool whole_machine;
+	uint64_t duration_ns; /* 0 for no limit */
+	const char *user;
+	char **command; /* NULL for none */
+	bool given; /* any of these options, or a command */
+};
+
+/* `counter` is the default; NULL for a command that does not sample. */
+void live_options__init(struct live_options *options, const char *counter);
+void live_options__release(struct live_options *options);
+
+/* Takes a result of getopt_long that the command does not know. Zero or EXIT_USAGE. */
+int live_options__parse(struct live_options *options, int option, char **argv);
+/* After the last option: takes the command, checks the whole and fills in the defaults. */
+int live_options__finish(struct live_options *options, int argc, char **argv);
+
+/* Whether the command itself is what is profiled. */
+bool live_options__targets_command(const struct live_options *options);
+/* For people. The caller frees it. */
+char *live_options__describe(const struct live_options *options);

@@ -1,0 +1,66 @@
+#include "output/progress.h"
+
+#include "base/log.h"
+#include "base/text.h"
+
+#define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
+
+void progress_start(const struct source_info *info, bool until_interrupted)
+{
+	log_info("Recording %.100s%s (%s, %u Hz)%s", info->target,
+		 strlen(info->target) > 100 ? "..." : "", info->counters[0], info->frequency_hz,
+		 until_interrupted ? "; Ctrl-C stops." : "");
+}
+
+void progress_status(const struct stats_counts *counts, uint64_t elapsed_ns, uint64_t bytes)
+{
+	log_status("[ %.1f s, %lu samples, %lu lost, %s ]", (double)elapsed_ns / NS_PER_SEC,
+		   counts->samples, stats_counts__lost_samples(counts), format_size(bytes).text);
+}
+
+static char *shell_word(const char *text)
+{
+	if (!text[strspn(text, SHELL_SAFE)])
+		return xstrdup(text);
+	char *word = xmalloc(4 * strlen(text) + 3), *at = stpcpy(word, "'");
+
+	for (; *text; text++)
+		at = *text == '\'' ? stpcpy(at, "'\\''") : mempcpy(at, text, 1);
+	memcpy(at, "'", 2);
+	return word;
+}
+
+static void advise(const struct stats_counts *counts)
+{
+	if (counts->losses[LOSS_SAMPLES_RING_FULL] || counts->losses[LOSS_EVENTS])
+		log_warning("the ring filled up; raise --ring-size or lower -F");
+	if (counts->stack_ends[STACK_COPY_LIMIT] * 100 > counts->samples)
+		log_warning(
+			"%lu stacks were deeper than what was copied; try a larger --stack-limit",
+			counts->stack_ends[STACK_COPY_LIMIT]);
+	if (!counts->samples)
+		log_warning("no samples: the target hardly ran; record for longer, or raise -F");
+}
+
+void progress_summary(const struct stats_counts *counts, uint64_t elapsed_ns, uint64_t bytes,
+		      const char *path, bool is_default_path)
+{
+	double whole = stats_counts__whole_percent(counts);
+	AUTO(free) char *word = shell_word(path);
+	char share[48] = "";
+
+	/* Rounded down: 100% must mean all. */
+	if (whole >= 0)
+		snprintf(share, sizeof(share), ", %.1f%% with whole stacks",
+			 (int)(whole * 10) / 10.0);
+	log_info("Wrote %s (%s): %lu samples in %.1f s%s.", path, format_size(bytes).text,
+		 counts->samples, (double)elapsed_ns / NS_PER_SEC, share);
+	log_info("Lost %lu samples and %lu events; the kernel missed %lu ticks.",
+		 stats_counts__lost_samples(counts), stats_counts__lost_events(counts),
+		 counts->losses[LOSS_TICKS_MISSED]);
+	advise(counts);
+	if (is_default_path)
+		log_info("Next: truestack report");
+	else if (strcmp(path, "-"))
+		log_info("Next: truestack report -i %s", word);
+}

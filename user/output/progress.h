@@ -1,0 +1,10 @@
+/* What `record` says on standard error before, while and after it records. */
+#pragma once
+
+#include "profile/stats.h"
+
+void progress_start(const struct source_info *info, bool until_interrupted);
+void progress_status(const struct stats_counts *counts, uint64_t elapsed_ns, uint64_t bytes);
+/* Samples, losses, what to do about them, and the next command to type. */
+void progress_summary(const struct stats_counts *counts, uint64_t elapsed_ns, uint64_t bytes,
+		      const char *path, bool is_default_path);

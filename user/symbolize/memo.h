@@ -1,0 +1,41 @@
+/* Remembers the frame last given to a place, so that a hot address is named only once. */
+#pragma once
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "event/catalog.h"
+
+#define MEMO_SLOTS (1U << 16)
+
+struct memo_slot {
+	uint64_t owner, place;
+	uint32_t dso;
+	uint32_t frame; /* 0 if the slot is free */
+};
+
+struct frame_memo {
+	uint64_t generation;
+	struct memo_slot slots[MEMO_SLOTS];
+};
+
+/* The key's slot. If its frame is 0, the caller fills that in. */
+static inline struct memo_slot *frame_memo__slot(struct frame_memo *memo, uint64_t owner,
+						 uint32_t dso, uint64_t place)
+{
+	struct memo_slot *slot = &memo->slots[hash_u64(place ^ owner << 40) % MEMO_SLOTS];
+
+	if (slot->owner != owner || slot->place != place || slot->dso != dso)
+		*slot = (struct memo_slot){ .owner = owner, .place = place, .dso = dso };
+	return slot;
+}
+
+/* Forgets everything if the catalog has. */
+static inline void frame_memo__follow(struct frame_memo *memo, const struct catalog *catalog)
+{
+	uint64_t generation = catalog__generation(catalog);
+
+	if (memo->generation && memo->generation != generation)
+		memset(memo->slots, 0, sizeof(memo->slots));
+	memo->generation = generation;
+}

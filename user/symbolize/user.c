@@ -1,0 +1,153 @@
+#include "symbolize/user.h"
+
+#include <stdlib.h>
+
+#include "object/binary.h"
+#include "symbolize/memo.h"
+
+struct user_symbolizer {
+	struct unwind_space lookup;
+	const struct space *space; /* during a walk */
+	const struct mapping *recent; /* the previous frame's, which usually holds the next too */
+	struct catalog *catalog;
+	struct frame_memo memo;
+	struct unwind_frame frames[STACK_MAX_FRAMES];
+};
+
+static enum dso_kind kind_of(const struct mapped_file *file)
+{
+	if (!strcmp(file->path, "[vdso]"))
+		return DSO_VDSO;
+	return file->path[0] == '[' || !strcmp(file->path, "//anon") ? DSO_ANON : DSO_FILE;
+}
+
+static struct image *image_of(const struct mapped_file *file, enum miss *why)
+{
+	if (file->binary)
+		return file->binary->ops->load(file->binary, why);
+	*why = kind_of(file) == DSO_ANON ? MISS_ANONYMOUS : MISS_FILE_GONE;
+	return NULL;
+}
+
+static uint32_t add_dso(struct catalog *catalog, const struct mapped_file *file,
+			const struct image *image)
+{
+	struct dso dso = { .kind = kind_of(file), .size = file->binary ? file->binary->size : 0 };
+	const char *slash = strrchr(file->path, '/');
+	const char *name = slash ? slash + 1 : file->path;
+	const uint8_t *build_id;
+
+	dso.name = catalog__add_string(catalog, dso.kind == DSO_ANON && slash ? "[anon]" : name);
+	dso.path = catalog__add_string(catalog, file->path);
+	if (image && (dso.build_id.size = min_u64(image__build_id(image, &build_id), BUILD_ID_MAX)))
+		memcpy(dso.build_id.bytes, build_id, dso.build_id.size);
+	return catalog__add_dso(catalog, &dso);
+}
+
+static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_file *file,
+			    struct image *image, uint64_t file_off)
+{
+	struct catalog *catalog = symbolizer->catalog;
+
+	if (file->memo.generation != symbolizer->memo.generation) {
+		file->memo.generation = symbolizer->memo.generation;
+		file->memo.dso = add_dso(catalog, file, image);
+	}
+	struct frame frame = { .dso = file->memo.dso, .offset = file_off };
+	struct memo_slot *slot =
+		frame_memo__slot(&symbolizer->memo, file->binary->serial, frame.dso, file_off);
+	struct image_symbol symbol;
+
+	if (slot->frame)
+		return slot->frame;
+	if (image__find_symbol(image, file_off, &symbol))
+		frame.symbol = catalog__add_symbol(
+			catalog,
+			&(struct symbol){ .dso = frame.dso,
+					  .name = catalog__add_string(catalog, symbol.name),
+					  .start = symbol.start_off });
+	else
+		frame.miss = MISS_NO_SYMBOL;
+	return slot->frame = catalog__add_frame(catalog, &frame);
+}
+
+static uint64_t file_offset(const struct mapping *mapping, uint64_t address)
+{
+	return address - mapping->start + mapping->offset;
+}
+
+uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct mapping *mapping,
+				uint64_t address)
+{
+	enum miss why = MISS_NONE;
+	struct image *image = image_of(mapping->file, &why);
+
+	frame_memo__follow(&symbolizer->memo, symbolizer->catalog);
+	if (image)
+		return named_frame(symbolizer, mapping->file, image, file_offset(mapping, address));
+	struct frame frame = {
+		.dso = add_dso(symbolizer->catalog, mapping->file, NULL),
+		.offset = why == MISS_ANONYMOUS ? address : file_offset(mapping, address),
+		.miss = why,
+	};
+
+	return catalog__add_frame(symbolizer->catalog, &frame);
+}
+
+static bool find_place(struct unwind_space *lookup, uint64_t address, struct code_place *place)
+{
+	struct user_symbolizer *symbolizer = container_of(lookup, struct user_symbolizer, lookup);
+	const struct mapping *mapping = symbolizer->recent;
+	enum miss why;
+
+	if (!mapping || address < mapping->start || address >= mapping->end)
+		mapping = symbolizer->recent = space__find(symbolizer->space, address);
+	if (mapping)
+		*place = (struct code_place){ .image = image_of(mapping->file, &why),
+					      .file_off = file_offset(mapping, address),
+					      .cookie = (void *)mapping };
+	return mapping;
+}
+
+uint32_t user_symbolizer__stack(struct user_symbolizer *symbolizer, const struct space *space,
+				enum miss unmapped, const struct unwind_input *input,
+				enum stack_end *end)
+{
+	struct catalog *catalog = symbolizer->catalog;
+	uint32_t stack = 0;
+	size_t count;
+
+	frame_memo__follow(&symbolizer->memo, catalog);
+	symbolizer->space = space;
+	symbolizer->recent = NULL;
+	*end = unwind(input, &symbolizer->lookup, symbolizer->frames, &count);
+	while (count--) {
+		const struct unwind_frame *found = &symbolizer->frames[count];
+		const struct mapping *mapping = found->place.cookie;
+		uint32_t frame;
+
+		if (!found->mapped)
+			frame = catalog__add_frame(catalog, &(struct frame){ .miss = unmapped });
+		else if (found->place.image)
+			frame = named_frame(symbolizer, mapping->file, found->place.image,
+					    found->place.file_off);
+		else
+			frame = user_symbolizer__frame(symbolizer, mapping, found->address);
+		stack = catalog__add_stack(catalog, stack, frame);
+	}
+	return stack;
+}
+
+struct user_symbolizer *user_symbolizer__new(struct catalog *catalog)
+{
+	struct user_symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
+
+	symbolizer->lookup.find = find_place;
+	symbolizer->catalog = catalog;
+	return symbolizer;
+}
+
+void user_symbolizer__free(struct user_symbolizer *symbolizer)
+{
+	free(symbolizer);
+}

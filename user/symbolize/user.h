@@ -1,0 +1,20 @@
+/* From a sample's registers and stack bytes to a named stack in the catalog. */
+#pragma once
+
+#include "model/space.h"
+#include "unwind/unwind.h"
+
+struct user_symbolizer;
+
+/* The catalog may be reset between any two calls. */
+struct user_symbolizer *user_symbolizer__new(struct catalog *catalog);
+void user_symbolizer__free(struct user_symbolizer *symbolizer);
+DEFINE_AUTO(user_symbolizer__free, struct user_symbolizer)
+
+/* The frame at an address of the mapping. Loads the mapping's file if need be. */
+uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct mapping *mapping,
+				uint64_t address);
+/* Unwinds and names. `unmapped` is the reason to give for an address outside every mapping. */
+uint32_t user_symbolizer__stack(struct user_symbolizer *symbolizer, const struct space *space,
+				enum miss unmapped, const struct unwind_input *input,
+				enum stack_end *end);

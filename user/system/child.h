@@ -1,0 +1,33 @@
+/* The command to profile: forked first, and held just before its exec until all is ready. */
+#pragma once
+
+#include "system/account.h"
+
+struct child_options {
+	char **argv;
+	const struct account *account; /* NULL to stay as we are */
+	bool stdout_to_stderr; /* because ours carries a recording */
+};
+
+struct child;
+
+/*
+ * Call before starting threads or blocking signals. Reports its failures: -ENOENT if there is no
+ * such command, -EACCES if it cannot be run.
+ */
+int child__start(const struct child_options *options, struct child **out);
+/* A child that is still held ends without running the command; one that runs is left running. */
+void child__free(struct child *child);
+DEFINE_AUTO(child__free, struct child)
+
+pid_t child__pid(const struct child *child);
+void child__release(struct child *child);
+/* Does not wait. Once true, `status` is what a shell would give. */
+bool child__has_ended(struct child *child, int *status);
+void child__signal(const struct child *child, int signal);
+
+enum {
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNALLED = 128
+};

@@ -1,0 +1,208 @@
+/*
+ * kallsyms gives no sizes, so a function ends where the next symbol begins. That alone would let
+ * the last function of one object swallow whatever follows, so each object has an end as well.
+ */
+#include "system/kallsyms.h"
+
+#include <elf.h>
+#include <fcntl.h>
+
+#include "base/cursor.h"
+#include "base/intern.h"
+#include "system/procfs.h"
+
+#define PAGE_MASK 0xfffULL
+
+struct ksym {
+	uint64_t address;
+	uint32_t name; /* offset in `names` */
+	uint16_t object;
+	uint8_t rank; /* among aliases the lowest wins */
+	bool is_code;
+};
+
+struct kernel_object {
+	uint64_t base, end; /* `end` is 0 where nothing says */
+};
+
+struct kallsyms {
+	VEC(struct ksym) symbols;
+	VEC(char) names;
+	struct strings modules; /* ids index `objects`; the kernel is "" */
+	VEC(struct kernel_object) objects;
+};
+
+static struct kernel_object *object_named(struct kallsyms *table, const char *name, size_t length,
+					  uint16_t *id)
+{
+	*id = min_u64(strings__add(&table->modules, name, length), UINT16_MAX);
+	vec_extend(&table->objects, *id + 1U);
+	return &table->objects.items[*id];
+}
+
+/* Section labels and padding share addresses with functions, or lie between them. */
+static bool is_label(const char *name)
+{
+	size_t length = strlen(name);
+	const char *tail = name + (length > 11 ? length - 11 : 0);
+
+	return name[0] == '_' &&
+	       (!strcmp(name, "_stext") || !strcmp(name, "_text") || !strcmp(name, "_etext") ||
+		!strcmp(name, "_sinittext") || !strcmp(name, "_einittext") ||
+		!strcmp(tail, "_text_start") || strstr(tail, "_text_end"));
+}
+
+static uint8_t rank_of(char type, const char *name)
+{
+	/* A system call without arguments has one body for every ABI. */
+	bool other_abi = !strncmp(name, "__ia32_", 7) || !strncmp(name, "__x32_", 6);
+
+	return is_label(name) << 4 | (type != 'T') << 3 | other_abi << 2 |
+	       min_u64(strspn(name, "_"), 3);
+}
+
+/* `ADDRESS TYPE NAME`, then a tab and `[MODULE]` for what is not built in. */
+static void parse_symbol(struct kallsyms *table, char *line)
+{
+	char *at;
+	struct ksym symbol = { .address = strtoull(line, &at, 16), .name = table->names.count };
+
+	if (!symbol.address || at[0] != ' ' || !at[1] || at[2] != ' ')
+		return;
+	char type = at[1], *name = at + 3;
+	size_t length = strcspn(name, "\t \n");
+	const char *module = strchr(name + length, '[');
+
+	name[length] = '\0';
+	struct kernel_object *object =
+		module ? object_named(table, module + 1, strcspn(module + 1, "]"), &symbol.object)
+		       : &table->objects.items[0];
+
+	symbol.is_code = strchr("tTwW", type) && !is_label(name);
+	symbol.rank = rank_of(type, name);
+	if (!module && !strcmp(name, "_stext"))
+		object->base = symbol.address;
+	else if (!module && !strcmp(name, "_etext"))
+		object->end = symbol.address;
+	else if (module && symbol.is_code && (!object->base || symbol.address < object->base))
+		object->base = symbol.address;
+	vec_extend(&table->names, symbol.name + length + 1);
+	memcpy(table->names.items + symbol.name, name, length);
+	vec_push(&table->symbols, symbol);
+}
+
+/* `NAME SIZE USERS DEPENDENTS STATE ADDRESS` */
+static void parse_module(struct kallsyms *table, char *line)
+{
+	size_t length = strcspn(line, " ");
+	const char *address = strstr(line, " 0x");
+	uint16_t id;
+
+	if (length && address)
+		object_named(table, line, length, &id)->end =
+			strtoull(address, NULL, 16) + strtoull(line + length, NULL, 10);
+}
+
+static void parse_lines(struct kallsyms *table, FILE *file,
+			void (*parse)(struct kallsyms *, char *))
+{
+	AUTO(free) char *line = NULL;
+	size_t size = 0;
+
+	while (file && getline(&line, &size, file) > 0)
+		parse(table, line);
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct ksym *a = left, *b = right;
+
+	return compare_u64(a->address, b->address) ?: a->rank - b->rank ?: compare_u64(a->name, b->name);
+}
+
+struct kallsyms *kallsyms__read(FILE *symbols, FILE *modules)
+{
+	struct kallsyms *table = xcalloc(1, sizeof(*table));
+	size_t kept = 0;
+	uint16_t kernel;
+
+	object_named(table, "", 0, &kernel);
+	parse_lines(table, symbols, parse_symbol);
+	parse_lines(table, modules, parse_module);
+	vec_sort(&table->symbols, compare_symbols);
+	vec_for_each(symbol, &table->symbols) {
+		if (!kept || table->symbols.items[kept - 1].address != symbol->address)
+			table->symbols.items[kept++] = *symbol;
+	}
+	table->symbols.count = kept;
+	return table;
+}
+
+void kallsyms__free(struct kallsyms *kallsyms)
+{
+	if (!kallsyms)
+		return;
+	vec_free(&kallsyms->symbols);
+	vec_free(&kallsyms->names);
+	vec_free(&kallsyms->objects);
+	strings__clear(&kallsyms->modules);
+	free(kallsyms);
+}
+
+bool kallsyms__is_hidden(const struct kallsyms *kallsyms)
+{
+	return !kallsyms->symbols.count;
+}
+
+struct kernel_place kallsyms__find(const struct kallsyms *kallsyms, uint64_t address)
+{
+	struct kernel_place nowhere = { .base = kallsyms->objects.items[0].base };
+	size_t low = 0, high = kallsyms->symbols.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (kallsyms->symbols.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return nowhere;
+	const struct ksym *symbol = &kallsyms->symbols.items[low - 1];
+	const struct kernel_object *object = &kallsyms->objects.items[symbol->object];
+
+	if (!symbol->is_code || address >= (object->end ?: (symbol->address | PAGE_MASK) + 1))
+		return nowhere;
+	return (struct kernel_place){
+		.module = symbol->object ? strings__text(&kallsyms->modules, symbol->object) : NULL,
+		.name = kallsyms->names.items + symbol->name,
+		.base = object->base,
+		.start = symbol->address,
+	};
+}
+
+struct build_id kernel_build_id(const char *module)
+{
+	AUTO(free)
+	char *path = module ? xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module)
+			    : xstrdup("/sys/kernel/notes");
+	uint8_t bytes[4096];
+	long size = read_bytes_at(AT_FDCWD, path, bytes, sizeof(bytes));
+	struct cursor notes = cursor__over(bytes, size > 0 ? size : 0);
+	struct build_id id = { 0 };
+
+	while (cursor__left(&notes) && !id.size) {
+		uint64_t name_size = cursor__u32(&notes), value_size = cursor__u32(&notes);
+		uint32_t type = cursor__u32(&notes);
+		const char *name = cursor__take(&notes, (name_size + 3) & ~3ULL);
+		const uint8_t *value = cursor__take(&notes, (value_size + 3) & ~3ULL);
+
+		if (value && name && type == NT_GNU_BUILD_ID && name_size == 4 &&
+		    !memcmp(name, "GNU", 4)) {
+			id.size = min_u64(value_size, BUILD_ID_MAX);
+			memcpy(id.bytes, value, id.size);
+		}
+	}
+	return id;
+}

@@ -1,0 +1,26 @@
+/* The running kernel's functions, from the text of /proc/kallsyms and /proc/modules. */
+#pragma once
+
+#include "event/catalog.h"
+
+struct kallsyms;
+
+struct kernel_place {
+	const char *module; /* NULL for the kernel itself */
+	const char *name; /* NULL if no function covers the address */
+	uint64_t base; /* `_stext`, or the module's first function */
+	uint64_t start; /* of the function */
+};
+
+/* Either stream may be NULL, and the lines may come in any order. */
+struct kallsyms *kallsyms__read(FILE *symbols, FILE *modules);
+void kallsyms__free(struct kallsyms *kallsyms);
+DEFINE_AUTO(kallsyms__free, struct kallsyms)
+
+/* True if there were no addresses, as under kptr_restrict. */
+bool kallsyms__is_hidden(const struct kallsyms *kallsyms);
+/* The strings live as long as the table. */
+struct kernel_place kallsyms__find(const struct kallsyms *kallsyms, uint64_t address);
+
+/* Of a loaded module, or of the kernel for NULL. Its size is 0 if it is unknown. */
+struct build_id kernel_build_id(const char *module);
