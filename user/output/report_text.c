@@ -234,12 +234,13 @@ static void put_reason(FILE *out, const char *reason, uint64_t count)
 static void put_losses(FILE *out, const struct stats_counts *counts)
 {
 	put_count(out, "Lost samples", stats_counts__lost_samples(counts));
-	for (int loss = LOSS_SAMPLES_RING_FULL; loss <= LOSS_SAMPLES_RING_BUSY; loss++)
-		put_reason(out, loss__name(loss), counts->losses[loss]);
 	put_count(out, "Missed ticks", counts->losses[LOSS_TICKS_MISSED]);
 	put_count(out, "Lost events", stats_counts__lost_events(counts));
-	for (int loss = LOSS_EVENTS; loss <= LOSS_EVENTS_SKIPPED; loss++)
+	for (int loss = 0, shown = 0; loss < LOSS_COUNT; loss++) {
+		if (counts->losses[loss] && !shown++)
+			fputs("Those losses by reason\n", out);
 		put_reason(out, loss__name(loss), counts->losses[loss]);
+	}
 }
 
 static void write_stats(FILE *out, const struct overview *overview)

@@ -14,7 +14,7 @@ DEFINE_AUTO(names__free, struct names)
  * The function's name, `[module+0xOFFSET]` or `[unknown]`, as a small id that frames with equal
  * text share.
  */
-uint32_t names__of_frame(struct names *names, uint32_t frame);
+uint32_t names__of_frame(struct names *names, uint32_t id);
 /* Lives as long as `names`. It is not yet safe to show. */
 const char *names__text(const struct names *names, uint32_t id);
 

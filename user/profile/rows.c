@@ -44,7 +44,6 @@ static uint32_t find_row(struct builder *builder, uint32_t labels, uint32_t fram
 		};
 
 		vec_push(builder->rows, row);
-		vec_push(&builder->counted, 0);
 	}
 	*memo = (struct frame_memo){ labels, id + 1 };
 	return id;
@@ -57,6 +56,7 @@ static void add_to_totals(struct builder *builder, size_t index, const struct pr
 		struct stack stack = catalog__stack(builder->catalog, id);
 		uint32_t row = find_row(builder, entry->labels, stack.frame);
 
+		vec_extend(&builder->counted, (size_t)row + 1);
 		if (builder->counted.items[row] != index + 1)
 			builder->rows->items[row].total += entry->samples;
 		builder->counted.items[row] = index + 1;

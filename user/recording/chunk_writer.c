@@ -8,7 +8,8 @@
 
 #include "base/log.h"
 
-#define COMPRESSION_LEVEL 3
+/* Level 3 saves under 2% of a compiler's profile, for a sixth more time. */
+#define COMPRESSION_LEVEL 1
 
 struct chunk_writer {
 	int fd;

@@ -74,7 +74,7 @@ void record_example(struct tape *tape)
 	event.sample.cgroup = "/system.slice/db.service";
 	tape__put(tape, event);
 	tape__put(tape, (struct event){ EVENT_IDLE, .counted = { 50 } });
-	for (int loss = 0; loss < LOSS_COUNT; loss++)
+	for (int loss = 0; loss <= LOSS_TICKS_MISSED; loss++)
 		tape__put(tape, (struct event){ EVENT_LOST, .counted = { 1 << loss, loss } });
 	tape__put(tape, (struct event){ EVENT_EXIT, false, 10, 10 });
 	tape__finish(tape);

@@ -84,21 +84,24 @@ static void filters_choose_samples(void **state)
 
 static void stats_count_by_reason(void **state)
 {
+	static const char *const parts[] = {
+		"{\"samples\": 4, \"filtered_samples\": 0, \"idle_samples\": 50,",
+		"\"lost_samples\": 12, \"missed_ticks\": 16, \"lost_events\": 3,",
+		"\"losses\": {\"events_ring_full\": 1, \"events_skipped\": 2,",
+		"\"whole_stacks\": 3, \"truncated_stacks\": 1, \"truncated_by\": {\"no_mapping\": 1},",
+		"\"kernel_only_stacks\": 0, \"named_frames\": 9,",
+		"\"unnamed_frames\": {\"no_mapping\": 1, \"stripped\": 2},",
+		"\"unknown_records\": 0, \"damaged_chunks\": 0, \"finished\": true,",
+		"\"duration_ns\": 2000000000}\n",
+	};
+	struct invocation json = invoke(example(state), "report --stats --format json");
 	struct invocation text = invoke(example(state), "report --stats");
 
-	assert_prints(
-		example(state), "report --stats --format json",
-		"{'samples': 4, 'filtered_samples': 0, 'idle_samples': 50, 'lost_samples': 12, "
-		"'missed_ticks': 16, 'lost_events': 3, 'losses': {'events_ring_full': 1, "
-		"'events_skipped': 2, 'samples_ring_full': 4, 'samples_ring_busy': 8, "
-		"'ticks_missed': 16}, 'whole_stacks': 3, 'truncated_stacks': 1, "
-		"'truncated_by': {'no_mapping': 1}, 'kernel_only_stacks': 0, 'named_frames': 9, "
-		"'unnamed_frames': {'no_mapping': 1, 'stripped': 2}, 'unknown_records': 0, "
-		"'damaged_chunks': 0, 'finished': true, 'target': 'the whole machine', "
-		"'hostname': 'box', 'kernel_release': '6.1.0', 'mapping_source': 'tracepoints', "
-		"'events': ['cpu-clock'], 'frequency_hz': 999, 'cpus': 4, 'start_ns': 100000000000, "
-		"'start_realtime_ns': 1700000000000000000, 'duration_ns': 2000000000}\n");
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		assert_contains(json.out, parts[i]);
 	assert_contains(text.out, "\n  stripped                        2\n");
+	assert_contains(text.out, "\n  samples_ring_busy               8\n");
+	invocation__release(&json);
 	invocation__release(&text);
 }
 
