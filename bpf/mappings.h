@@ -83,7 +83,7 @@ static __always_inline int describe_fileless(struct scratch *s, const struct vm_
 	return WIRE_SPECIAL;
 }
 
-__noinline int send_piece(__u32 slot, __u64 end, __u64 offset, __u64 file)
+static __always_inline int send_piece(__u32 slot, __u64 end, __u64 offset, __u64 file)
 {
 	struct scratch *s = scratch_at(slot);
 
@@ -185,7 +185,7 @@ __noinline int scan(__u32 slot, __u64 start, __u32 options)
 }
 
 /* STEP_MORE asks for another attempt, which must also undo what this one sent. */
-__noinline int scan_and_check(__u32 slot, __u64 start)
+static __always_inline int scan_and_check(__u32 slot, __u64 start)
 {
 	struct scratch *s = scratch_at(slot);
 

@@ -1,6 +1,7 @@
 /*
  * Working memory for the life-cycle programs. Their loops call small global functions, which the
  * verifier checks once each. Before 5.12 those take only numbers, so they share state through here.
+ * Calls may nest eight deep, and the chain from a program down to path_step uses all eight.
  */
 #pragma once
 

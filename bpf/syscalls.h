@@ -6,6 +6,7 @@
 #pragma once
 
 #include "mappings.h"
+#include "stack.h"
 #include "target.h"
 
 #define PROT_EXEC 0x4
@@ -42,7 +43,8 @@ static __always_inline void report_pages(__u64 start, __u64 length, __u32 option
 		     (start + length + WIRE_PAGE_SIZE - 1) & ~(WIRE_PAGE_SIZE - 1ULL), options);
 }
 
-__noinline int after_mmap(__u64 address, __u64 length, __u64 prot, __u64 flags, __u64 result)
+static __always_inline int after_mmap(__u64 address, __u64 length, __u64 prot, __u64 flags,
+				      __u64 result)
 {
 	__u32 options = (prot & PROT_EXEC) && !IS_ERROR(result) ? SCAN_EXPECT_CODE : 0;
 
@@ -54,18 +56,20 @@ __noinline int after_mmap(__u64 address, __u64 length, __u64 prot, __u64 flags, 
 	return 0;
 }
 
-static __always_inline void after_call(enum call call, const struct saved_regs *regs, bool compat,
-				       __u64 result)
+/* The registers come from the task: 5.10's BTF gives some entry points an argument of no use. */
+static __always_inline void after_call(enum call call, bool compat, __u64 result)
 {
-	__u64 a[5] = { regs->di, regs->si, regs->dx, regs->r10, regs->r8 };
+	const struct saved_regs *regs = user_regs_of(current_task());
+	__u64 a[5] = { read_word(&regs->di), read_word(&regs->si), read_word(&regs->dx),
+		       read_word(&regs->r10), read_word(&regs->r8) };
 	__u32 old[4];
 
 	if (compat) {
 		a[4] = (__u32)a[0];
 		a[3] = (__u32)a[1];
 		a[2] = (__u32)a[2];
-		a[1] = (__u32)regs->cx;
-		a[0] = (__u32)regs->bx;
+		a[1] = (__u32)read_word(&regs->cx);
+		a[0] = (__u32)read_word(&regs->bx);
 	}
 	if (call == CALL_IPC && ((__u16)a[0] == 21 || (__u16)a[0] == 22))
 		call = CALL_SHM;
@@ -139,16 +143,16 @@ static __always_inline enum call call_32(__u32 number)
 SEC("tp_btf/sys_exit")
 int trace_sys_exit(__u64 *args)
 {
-	const struct saved_regs *live = (void *)args[0];
-	__u32 number = live->orig_ax;
-	struct saved_regs regs;
+	const struct saved_regs *regs = (void *)args[0];
+	__u32 number = regs->orig_ax;
 
 	if (call_64(number) == CALL_NONE && call_32(number) == CALL_NONE)
 		return 0;
 	bool compat = READ(current_task(), thread_info.status) & TS_COMPAT;
+	enum call call = compat ? call_32(number) : call_64(number);
 
-	bpf_probe_read_kernel(&regs, sizeof(regs), live);
-	after_call(compat ? call_32(number) : call_64(number), &regs, compat, args[1]);
+	if (call != CALL_NONE)
+		after_call(call, compat, args[1]);
 	return 0;
 }
 
@@ -174,14 +178,12 @@ int fexit_shmdt(__u64 *args)
 }
 
 /* The functions behind these entry points are static, so a compiler may inline or rename them. */
-#define FEXIT_SYSCALL(abi, name, call, compat)                               \
-	SEC("fexit/__" #abi "_sys_" #name)                                   \
-	int fexit_##abi##_##name(__u64 *args)                                \
-	{                                                                    \
-		struct saved_regs regs;                                      \
-		bpf_probe_read_kernel(&regs, sizeof(regs), (void *)args[0]); \
-		after_call(call, &regs, compat, args[1]);                    \
-		return 0;                                                    \
+#define FEXIT_SYSCALL(abi, name, call, compat)     \
+	SEC("fexit/__" #abi "_sys_" #name)         \
+	int fexit_##abi##_##name(__u64 *args)      \
+	{                                          \
+		after_call(call, compat, args[1]); \
+		return 0;                          \
 	}
 #define FEXIT_BOTH(name, call) \
 	FEXIT_SYSCALL(x64, name, call, false) FEXIT_SYSCALL(ia32, name, call, true)

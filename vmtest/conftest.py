@@ -1,5 +1,3 @@
-import os
-
 import pytest
 from harness import IN_VM
 
@@ -18,8 +16,6 @@ def scratch(tmp_path_factory):
 @pytest.fixture(scope="module", params=["tracepoints", "fentry"])
 def mappings(request):
     """Runs a test under each source of mapping events."""
-    if request.param == "fentry" and os.uname().release.startswith("5.10."):
-        pytest.skip("5.10 cannot attach fentry programs to its mapping paths")
     return request.param
 
 
