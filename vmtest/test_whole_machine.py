@@ -74,7 +74,9 @@ def test_module_is_named_in_brackets(busy):
 def test_idle_time_is_kept_apart(busy):
     stats = busy.stats()
     assert stats["idle_samples"] > 0
-    assert not busy.rows(KEYS, pid=0)
+    # Interrupts that arrive on an idle CPU are work; the idle loop itself is not.
+    leaves = {row["sym"] for row in busy.rows(KEYS, pid=0)}
+    assert not [name for name in leaves if name.endswith(("safe_halt", "default_idle"))]
     assert sum(row["samples"] for row in busy.rows(KEYS)) == stats["samples"]
 
 

@@ -1,6 +1,7 @@
 """Each failure names its cause, and the fix where there is one."""
 
 import re
+import zlib
 from pathlib import Path
 
 import pytest
@@ -53,12 +54,13 @@ def test_no_recording_yet(tmp_path):
 def test_not_a_recording(data, content):
     data.write_bytes(content)
     error = truestack("report", "-i", data, status=1).stderr
-    assert str(data) in error and re.search("not a (truestack )?recording", error)
+    assert str(data) in error and ("is not a" if content else "is empty") in error
 
 
 def test_newer_format(chain, data):
     content = bytearray(chain.path.read_bytes())
     content[VERSION_OFFSET] += 1
+    content[12:16] = zlib.crc32(content[:12]).to_bytes(4, "little")
     data.write_bytes(content)
     error = truestack("report", "-i", data, status=1).stderr
     assert "newer" in error and re.search("upgrade|update", error, re.I)

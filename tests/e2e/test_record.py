@@ -72,7 +72,7 @@ def test_exit_status_is_passed_on(data, script, status):
 
 def test_summary_gives_samples_losses_and_the_next_command(chain):
     assert re.search(rf"\b{chain.stats()['samples']} samples", chain.log)
-    assert "lost" in chain.log
+    assert "Lost 0 samples and 0 events" in chain.log
     assert f"truestack report -i {chain.path}" in chain.log
 
 
