@@ -67,7 +67,8 @@ $(OUT)/unit/%: $(OUT)/san/tests/unit/%.o $(OUT)/san/libtruestack.a
 	$(call step,LINK)
 	$(Q)$(CC) $(SANITIZE) -o $@ $^ -lcmocka $(LIBS)
 
-# Rules for the files that unit tests read.
+# Rules and libraries of single features, and rules for the files that unit tests read.
+-include $(wildcard mk/*.mk)
 -include $(wildcard tests/unit/*/fixtures.mk)
 
 print-cflags:

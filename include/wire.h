@@ -39,6 +39,7 @@ enum wire_flag {
 	WIRE_HAS_USER = 1 << 7, /* SAMPLE: the registers are valid */
 	WIRE_32BIT = 1 << 8, /* SAMPLE */
 	WIRE_IN_SYSCALL = 1 << 9, /* SAMPLE */
+	WIRE_OFF_CPU = 1 << 10, /* SAMPLE: of time spent blocked */
 };
 
 struct wire_header {

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
-CHECKOUT = Path(__file__).resolve().parent.parent
+CHECKOUT = Path(__file__).resolve().parents[2]
 RESULTS = CHECKOUT / "build/results"
 MAKE = ["make", "-s", f"-j{os.cpu_count()}"]
 UNIT_LIMIT_S = 300

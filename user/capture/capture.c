@@ -30,6 +30,7 @@ struct capture {
 	struct files *files;
 	struct drain *drain;
 	struct tracker *tracker;
+	struct kernel_symbolizer *kernel;
 	struct samples *samples;
 	struct producer_totals told; /* what the sink has heard of */
 	uint64_t delivered_ns, tended_ns, repaired_ns;
@@ -123,7 +124,9 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 	raise_descriptor_limit();
 	capture->tracker = tracker__new(&capture->hooks);
 	if (options->counter) {
-		capture->samples = samples__new(catalog, capture->tracker, capture->cgroups);
+		capture->kernel = kernel_symbolizer__new(catalog);
+		capture->samples =
+			samples__new(catalog, capture->tracker, capture->cgroups, capture->kernel);
 		capture->file_pool = pool__new();
 	}
 	err = start_producer(capture);
@@ -150,6 +153,7 @@ void capture__free(struct capture *capture)
 
 	drain__free(capture->drain);
 	samples__free(capture->samples);
+	kernel_symbolizer__free(capture->kernel);
 	tracker__free(capture->tracker);
 	if (pool__free(capture->file_pool) && snapshots_ended) {
 		files__free(capture->files);

@@ -1,6 +1,5 @@
 #include "capture/samples.h"
 
-#include "symbolize/kernel.h"
 #include "symbolize/user.h"
 
 _Static_assert(WIRE_REG_COUNT == UNWIND_REG_COUNT && WIRE_PAGE_SIZE == UNWIND_PAGE_SIZE &&
@@ -16,12 +15,11 @@ struct samples {
 };
 
 struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
-			     struct cgroups *cgroups)
+			     struct cgroups *cgroups, struct kernel_symbolizer *kernel)
 {
 	struct samples *samples = xmalloc(sizeof(*samples));
 
-	*samples = (struct samples){ tracker, cgroups, user_symbolizer__new(catalog),
-				     kernel_symbolizer__new(catalog) };
+	*samples = (struct samples){ tracker, cgroups, user_symbolizer__new(catalog), kernel };
 	return samples;
 }
 
@@ -30,7 +28,6 @@ void samples__free(struct samples *samples)
 	if (!samples)
 		return;
 	user_symbolizer__free(samples->user);
-	kernel_symbolizer__free(samples->kernel);
 	free(samples);
 }
 
@@ -78,13 +75,15 @@ void samples__record(struct samples *samples, const struct wire_sample *sample, 
 		.sample = { .comm = header->pid == PID_OUTSIDE ? "[outside]" : sample->comm,
 			    .cgroup = cgroups__path(samples->cgroups, sample->cgroup),
 			    .cpu = sample->cpu,
+			    .counter = header->flags & WIRE_OFF_CPU ? 1 : 0,
 			    .period = sample->period,
 			    .end = STACK_KERNEL_ONLY },
 	};
 
 	if ((header->flags & WIRE_HAS_USER) || !sample->kernel_frames)
 		event.sample.user_stack = user_stack(samples, sample, suspect, &event.sample.end);
-	event.sample.kernel_stack = kernel_symbolizer__stack(
-		samples->kernel, (const uint64_t *)sample->data, sample->kernel_frames);
+	event.sample.kernel_stack =
+		kernel_symbolizer__stack(samples->kernel, header->time_ns,
+					 (const uint64_t *)sample->data, sample->kernel_frames);
 	tracker__emit(samples->tracker, &event);
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "capture/tracker.h"
+#include "symbolize/kernel.h"
 #include "system/cgroup.h"
 
 struct samples;
 
 /* Everything given must outlive the result. */
 struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
-			     struct cgroups *cgroups);
+			     struct cgroups *cgroups, struct kernel_symbolizer *kernel);
 void samples__free(struct samples *samples);
 
 /* If `suspect`, the model may be wrong about this process, and user frames get no names. */

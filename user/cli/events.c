@@ -39,25 +39,26 @@ static int print_live(struct live_options *options, struct catalog *catalog, str
 	return status ?: live__exit_status(live, live__run(live, &hooks) ?: on_tick(&hooks, 0));
 }
 
-static int print_events(struct live_options *options, const char *path, enum events_format format)
+static int print_events(struct live_options *options, const struct input_options *from,
+			enum events_format format)
 {
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
 	AUTO(input__free) struct input *input = NULL;
 	struct events_printer printer;
 
 	events_printer__init(&printer, stdout, format);
-	if (!path)
+	if (!from->paths.count)
 		return print_live(options, catalog, &printer.sink);
 	if (options->given)
 		return usage_error("events", "-i reads a file, so it takes no target or command");
-	return input__open(path, &input) || input__run(input, catalog, &printer.sink);
+	return input__open(from, &input) || input__run(input, catalog, &printer.sink);
 }
 
 int cmd_events(int argc, char **argv)
 {
 	enum events_format format = EVENTS_TEXT;
 	struct live_options options;
-	const char *path = NULL;
+	struct input_options from = { 0 };
 	bool wants_help = false;
 	int status = 0, option;
 
@@ -65,7 +66,7 @@ int cmd_events(int argc, char **argv)
 	while (!status && (option = getopt_long(argc, argv, "+:i:h" LIVE_SHORT_OPTIONS,
 						long_options, NULL)) != -1) {
 		if (option == 'i')
-			path = optarg;
+			status = input_options__parse(&from, option, argv);
 		else if (option == OPTION_JSON)
 			format = EVENTS_JSON;
 		else if (option == 'h')
@@ -77,7 +78,8 @@ int cmd_events(int argc, char **argv)
 		fputs(help, stdout);
 	else if (!status)
 		status = live_options__finish(&options, argc, argv)
-				 ?: print_events(&options, path, format);
+				 ?: print_events(&options, &from, format);
 	live_options__release(&options);
+	input_options__release(&from);
 	return status;
 }

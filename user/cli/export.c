@@ -13,17 +13,16 @@ static const char help[] =
 	"Usage: truestack export --format FORMAT [OPTIONS] [FILTERS]\n\n"
 	"Converts a recording for other tools.\n\n"
 	"Options:\n"
-	"  -i, --input FILE       The recording, or - for standard input (" DEFAULT_RECORDING ")\n"
 	"      --format FORMAT    folded: a line for each stack, for flamegraph.pl\n"
 	"  -o, --output FILE      Where to write (standard output)\n"
-	"  -h, --help             Print this text\n\n" FILTER_HELP;
+	"  -h, --help             Print this text\n\n" INPUT_HELP "\n" FILTER_HELP;
 
 enum {
 	OPTION_FORMAT = OPTION_AFTER_FILTERS
 };
 
 static const struct option long_options[] = {
-	{ "input", required_argument, NULL, 'i' },
+	INPUT_LONG_OPTIONS,
 	{ "output", required_argument, NULL, 'o' },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "help", no_argument, NULL, 'h' },
@@ -32,19 +31,28 @@ static const struct option long_options[] = {
 };
 
 struct options {
-	const char *input, *output, *format;
+	struct input_options input;
+	const char *output, *format;
 	bool help;
 	struct filter filter;
 };
 
-static bool would_overwrite_input(const struct options *options)
+static bool is_same_file(const char *input, const char *output)
 {
 	struct stat in, out;
 
-	if (strcmp(options->input, "-") ? stat(options->input, &in) : fstat(STDIN_FILENO, &in))
+	if (strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in))
 		return false;
-	return strcmp(options->output, "-") && !stat(options->output, &out) &&
-	       S_ISREG(out.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+	return strcmp(output, "-") && !stat(output, &out) && S_ISREG(out.st_mode) &&
+	       in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+static bool would_overwrite_input(const struct options *options)
+{
+	vec_for_each(path, &options->input.paths)
+		if (is_same_file(*path, options->output))
+			return true;
+	return !options->input.paths.count && is_same_file(DEFAULT_RECORDING, options->output);
 }
 
 static int check_options(const struct options *options)
@@ -64,17 +72,17 @@ static int parse_options(int argc, char **argv, struct options *options)
 {
 	int option;
 
-	while ((option = getopt_long(argc, argv, ":i:o:h" FILTER_SHORT_OPTIONS, long_options,
-				     NULL)) != -1) {
-		if (option == 'i')
-			options->input = optarg;
-		else if (option == 'o')
+	while ((option = getopt_long(argc, argv, ":o:h" INPUT_SHORT_OPTIONS FILTER_SHORT_OPTIONS,
+				     long_options, NULL)) != -1) {
+		if (option == 'o')
 			options->output = optarg;
 		else if (option == OPTION_FORMAT)
 			options->format = optarg;
 		else if (option == 'h')
 			options->help = true;
-		else if (filter_option(&options->filter, option, argv))
+		else if (is_input_option(option)
+				 ? input_options__parse(&options->input, option, argv)
+				 : filter_option(&options->filter, option, argv))
 			return EXIT_USAGE;
 	}
 	if (optind < argc)
@@ -118,7 +126,7 @@ static int export(const struct options *options)
 	AUTO(names__free) struct names *names = names__new(catalog);
 	AUTO(input__free) struct input *input = NULL;
 	struct filter_sink filter;
-	int err = input__open(options->input, &input);
+	int err = input__open(&options->input, &input);
 
 	if (err)
 		return err;
@@ -141,7 +149,7 @@ static int export(const struct options *options)
 
 int cmd_export(int argc, char **argv)
 {
-	struct options options = { .input = DEFAULT_RECORDING, .output = "-" };
+	struct options options = { .input.detail = DETAIL_INLINES, .output = "-" };
 	int status = parse_options(argc, argv, &options);
 
 	if (!status && options.help)
@@ -149,5 +157,6 @@ int cmd_export(int argc, char **argv)
 	else if (!status && export(&options))
 		status = EXIT_FAILURE;
 	filter__release(&options.filter);
+	input_options__release(&options.input);
 	return status;
 }

@@ -8,13 +8,15 @@
 #include <unistd.h>
 
 #include "base/log.h"
-
-/* Enough of a file to tell its kind. */
-#define HEAD_SIZE 8
+#include "cli/commands.h"
+#include "perfdata/reader.h"
+#include "recording/reader.h"
+#include "store/archive.h"
 
 struct input {
-	int fd;
-	struct reader *reader;
+	struct opened_file file;
+	struct finder *finder;
+	struct source *source;
 };
 
 static int report_open_error(const char *path, int err)
@@ -46,51 +48,59 @@ static int open_path(const char *path)
 	return move_fd(&fd);
 }
 
-static ssize_t read_head(int fd, const char *name, char *head)
+static int read_head(struct opened_file *file)
 {
-	ssize_t size = 0;
-
-	while (size < HEAD_SIZE) {
-		ssize_t got = read(fd, head + size, HEAD_SIZE - size);
+	memset(file->head, 0, sizeof(file->head));
+	for (file->head_size = 0; file->head_size < sizeof(file->head);) {
+		ssize_t got = read(file->fd, file->head + file->head_size,
+				   sizeof(file->head) - file->head_size);
 
 		if (!got)
 			break;
 		if (got > 0)
-			size += got;
+			file->head_size += got;
 		else if (errno != EINTR)
-			return log_fail(-errno, "cannot read %s: %s", name, strerror(errno));
+			return log_fail(-errno, "cannot read %s: %s", file->name, strerror(errno));
 	}
-	return size;
+	return 0;
 }
 
-static bool is_perf_data(const char *head)
+static int open_source(struct opened_file *file, struct finder *finder, struct source **out)
 {
-	return !memcmp(head, "PERFILE2", HEAD_SIZE) || !memcmp(head, "2ELIFREP", HEAD_SIZE) ||
-	       !memcmp(head, "PERFFILE", HEAD_SIZE);
+	int err = read_head(file);
+
+	if (!err && archive__recognises(file)) {
+		int fd = archive__open(file, finder);
+
+		close(file->fd);
+		file->fd = fd;
+		err = fd < 0 ? fd : read_head(file);
+	}
+	if (err)
+		return err;
+	return perfdata__recognises(file) ? perfdata__open(file, finder, out)
+					  : reader__open(file, out);
 }
 
-int input__open(const char *path, struct input **out)
+int input__open(const struct input_options *options, struct input **out)
 {
 	AUTO(input__free) struct input *input = xcalloc(1, sizeof(*input));
-	const char *name = strcmp(path, "-") ? path : "standard input";
-	char head[HEAD_SIZE] = { 0 };
+	const char *path = options->paths.count ? options->paths.items[options->paths.count - 1]
+						: DEFAULT_RECORDING;
+	struct source *source;
 
-	input->fd = open_path(path);
-	if (input->fd < 0)
-		return input->fd;
-	ssize_t head_size = read_head(input->fd, name, head);
-
-	if (head_size < 0)
-		return head_size;
-	if (is_perf_data(head))
-		return log_fail(
-			-EOPNOTSUPP,
-			"%s is a perf.data file, which this version cannot read; use `perf report`",
-			name);
-	int err = reader__new(input->fd, name, head, head_size, &input->reader);
+	input->finder = finder__new(&options->search);
+	input->file.name = strcmp(path, "-") ? path : "standard input";
+	input->file.fd = open_path(path);
+	int err = input->file.fd < 0 ? input->file.fd
+				     : open_source(&input->file, input->finder, &source);
 
 	if (err)
 		return err;
+	input->source =
+		annotate(source, input->finder,
+			 options->no_inline && options->detail == DETAIL_INLINES ? DETAIL_LINES
+										 : options->detail);
 	*out = MOVE(input);
 	return 0;
 }
@@ -99,23 +109,28 @@ void input__free(struct input *input)
 {
 	if (!input)
 		return;
-	reader__free(input->reader);
-	if (input->fd >= 0)
-		close(input->fd);
+	source__free(input->source);
+	finder__free(input->finder);
+	close_auto(&input->file.fd);
 	free(input);
 }
 
 const struct source_info *input__info(const struct input *input)
 {
-	return reader__info(input->reader);
+	return input->source->info;
 }
 
 int input__run(struct input *input, struct catalog *catalog, struct sink *sink)
 {
-	return reader__run(input->reader, catalog, sink);
+	return input->source->run(input->source, catalog, sink);
 }
 
 const struct read_outcome *input__outcome(const struct input *input)
 {
-	return reader__outcome(input->reader);
+	return input->source->outcome;
+}
+
+struct finder *input__finder(const struct input *input)
+{
+	return input->finder;
 }

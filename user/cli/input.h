@@ -1,12 +1,12 @@
 /* The file behind `-i`. Its content decides how it is read. Every failure here is reported. */
 #pragma once
 
-#include "recording/reader.h"
+#include "cli/input_options.h"
 
 struct input;
 
-/* `path` is `-` for standard input. */
-int input__open(const char *path, struct input **out);
+/* A path of `-` is standard input. `options` must outlive the input. */
+int input__open(const struct input_options *options, struct input **out);
 void input__free(struct input *input);
 DEFINE_AUTO(input__free, struct input)
 
@@ -16,3 +16,5 @@ const struct source_info *input__info(const struct input *input);
 int input__run(struct input *input, struct catalog *catalog, struct sink *sink);
 /* Complete after input__run. */
 const struct read_outcome *input__outcome(const struct input *input);
+/* Finds the files that the input refers to. Lives as long as the input. */
+struct finder *input__finder(const struct input *input);

@@ -15,6 +15,11 @@ static const struct command commands[] = {
 	{ "report", cmd_report, "Show where a recording's time went" },
 	{ "export", cmd_export, "Convert a recording for other tools" },
 	{ "events", cmd_events, "Print forks, execs, renames and mappings, live or from a file" },
+	{ "top", cmd_top, "Watch where the time goes, live or in a recording" },
+	{ "diff", cmd_diff, "Show what got slower and faster between two recordings" },
+	{ "archive", cmd_archive, "Pack a recording with the files that it needs" },
+	{ "cache", cmd_cache, "Manage the cache of binaries by build-id" },
+	{ "agent", cmd_agent, "Profile without end, into a folder or to Pyroscope" },
 	{ "doctor", cmd_doctor, "Check what this machine offers, and say what to change" },
 };
 

@@ -7,14 +7,13 @@ static const char help[] =
 	"Usage: truestack report [OPTIONS] [FILTERS]\n\n"
 	"Shows where a recording's time went.\n\n"
 	"Options:\n"
-	"  -i, --input FILE       The recording, or - for standard input (" DEFAULT_RECORDING ")\n"
 	"  -s, --sort KEYS        Any of comm,pid,tid,dso,sym,cgroup,cpu (comm,dso,sym)\n"
 	"      --children         Add each row's total, with everything that it called\n"
 	"      --tasks            List processes and threads\n"
 	"      --mmaps            List them with their executable mappings\n"
 	"      --stats            Count losses, cut stacks and unnamed frames, by reason\n"
 	"      --format FORMAT    text or json (text)\n"
-	"  -h, --help             Print this text\n\n" FILTER_HELP;
+	"  -h, --help             Print this text\n\n" INPUT_HELP "\n" FILTER_HELP;
 
 enum {
 	OPTION_CHILDREN = OPTION_AFTER_FILTERS,
@@ -27,7 +26,7 @@ enum {
 };
 
 static const struct option long_options[] = {
-	{ "input", required_argument, NULL, 'i' },
+	INPUT_LONG_OPTIONS,
 	{ "sort", required_argument, NULL, 's' },
 	{ "children", no_argument, NULL, OPTION_CHILDREN },
 	{ "no-children", no_argument, NULL, OPTION_NO_CHILDREN },
@@ -42,7 +41,7 @@ static const struct option long_options[] = {
 };
 
 struct options {
-	const char *path;
+	struct input_options input;
 	struct keys keys;
 	bool children, tasks, mmaps, stats, help;
 	const struct report_writer *writer;
@@ -82,10 +81,9 @@ static int parse_format(const char *text, const struct report_writer **writer)
 
 static int take_option(struct options *options, int option, char **argv)
 {
+	if (is_input_option(option))
+		return input_options__parse(&options->input, option, argv);
 	switch (option) {
-	case 'i':
-		options->path = optarg;
-		return 0;
 	case 's':
 		return parse_keys(optarg, &options->keys);
 	case OPTION_FORMAT:
@@ -116,8 +114,9 @@ static int parse_options(int argc, char **argv, struct options *options)
 {
 	int option, status = 0;
 
-	while (!status && (option = getopt_long(argc, argv, ":i:s:h" FILTER_SHORT_OPTIONS,
-						long_options, NULL)) != -1)
+	while (!status &&
+	       (option = getopt_long(argc, argv, ":s:h" INPUT_SHORT_OPTIONS FILTER_SHORT_OPTIONS,
+				     long_options, NULL)) != -1)
 		status = take_option(options, option, argv);
 	if (status)
 		return status;
@@ -207,7 +206,7 @@ static int report(const struct options *options)
 {
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
 	AUTO(input__free) struct input *input = NULL;
-	int err = input__open(options->path, &input);
+	int err = input__open(&options->input, &input);
 	struct pass pass = { .options = options, .input = input, .catalog = catalog };
 
 	if (err)
@@ -220,7 +219,7 @@ static int report(const struct options *options)
 int cmd_report(int argc, char **argv)
 {
 	struct options options = {
-		.path = DEFAULT_RECORDING,
+		.input.detail = DETAIL_NAMES,
 		.keys = { { KEY_COMM, KEY_DSO, KEY_SYM }, 3 },
 		.writer = &report_as_text,
 	};
@@ -231,5 +230,6 @@ int cmd_report(int argc, char **argv)
 	else if (!status && report(&options))
 		status = EXIT_FAILURE;
 	filter__release(&options.filter);
+	input_options__release(&options.input);
 	return status;
 }

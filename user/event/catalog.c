@@ -8,7 +8,7 @@ _Static_assert(sizeof(struct dso) == 56 && sizeof(struct symbol) == 16 &&
 
 struct catalog {
 	struct strings strings;
-	struct intern dsos, symbols, frames, stacks;
+	struct intern dsos, symbols, frames, locations, stacks;
 	uint64_t generation;
 };
 
@@ -18,6 +18,7 @@ static void clear(struct catalog *catalog)
 	intern__clear(&catalog->dsos);
 	intern__clear(&catalog->symbols);
 	intern__clear(&catalog->frames);
+	intern__clear(&catalog->locations);
 	intern__clear(&catalog->stacks);
 }
 
@@ -30,6 +31,7 @@ void catalog__reset(struct catalog *catalog)
 			 &(struct dso){ .name = catalog__add_string(catalog, "[unknown]") });
 	catalog__add_symbol(catalog, &(struct symbol){ 0 });
 	catalog__add_frame(catalog, &(struct frame){ .miss = MISS_NO_MAPPING });
+	catalog__add_location(catalog, &(struct location){ 0 });
 	/* Not a value that a real stack can have: frame 0 with no callers is one. */
 	catalog__add_stack(catalog, 0, UINT32_MAX);
 }
@@ -41,6 +43,7 @@ struct catalog *catalog__new(void)
 	catalog->dsos = INTERN_OF(struct dso);
 	catalog->symbols = INTERN_OF(struct symbol);
 	catalog->frames = INTERN_OF(struct frame);
+	catalog->locations = INTERN_OF(struct location);
 	catalog->stacks = INTERN_OF(struct stack);
 	catalog__reset(catalog);
 	return catalog;
@@ -62,7 +65,8 @@ size_t catalog__memory(const struct catalog *catalog)
 {
 	return catalog->strings.bytes + intern__memory(&catalog->strings.index) +
 	       intern__memory(&catalog->dsos) + intern__memory(&catalog->symbols) +
-	       intern__memory(&catalog->frames) + intern__memory(&catalog->stacks);
+	       intern__memory(&catalog->frames) + intern__memory(&catalog->locations) +
+	       intern__memory(&catalog->stacks);
 }
 
 struct catalog_counts catalog__counts(const struct catalog *catalog)
@@ -96,6 +100,11 @@ uint32_t catalog__add_frame(struct catalog *catalog, const struct frame *frame)
 	return intern__add(&catalog->frames, frame);
 }
 
+uint32_t catalog__add_location(struct catalog *catalog, const struct location *location)
+{
+	return intern__add(&catalog->locations, location);
+}
+
 uint32_t catalog__add_stack(struct catalog *catalog, uint32_t callers, uint32_t frame)
 {
 	return intern__add(&catalog->stacks, &(struct stack){ .callers = callers, .frame = frame });
@@ -119,6 +128,11 @@ struct symbol catalog__symbol(const struct catalog *catalog, uint32_t id)
 struct frame catalog__frame(const struct catalog *catalog, uint32_t id)
 {
 	return *(const struct frame *)intern__item(&catalog->frames, id);
+}
+
+struct location catalog__location(const struct catalog *catalog, uint32_t id)
+{
+	return *(const struct location *)intern__item(&catalog->locations, id);
 }
 
 struct stack catalog__stack(const struct catalog *catalog, uint32_t id)

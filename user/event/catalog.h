@@ -89,7 +89,17 @@ struct frame {
 	uint32_t symbol; /* 0 if and only if `miss` is set */
 	uint64_t offset;
 	uint32_t miss; /* enum miss */
-	uint32_t unused;
+	uint32_t location; /* added when a recording is read; never stored in one */
+};
+
+/*
+ * A frame's place in the source. An inlined call is a frame of its own, on top of the frame of the
+ * function that holds it, with the same object and offset and the inlined function as its symbol.
+ */
+struct location {
+	uint32_t file; /* string; may be empty */
+	uint32_t line; /* 0 if unknown */
+	uint32_t inlined; /* 0 or 1 */
 };
 
 /* A stack is its innermost frame and the stack of that frame's callers. */
@@ -121,6 +131,7 @@ uint32_t catalog__add_string(struct catalog *catalog, const char *text);
 uint32_t catalog__add_dso(struct catalog *catalog, const struct dso *dso);
 uint32_t catalog__add_symbol(struct catalog *catalog, const struct symbol *symbol);
 uint32_t catalog__add_frame(struct catalog *catalog, const struct frame *frame);
+uint32_t catalog__add_location(struct catalog *catalog, const struct location *location);
 uint32_t catalog__add_stack(struct catalog *catalog, uint32_t callers, uint32_t frame);
 
 /* The id must exist. A string lives until the catalog is reset. */
@@ -128,11 +139,17 @@ const char *catalog__string(const struct catalog *catalog, uint32_t id);
 struct dso catalog__dso(const struct catalog *catalog, uint32_t id);
 struct symbol catalog__symbol(const struct catalog *catalog, uint32_t id);
 struct frame catalog__frame(const struct catalog *catalog, uint32_t id);
+struct location catalog__location(const struct catalog *catalog, uint32_t id);
 struct stack catalog__stack(const struct catalog *catalog, uint32_t id);
 
 static inline bool dso_kind__is_kernel(enum dso_kind kind)
 {
 	return kind == DSO_KERNEL || kind == DSO_MODULE;
+}
+
+static inline bool frame__is_inlined(const struct catalog *catalog, const struct frame *frame)
+{
+	return frame->location && catalog__location(catalog, frame->location).inlined;
 }
 
 static inline bool stack_end__is_truncated(enum stack_end end)

@@ -1,5 +1,12 @@
 #include "event/event.h"
 
+#include <string.h>
+
+bool source_info__is_off_cpu(const struct source_info *info, uint32_t counter)
+{
+	return counter < info->counter_count && !strcmp(info->counters[counter], OFF_CPU_COUNTER);
+}
+
 const char *event_type__name(enum event_type type)
 {
 	static const char *const names[EVENT_TYPE_COUNT] = {

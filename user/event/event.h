@@ -103,6 +103,11 @@ struct sink {
 };
 
 #define SOURCE_MAX_COUNTERS 64
+/*
+ * The counter of time spent blocked. Its samples are of unequal weight: each stands for `period`
+ * nanoseconds, so a view adds up periods where it would count samples.
+ */
+#define OFF_CPU_COUNTER "off-cpu"
 
 /* What a source says about itself before its first event. The source owns the strings. */
 struct source_info {
@@ -118,6 +123,8 @@ struct source_info {
 	const char *mapping_source; /* `tracepoints` or `fentry` */
 	const char *target; /* for people: `the whole machine`, `pid 12`, a command line */
 };
+
+bool source_info__is_off_cpu(const struct source_info *info, uint32_t counter);
 
 /* `FORK`, `EXEC` and so on. */
 const char *event_type__name(enum event_type type);

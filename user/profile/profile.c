@@ -13,13 +13,17 @@ struct entry_key {
 	uint32_t labels, user_stack, kernel_stack, truncated;
 };
 
+struct sums {
+	uint64_t samples, period;
+};
+
 struct profile {
 	struct sink sink;
 	bool by[KEY_COUNT];
 	struct strings texts, cgroup_paths;
 	VEC(uint32_t) cgroup_names; /* by path */
 	struct intern labels, entries;
-	VEC(uint64_t) samples; /* by entry */
+	VEC(struct sums) sums; /* by entry */
 	uint64_t totals[SOURCE_MAX_COUNTERS];
 };
 
@@ -60,8 +64,9 @@ static int on_event(struct sink *sink, const struct event *event)
 				 sample->kernel_stack, stack_end__is_truncated(sample->end) };
 	uint32_t entry = intern__add(&profile->entries, &key);
 
-	vec_extend(&profile->samples, (size_t)entry + 1);
-	profile->samples.items[entry]++;
+	vec_extend(&profile->sums, (size_t)entry + 1);
+	profile->sums.items[entry].samples++;
+	profile->sums.items[entry].period += sample->period;
 	profile->totals[sample->counter]++;
 	return 0;
 }
@@ -88,7 +93,7 @@ void profile__free(struct profile *profile)
 	vec_free(&profile->cgroup_names);
 	intern__clear(&profile->labels);
 	intern__clear(&profile->entries);
-	vec_free(&profile->samples);
+	vec_free(&profile->sums);
 	free(profile);
 }
 
@@ -106,8 +111,12 @@ struct profile_entry profile__entry(const struct profile *profile, size_t index)
 {
 	const struct entry_key *key = intern__item(&profile->entries, index);
 
-	return (struct profile_entry){ key->labels, key->user_stack, key->kernel_stack,
-				       key->truncated, profile->samples.items[index] };
+	return (struct profile_entry){ key->labels,
+				       key->user_stack,
+				       key->kernel_stack,
+				       key->truncated,
+				       profile->sums.items[index].samples,
+				       profile->sums.items[index].period };
 }
 
 struct labels profile__labels(const struct profile *profile, uint32_t id)

@@ -17,6 +17,7 @@ struct profile_entry {
 	uint32_t user_stack, kernel_stack;
 	bool truncated;
 	uint64_t samples;
+	uint64_t period; /* of them all */
 };
 
 struct profile;

@@ -1,18 +1,7 @@
 /* Reads a recording back as events. docs/format.md describes the format and its limits. */
 #pragma once
 
-#include "event/event.h"
-
-/*
- * Complete after the last event. `damaged_chunks` rises before the first event that follows a
- * gap: a consumer that keeps state between events must then forget it.
- */
-struct read_outcome {
-	bool finished; /* its writer closed it */
-	uint64_t end_ns; /* on the events' clock; the latest event's time if it is unfinished */
-	uint64_t unknown_records;
-	uint64_t damaged_chunks;
-};
+#include "event/source.h"
 
 struct reader;
 
@@ -33,3 +22,6 @@ const struct read_outcome *reader__outcome(const struct reader *reader);
  * are warnings, not failures: what was lost is unnamed, and the rest is delivered.
  */
 int reader__run(struct reader *reader, struct catalog *catalog, struct sink *sink);
+
+/* The same, behind the interface that all formats share. */
+int reader__open(const struct opened_file *file, struct source **out);

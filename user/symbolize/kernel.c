@@ -116,8 +116,8 @@ static bool is_interrupt_entry(const struct catalog *catalog, uint32_t frame)
 	return !strncmp(catalog__string(catalog, symbol.name), "asm_", strlen("asm_"));
 }
 
-uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, const uint64_t *addresses,
-				  size_t count)
+uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
+				  const uint64_t *addresses, size_t count)
 {
 	uint32_t frames[KERNEL_MAX_FRAMES], stack = 0;
 

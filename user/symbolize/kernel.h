@@ -13,5 +13,5 @@ void kernel_symbolizer__free(struct kernel_symbolizer *symbolizer);
 DEFINE_AUTO(kernel_symbolizer__free, struct kernel_symbolizer)
 
 /* `addresses` run from the innermost frame outward. Warns once if the kernel hides its names. */
-uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, const uint64_t *addresses,
-				  size_t count);
+uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
+				  const uint64_t *addresses, size_t count);

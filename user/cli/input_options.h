@@ -1,0 +1,54 @@
+/* The options of every command that reads recordings: which, and where their files are. */
+#pragma once
+
+#include <getopt.h>
+
+#include "base/vec.h"
+#include "debuginfo/annotate.h"
+
+enum {
+	OPTION_SYMFS = 768,
+	OPTION_VMLINUX,
+	OPTION_KALLSYMS,
+	OPTION_GUEST_VMLINUX,
+	OPTION_GUEST_KALLSYMS,
+	OPTION_GUEST_MODULES,
+	OPTION_NO_INLINE,
+};
+
+#define INPUT_SHORT_OPTIONS "i:"
+/* clang-format off */
+#define INPUT_LONG_OPTIONS \
+	{ "input", required_argument, NULL, 'i' }, \
+	{ "symfs", required_argument, NULL, OPTION_SYMFS }, \
+	{ "vmlinux", required_argument, NULL, OPTION_VMLINUX }, \
+	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS }, \
+	{ "guestvmlinux", required_argument, NULL, OPTION_GUEST_VMLINUX }, \
+	{ "guestkallsyms", required_argument, NULL, OPTION_GUEST_KALLSYMS }, \
+	{ "guestmodules", required_argument, NULL, OPTION_GUEST_MODULES }, \
+	{ "no-inline", no_argument, NULL, OPTION_NO_INLINE }
+
+#define INPUT_HELP \
+	"Input:\n" \
+	"  -i, --input FILE       A recording, archive or perf.data, or - (truestack.data)\n" \
+	"      --symfs DIR        Look for binaries and debug files under this folder too\n" \
+	"      --vmlinux FILE     The recorded kernel's image\n" \
+	"      --kallsyms FILE    A copy of the recorded kernel's /proc/kallsyms\n" \
+	"      --guestvmlinux FILE, --guestkallsyms FILE, --guestmodules FILE\n" \
+	"                         The same for a guest in a perf.data, and its /proc/modules\n" \
+	"      --no-inline        Leave out inlined calls\n"
+/* clang-format on */
+
+/* Zeroed reads the default recording as it is stored. */
+struct input_options {
+	VEC(const char *) paths;
+	struct search_options search;
+	enum detail detail; /* the command sets what it needs */
+	bool no_inline;
+};
+
+void input_options__release(struct input_options *options);
+/* Whether this result of getopt_long is one of INPUT_LONG_OPTIONS. */
+bool is_input_option(int option);
+/* Takes such a result: zero, or EXIT_USAGE, reported. */
+int input_options__parse(struct input_options *options, int option, char **argv);

@@ -1,0 +1,16 @@
+/* Adds to a source's stacks what whole files and their debug information can tell. */
+#pragma once
+
+#include "event/source.h"
+#include "store/finder.h"
+
+/* Each includes those before it. */
+enum detail {
+	DETAIL_RECORDED, /* the stacks as they are stored */
+	DETAIL_NAMES, /* names for frames that had none */
+	DETAIL_LINES, /* source lines */
+	DETAIL_INLINES, /* a frame for each inlined call */
+};
+
+/* Takes over `source`. `finder` must outlive the result. */
+struct source *annotate(struct source *source, struct finder *finder, enum detail detail);
