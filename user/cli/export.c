@@ -6,16 +6,28 @@
 #include "cli/filters.h"
 #include "cli/input.h"
 #include "cli/usage.h"
+#include "output/destination.h"
 #include "output/folded.h"
-#include "output/stream.h"
+#include "output/pprof.h"
 
-static const char help[] =
-	"Usage: truestack export --format FORMAT [OPTIONS] [FILTERS]\n\n"
-	"Converts a recording for other tools.\n\n"
-	"Options:\n"
-	"      --format FORMAT    folded: a line for each stack, for flamegraph.pl\n"
-	"  -o, --output FILE      Where to write (standard output)\n"
-	"  -h, --help             Print this text\n\n" INPUT_HELP "\n" FILTER_HELP;
+struct format {
+	const char *name;
+	const char *endings[4]; /* of the file names that choose it */
+	exporter_new_fn *create;
+	enum detail detail;
+	bool binary;
+	const char *summary;
+};
+
+/* clang-format off */
+static const struct format formats[] = {
+	{ "pprof", { ".pb.gz", ".pprof", ".pprof.gz" }, pprof_exporter__new, DETAIL_INLINES, true,
+	  "For `go tool pprof` and profile stores" },
+	{ "folded", { ".folded", ".collapsed" }, folded_exporter__new, DETAIL_INLINES, false,
+	  "A line for each stack, for flamegraph.pl" },
+	{ 0 },
+};
+/* clang-format on */
 
 enum {
 	OPTION_FORMAT = OPTION_AFTER_FILTERS
@@ -32,10 +44,62 @@ static const struct option long_options[] = {
 
 struct options {
 	struct input_options input;
-	const char *output, *format;
+	const char *output, *format_name;
+	const struct format *format;
+	char *filter_text;
 	bool help;
 	struct filter filter;
 };
+
+static void print_help(void)
+{
+	fputs("Usage: truestack export [--format FORMAT] [-o FILE] [OPTIONS] [FILTERS]\n\n"
+	      "Converts a recording to a page, a picture, or another tool's format.\n\n"
+	      "Options:\n"
+	      "      --format FORMAT    One of those below; without it, the ending of FILE decides\n"
+	      "  -o, --output FILE      Where to write (standard output)\n"
+	      "  -h, --help             Print this text\n\n"
+	      "Formats:\n",
+	      stdout);
+	for (const struct format *format = formats; format->name; format++)
+		printf("  %-10s  %-9s  %s\n", format->name, format->endings[0] ?: "",
+		       format->summary);
+	fputs("\n" INPUT_HELP "\n" FILTER_HELP, stdout);
+}
+
+static bool has_ending(const char *path, const struct format *format)
+{
+	size_t length = strlen(path);
+
+	for (const char *const *ending = format->endings; *ending; ending++)
+		if (length >= strlen(*ending) &&
+		    !strcasecmp(path + length - strlen(*ending), *ending))
+			return true;
+	return false;
+}
+
+static int choose_format(struct options *options)
+{
+	const char *name = options->format_name;
+	char all[128] = "";
+
+	for (const struct format *format = formats; format->name; format++) {
+		if (name ? !strcmp(name, format->name) : has_ending(options->output, format)) {
+			options->format = format;
+			options->input.detail = format->detail;
+			return 0;
+		}
+		snprintf(all + strlen(all), sizeof(all) - strlen(all), "%s%s", *all ? "|" : "",
+			 format->name);
+	}
+	if (name)
+		return usage_error("export", "cannot write `%s`; use --format %s", name, all);
+	if (strcmp(options->output, "-"))
+		return usage_error("export",
+				   "the name %s does not tell the format; add --format %s",
+				   options->output, all);
+	return usage_error("export", "say what to write: -o profile.html, or --format %s", all);
+}
 
 static bool is_same_file(const char *input, const char *output)
 {
@@ -55,16 +119,32 @@ static bool would_overwrite_input(const struct options *options)
 	return !options->input.paths.count && is_same_file(DEFAULT_RECORDING, options->output);
 }
 
-static int check_options(const struct options *options)
+static int check_options(struct options *options)
 {
-	if (!options->format)
-		return usage_error("export", "say which format to write: --format folded");
-	if (strcmp(options->format, "folded"))
-		return usage_error("export", "this version cannot write `%s`; use --format folded",
-				   options->format);
+	if (choose_format(options))
+		return EXIT_USAGE;
+	if (options->format->binary && !strcmp(options->output, "-") && isatty(STDOUT_FILENO))
+		return usage_error("export", "%s is not text; use -o FILE, or redirect the output",
+				   options->format->name);
 	if (would_overwrite_input(options))
 		return usage_error("export", "%s is the recording itself; choose another -o",
 				   options->output);
+	return 0;
+}
+
+static int add_filter(struct options *options, int option, char **argv)
+{
+	AUTO(free) char *value = xstrdup(optarg ?: "");
+	const struct option *spelling = long_options;
+
+	if (filter_option(&options->filter, option, argv))
+		return EXIT_USAGE;
+	while (spelling->name && spelling->val != option)
+		spelling++;
+	AUTO(free) char *before = options->filter_text;
+
+	options->filter_text = xasprintf("%s%s--%s %s", before ?: "", before ? " " : "",
+					 spelling->name ?: "", value);
 	return 0;
 }
 
@@ -77,12 +157,12 @@ static int parse_options(int argc, char **argv, struct options *options)
 		if (option == 'o')
 			options->output = optarg;
 		else if (option == OPTION_FORMAT)
-			options->format = optarg;
+			options->format_name = optarg;
 		else if (option == 'h')
 			options->help = true;
 		else if (is_input_option(option)
 				 ? input_options__parse(&options->input, option, argv)
-				 : filter_option(&options->filter, option, argv))
+				 : add_filter(options, option, argv))
 			return EXIT_USAGE;
 	}
 	if (optind < argc)
@@ -91,71 +171,52 @@ static int parse_options(int argc, char **argv, struct options *options)
 	return options->help ? 0 : check_options(options);
 }
 
-/* Counts of different events must not be added up, so only the first with samples is written. */
-static uint32_t choose_counter(const struct profile *profile, const struct source_info *info)
-{
-	uint32_t chosen = 0, candidates = 0;
-
-	for (uint32_t counter = SOURCE_MAX_COUNTERS; counter--;) {
-		if (profile__samples(profile, counter)) {
-			chosen = counter;
-			candidates++;
-		}
-	}
-	if (candidates > 1)
-		log_warning("the recording has several events; writing %s, which --event changes",
-			    info->counters[chosen]);
-	return chosen;
-}
-
-static int close_output(FILE *out, const char *path)
-{
-	int err = stream_flush(out, path);
-
-	if (fclose(out) && !err)
-		return log_fail(-errno, "cannot write to %s: %s", path, strerror(errno));
-	return err;
-}
-
-/* The output is opened last, so that a bad input leaves an earlier export as it was. */
-static int export(const struct options *options)
+static int convert(const struct options *options, struct input *input, FILE *out)
 {
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
-	AUTO(profile__free)
-	struct profile *profile = profile__new(&(struct keys){ { KEY_COMM }, 1 });
-	AUTO(names__free) struct names *names = names__new(catalog);
-	AUTO(input__free) struct input *input = NULL;
+	const struct export_context context = {
+		.out = out,
+		.info = input__info(input),
+		.outcome = input__outcome(input),
+		.catalog = catalog,
+		.finder = input__finder(input),
+		.filters = options->filter_text ?: "",
+	};
+	AUTO(exporter__free) struct exporter *exporter = options->format->create(&context);
 	struct filter_sink filter;
-	int err = input__open(&options->input, &input);
+	int err = filter_sink__init(&filter, &options->filter, context.info, catalog,
+				    &exporter->sink);
 
-	if (err)
-		return err;
-	err = filter_sink__init(&filter, &options->filter, input__info(input), catalog,
-				profile__sink(profile));
 	err = err ?: input__run(input, catalog, &filter.sink);
 	if (err)
 		return err;
 	if (!filter.passed)
 		log_warning(filter.seen ? "no sample passes the filter"
 					: "the recording has no samples");
-	FILE *out = strcmp(options->output, "-") ? fopen(options->output, "we") : stdout;
+	return exporter->finish ? exporter->finish(exporter) : 0;
+}
 
-	if (!out)
-		return log_fail(-errno, "cannot create %s: %s; choose another -o", options->output,
-				strerror(errno));
-	folded_write(out, profile, choose_counter(profile, input__info(input)), catalog, names);
-	return out == stdout ? 0 : close_output(out, options->output);
+static int export(const struct options *options)
+{
+	AUTO(input__free) struct input *input = NULL;
+	AUTO(destination__free) struct destination *destination = NULL;
+	int err = input__open(&options->input, &input);
+
+	err = err ?: destination__open(options->output, &destination);
+	err = err ?: convert(options, input, destination__stream(destination));
+	return err ?: destination__commit(destination);
 }
 
 int cmd_export(int argc, char **argv)
 {
-	struct options options = { .input.detail = DETAIL_INLINES, .output = "-" };
+	struct options options = { .output = "-" };
 	int status = parse_options(argc, argv, &options);
 
 	if (!status && options.help)
-		fputs(help, stdout);
+		print_help();
 	else if (!status && export(&options))
 		status = EXIT_FAILURE;
+	free(options.filter_text);
 	filter__release(&options.filter);
 	input_options__release(&options.input);
 	return status;

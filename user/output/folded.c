@@ -8,6 +8,7 @@
 
 #include "base/intern.h"
 #include "base/text.h"
+#include "output/profile_export.h"
 
 struct edge {
 	uint32_t parent, word;
@@ -157,12 +158,14 @@ static void print_tree(FILE *out, struct tree *tree)
 	}
 }
 
-void folded_write(FILE *out, const struct profile *profile, uint32_t counter,
-		  const struct catalog *catalog, struct names *names)
+static int write_folded(const struct profile_export *export)
 {
-	struct tree tree = { .catalog = catalog, .names = names, .edges = INTERN_OF(struct edge) };
+	FILE *out = export->context->out;
+	struct tree tree = { .catalog = export->context->catalog,
+			     .names = export->names,
+			     .edges = INTERN_OF(struct edge) };
 
-	add_entries(&tree, profile, counter);
+	add_entries(&tree, export->profile, profile_export__one_counter(export));
 	link_children(&tree);
 	print_tree(out, &tree);
 	strings__clear(&tree.words);
@@ -170,4 +173,10 @@ void folded_write(FILE *out, const struct profile *profile, uint32_t counter,
 	vec_free(&tree.word_by_name);
 	vec_free(&tree.nodes);
 	vec_free(&tree.path);
+	return 0;
+}
+
+struct exporter *folded_exporter__new(const struct export_context *context)
+{
+	return profile_exporter__new(context, (struct keys){ { KEY_COMM }, 1 }, write_folded);
 }

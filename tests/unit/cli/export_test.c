@@ -50,7 +50,7 @@ static void a_bad_output_fails_the_command(void **state)
 	assert_fails(tape.path, "export --format folded -o /dev/full", 1, "No space left");
 	assert_fails(tape.path, "export --format folded -o tests/absent/x", 1, "cannot create");
 	assert_fails(tape.path, over_input, 2, "is the recording itself");
-	assert_fails(tape.path, "export", 2, "--format folded");
+	assert_fails(tape.path, "export", 2, "say what to write");
 	assert_fails(tape.path, "export --format gif", 2, "cannot write `gif`");
 	tape__release(&tape);
 }

@@ -1,0 +1,41 @@
+/* pprof's profile.proto, built a sample at a time so that its size is always known. */
+#pragma once
+
+#include "output/exporter.h"
+#include "profile/names.h"
+#include "profile/profile.h"
+
+/* The pointers must outlive the pprof, and the catalog must not be reset before it is freed. */
+struct pprof_options {
+	const struct catalog *catalog;
+	struct names *names;
+	const struct source_info *info; /* for the counters' names and the frequency */
+	/*
+	 * A bit for each counter that gets sample types; 0 stands for the first counter. A clock
+	 * gives samples/count and cpu/nanoseconds, off-CPU time gives off_cpu/nanoseconds.
+	 */
+	uint64_t counters;
+	uint64_t start_realtime_ns, duration_ns;
+};
+
+struct pprof;
+
+struct pprof *pprof__new(const struct pprof_options *options);
+void pprof__free(struct pprof *pprof);
+DEFINE_AUTO(pprof__free, struct pprof)
+
+/*
+ * Adds one sample and whatever it refers to. `labels` gives its counter, and the labels thread,
+ * cgroup, pid and tid where they are not "" or 0. A counter without sample types is skipped.
+ */
+void pprof__add(struct pprof *pprof, const struct profile_entry *entry,
+		const struct labels *labels);
+void pprof__comment(struct pprof *pprof, const char *text);
+
+/* The whole message so far, uncompressed. The bytes are valid until the next change. */
+size_t pprof__size(const struct pprof *pprof);
+const uint8_t *pprof__bytes(const struct pprof *pprof);
+/* The same with gzip, as in a file. Write errors are left in the stream. */
+void pprof__write(const struct pprof *pprof, FILE *out);
+
+exporter_new_fn pprof_exporter__new;

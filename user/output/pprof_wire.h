@@ -1,0 +1,21 @@
+/* The two encodings under a pprof file: protocol buffers, and gzip around them. */
+#pragma once
+
+#include "base/vec.h"
+
+/* Zeroed is empty; free with vec_free. */
+struct proto {
+	uint8_t *items;
+	size_t count, capacity;
+};
+
+/* A bare number, as in a packed field. */
+void proto__varint(struct proto *proto, uint64_t value);
+/* Zero, the default, is left out. */
+void proto__number(struct proto *proto, uint32_t field, uint64_t value);
+void proto__bytes(struct proto *proto, uint32_t field, const void *bytes, size_t size);
+/* Appends `part` as a field, and empties it for the next use. */
+void proto__nest(struct proto *proto, uint32_t field, struct proto *part);
+
+/* Write errors are left in the stream. */
+void gzip_write(FILE *out, const uint8_t *bytes, size_t size);

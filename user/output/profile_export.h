@@ -1,0 +1,31 @@
+/* What the formats share that first add up all samples and then write them. */
+#pragma once
+
+#include "output/exporter.h"
+#include "profile/names.h"
+#include "profile/profile.h"
+#include "profile/stats.h"
+
+struct profile_export {
+	const struct export_context *context;
+	struct profile *profile;
+	struct names *names;
+	struct stats stats;
+};
+
+/* `write` reports its own failures; it may leave write errors in the stream. */
+struct exporter *profile_exporter__new(const struct export_context *context, struct keys keys,
+				       int (*write)(const struct profile_export *export));
+
+/* A bit for each counter that has samples. */
+uint64_t profile_export__counters(const struct profile_export *export);
+/* For a format that holds one counter: the main one. Warns if that leaves any out. */
+uint32_t profile_export__one_counter(const struct profile_export *export);
+uint64_t export_context__duration_ns(const struct export_context *context);
+/* "12 samples lost, 3 stacks truncated", or "" if nothing is missing. The caller frees it. */
+char *describe_losses(const struct stats_counts *counts, const struct read_outcome *outcome);
+
+/* The first of these counters, but off-CPU time only if there is no other. */
+uint32_t main_counter_of(const struct source_info *info, uint64_t counters);
+/* Whether the counter's periods are nanoseconds on a CPU. */
+bool counter_is_clock(const struct source_info *info, uint32_t counter);
