@@ -165,9 +165,8 @@ static int parse_options(int argc, char **argv, struct options *options)
 				 : add_filter(options, option, argv))
 			return EXIT_USAGE;
 	}
-	if (optind < argc)
-		return usage_error("export", "unexpected `%s`; name the recording with -i",
-				   argv[optind]);
+	while (optind < argc)
+		vec_push(&options->input.paths, argv[optind++]);
 	return options->help ? 0 : check_options(options);
 }
 

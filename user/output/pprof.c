@@ -8,6 +8,8 @@
  */
 #include "output/pprof.h"
 
+#include <ctype.h>
+
 #include "base/intern.h"
 #include "base/text.h"
 #include "base/u64map.h"
@@ -277,6 +279,17 @@ static void put_type(struct pprof *pprof, uint32_t field, const char *name, cons
 	pprof->column_count += field == PROFILE_SAMPLE_TYPE;
 }
 
+/* Profile stores take only identifiers: `page-faults` becomes `page_faults`. */
+static char *type_name(const char *event)
+{
+	char *name = xstrdup(event);
+
+	for (char *at = name; *at; at++)
+		if (!isalnum((unsigned char)*at))
+			*at = '_';
+	return name;
+}
+
 /* The main counter is the one that pprof shows unless it is asked for another. */
 static void put_counter(struct pprof *pprof, uint32_t counter, bool is_main)
 {
@@ -284,7 +297,7 @@ static void put_counter(struct pprof *pprof, uint32_t counter, bool is_main)
 	bool off_cpu = source_info__is_off_cpu(info, counter);
 	bool clock = counter_is_clock(info, counter);
 	const char *event = counter < info->counter_count ? info->counters[counter] : "events";
-	const char *name = off_cpu ? "off_cpu" : clock && is_main ? "cpu" : event;
+	AUTO(free) char *name = type_name(clock && is_main ? "cpu" : event);
 	const char *unit = off_cpu || clock ? "nanoseconds" : "count";
 	AUTO(free) char *samples = is_main ? xstrdup("samples") : xasprintf("%s_samples", name);
 
