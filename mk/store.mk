@@ -1,0 +1,1 @@
+LIBS := -larchive -lnettle $(LIBS)

@@ -1,0 +1,117 @@
+#include "store/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define PIECE_SIZE (128 * KIB)
+
+static int open_handle(int root, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	int handle = -1;
+
+	if (root == AT_FDCWD)
+		return open(path, O_PATH | O_CLOEXEC);
+	/* A rename anywhere on the machine makes the kernel doubt a `..` and ask for a retry. */
+	for (int tries = 0; handle < 0 && tries < 16 && (!tries || errno == EAGAIN); tries++)
+		handle = syscall(SYS_openat2, root, path, &how, sizeof(how));
+	return handle;
+}
+
+static bool is_made_by_kernel(int handle)
+{
+	struct statfs info;
+
+	return fstatfs(handle, &info) || info.f_type == PROC_SUPER_MAGIC ||
+	       info.f_type == SYSFS_MAGIC || info.f_type == DEBUGFS_MAGIC ||
+	       info.f_type == TRACEFS_MAGIC;
+}
+
+int reopen_for_reading(int fd)
+{
+	char link[48];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	/* O_NONBLOCK: the owner may hold a lease. */
+	int opened = open(link, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	return opened < 0 ? -errno : opened;
+}
+
+int open_regular(int root, const char *path)
+{
+	AUTO(close) int handle = open_handle(root, path);
+	struct stat info;
+
+	if (handle < 0 || fstat(handle, &info))
+		return -errno;
+	if (!S_ISREG(info.st_mode) || is_made_by_kernel(handle))
+		return S_ISDIR(info.st_mode) ? -EISDIR : -ENOEXEC;
+	return reopen_for_reading(handle);
+}
+
+int scratch_file(void)
+{
+	const char *folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
+	int fd = -1;
+
+	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(folders); i++) {
+		if (folders[i])
+			fd = open(folders[i], O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+	}
+	if (fd < 0)
+		fd = memfd_create("truestack", MFD_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+uint64_t file_size(int fd)
+{
+	struct stat info;
+
+	return fstat(fd, &info) ? 0 : info.st_size;
+}
+
+int write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t wrote = write(fd, (const char *)bytes + done, size - done);
+
+		if (wrote >= 0)
+			done += wrote;
+		else if (errno != EINTR)
+			return -errno;
+	}
+	return 0;
+}
+
+int read_range(int fd, uint64_t file_off, uint64_t size, consume_fn *consume, void *context)
+{
+	AUTO(free) void *piece = xmalloc(min_u64(size, PIECE_SIZE));
+
+	for (uint64_t done = 0; done < size;) {
+		ssize_t got = TEMP_FAILURE_RETRY(
+			pread(fd, piece, min_u64(size - done, PIECE_SIZE), file_off + done));
+
+		if (got <= 0)
+			return got ? -errno : -EIO;
+		int err = consume(context, piece, got);
+
+		if (err)
+			return err;
+		done += got;
+	}
+	return 0;
+}
+
+int consume_into_fd(void *fd, const void *bytes, size_t size)
+{
+	return write_all(*(int *)fd, bytes, size);
+}

@@ -1,0 +1,126 @@
+#include "store/search.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "store/digest.h"
+#include "store/io.h"
+#include "store/unpack.h"
+
+struct search *search__new(const struct wanted_file *wanted)
+{
+	struct search *search = xcalloc(1, sizeof(*search));
+
+	search->wanted = *wanted;
+	search->wanted.path = wanted->path ?: "";
+	search->fd = -1;
+	return search;
+}
+
+void search__free(struct search *search)
+{
+	if (search)
+		close_auto(&search->fd);
+	free(search);
+}
+
+static bool is_same_build(const struct search *search, int fd, const struct identity *identity)
+{
+	const struct wanted_file *wanted = &search->wanted;
+	struct build_id digest;
+	uint32_t crc;
+
+	if (identity->build_id.size && wanted->build_id.size)
+		return build_id__matches(&wanted->build_id, &identity->build_id);
+	if (search->debuglink.name[0])
+		return !crc_file(fd, &crc) && crc == search->debuglink.crc;
+	if (build_id__is_digest(&wanted->build_id))
+		return !digest_file(fd, &digest) && build_id__matches(&wanted->build_id, &digest);
+	return !wanted->build_id.size;
+}
+
+static enum fit fit_of(const struct wanted_file *wanted, const struct identity *identity)
+{
+	if (wanted->kind == WANT_DEBUG)
+		return identity->has_dwarf    ? FIT_FULLY
+		       : identity->has_symtab ? FIT_PARTLY
+					      : FIT_NONE;
+	if (!identity->has_code)
+		return FIT_NONE;
+	return !wanted->size || wanted->size == identity->size ? FIT_FULLY : FIT_PARTLY;
+}
+
+/* kallsyms does not say which build it is from, so its place must. Hidden addresses are zeros. */
+static bool is_useful_kallsyms(int fd)
+{
+	char text[64 * KIB];
+	ssize_t got = pread(fd, text, sizeof(text) - 1, 0);
+
+	text[got > 0 ? got : 0] = '\0';
+	for (char *rest = text, *line, *end; (line = strsep(&rest, "\n"));) {
+		if (strtoull(line, &end, 16) && end[0] == ' ' && end[1] && end[2] == ' ')
+			return true;
+	}
+	return false;
+}
+
+static void keep(struct search *search, enum fit fit, int *fd)
+{
+	close_auto(&search->fd);
+	search->fd = move_fd(fd);
+	search->fit = fit;
+}
+
+void search__offer(struct search *search, int fd)
+{
+	bool is_text = search->wanted.kind == WANT_KALLSYMS;
+	AUTO(close) int plain = is_text ? fd : unpack_elf(fd);
+	struct identity identity;
+
+	if (fd >= 0 && plain < 0 && plain != -ENOEXEC)
+		log_warning("cannot unpack a copy of %s: %s", search->wanted.path,
+			    unpack_error(plain));
+	if (plain < 0 || search__is_done(search))
+		return;
+	if (is_text && is_useful_kallsyms(plain))
+		keep(search, FIT_FULLY, &plain);
+	if (is_text || identity__read(plain, &identity))
+		return;
+	enum fit fit = fit_of(&search->wanted, &identity);
+
+	if (!is_same_build(search, plain, &identity)) {
+		search->saw_another_build = true;
+	} else if (fit > search->fit) {
+		search->identity = identity;
+		keep(search, fit, &plain);
+	}
+}
+
+void search__try(struct search *search, int root, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list args;
+
+	va_start(args, format);
+	size_t length = vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	if (search__is_done(search) || length >= sizeof(path))
+		return;
+	int fd = open_regular(root, path);
+
+	log_debug("looking for %s: %s: %s", search->wanted.path, path,
+		  fd < 0 ? strerror(-fd) : "opened");
+	search__offer(search, fd);
+}
+
+int search__finish(struct search *search)
+{
+	if (search->fd < 0)
+		return search->saw_another_build ? -ESTALE : -ENOENT;
+	lseek(search->fd, 0, SEEK_SET);
+	return move_fd(&search->fd);
+}

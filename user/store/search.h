@@ -1,0 +1,37 @@
+/* One search for one file: places offer candidates, and the search keeps the best that is right. */
+#pragma once
+
+#include "store/finder.h"
+#include "store/identity.h"
+
+enum fit {
+	FIT_NONE,
+	FIT_PARTLY, /* a binary of another size than was mapped; a debug file without DWARF */
+	FIT_FULLY
+};
+
+struct search {
+	struct wanted_file wanted;
+	struct debuglink debuglink; /* of the binary, when its debug file is wanted */
+	bool saw_another_build;
+	/* The best so far. */
+	enum fit fit;
+	int fd;
+	struct identity identity;
+};
+
+struct search *search__new(const struct wanted_file *wanted);
+void search__free(struct search *search);
+DEFINE_AUTO(search__free, struct search)
+
+static inline bool search__is_done(const struct search *search)
+{
+	return search->fit == FIT_FULLY;
+}
+
+/* Takes over `fd`, which may be negative or compressed. */
+void search__offer(struct search *search, int fd);
+/* Offers the file at a path below `root`, unless the search is done. See open_regular. */
+PRINTF_LIKE(3, 4) void search__try(struct search *search, int root, const char *format, ...);
+/* Hands over the best descriptor, or gives the error that finder__open promises. */
+int search__finish(struct search *search);
