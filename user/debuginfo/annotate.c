@@ -1,6 +1,190 @@
+/*
+ * Each frame is looked up once and each stack is rebuilt once, when a sample first uses it. After
+ * that a sample costs two array reads.
+ */
 #include "debuginfo/annotate.h"
+
+#include "debuginfo/debug_object.h"
+
+struct annotated {
+	struct source source;
+	struct source *inner;
+	struct finder *finder;
+	enum detail detail;
+};
+
+/* What a stored frame became: a stretch of `pass.frames`, outermost first. */
+struct expansion {
+	uint32_t first, count;
+};
+
+struct rebuilt {
+	uint32_t stack; /* 0 until it is needed */
+	uint32_t depth;
+};
+
+struct pass {
+	struct sink sink;
+	struct sink *next;
+	struct catalog *catalog;
+	enum detail detail;
+	struct debug_context context;
+	VEC(struct debug_object *) objects; /* by dso */
+	VEC(struct expansion) expansions; /* by frame */
+	VEC(struct rebuilt) stacks; /* by stack */
+	VEC(uint32_t) frames, path;
+	struct places places;
+};
+
+static struct debug_object *object_of(struct pass *pass, uint32_t dso)
+{
+	vec_extend(&pass->objects, (size_t)dso + 1);
+	if (!pass->objects.items[dso])
+		pass->objects.items[dso] = debug_object__new(&pass->context, dso);
+	return pass->objects.items[dso];
+}
+
+static void set_name(struct catalog *catalog, struct frame *frame, const char *name, uint64_t start)
+{
+	struct symbol symbol = { frame->dso, catalog__add_string(catalog, name), start };
+
+	frame->symbol = catalog__add_symbol(catalog, &symbol);
+	frame->miss = MISS_NONE;
+}
+
+static void push_placed(struct pass *pass, struct frame frame, const struct place *place,
+			bool inlined)
+{
+	struct catalog *catalog = pass->catalog;
+	struct location location = { catalog__add_string(catalog, place->file), place->line,
+				     inlined };
+
+	/* An inlined function has no one start. It gets that of the function that holds it. */
+	if (inlined)
+		set_name(catalog, &frame, place->function,
+			 catalog__symbol(catalog, frame.symbol).start);
+	frame.location = catalog__add_location(catalog, &location);
+	vec_push(&pass->frames, catalog__add_frame(catalog, &frame));
+}
+
+static void push_frames(struct pass *pass, struct frame frame)
+{
+	struct debug_object *object = object_of(pass, frame.dso);
+	struct places *places = &pass->places;
+	struct image_symbol symbol;
+
+	if (!frame.symbol && debug_object__name(object, &frame, &symbol))
+		set_name(pass->catalog, &frame, symbol.name, symbol.start_off);
+	if (pass->detail < DETAIL_LINES || frame.location ||
+	    !debug_object__places(object, &frame, places)) {
+		vec_push(&pass->frames, catalog__add_frame(pass->catalog, &frame));
+		return;
+	}
+	push_placed(pass, frame, &places->items[--places->count], false);
+	while (pass->detail == DETAIL_INLINES && places->count--)
+		if (places->items[places->count].function)
+			push_placed(pass, frame, &places->items[places->count], true);
+}
+
+static struct expansion expand(struct pass *pass, uint32_t frame)
+{
+	vec_extend(&pass->expansions, (size_t)frame + 1);
+	struct expansion *expansion = &pass->expansions.items[frame];
+
+	if (!expansion->count) {
+		expansion->first = pass->frames.count;
+		push_frames(pass, catalog__frame(pass->catalog, frame));
+		expansion->count = pass->frames.count - expansion->first;
+	}
+	return *expansion;
+}
+
+static struct rebuilt add_frame(struct pass *pass, struct rebuilt callers, uint32_t id)
+{
+	struct stack stored = catalog__stack(pass->catalog, id);
+	struct expansion expansion = expand(pass, stored.frame);
+	const uint32_t *frames = &pass->frames.items[expansion.first];
+
+	if (callers.depth + expansion.count > STACK_MAX_FRAMES)
+		expansion.count = 1;
+	callers.depth += expansion.count;
+	if (expansion.count == 1 && frames[0] == stored.frame && callers.stack == stored.callers)
+		return (struct rebuilt){ id, callers.depth };
+	for (uint32_t i = 0; i < expansion.count; i++)
+		callers.stack = catalog__add_stack(pass->catalog, callers.stack, frames[i]);
+	return callers;
+}
+
+static uint32_t rebuild(struct pass *pass, uint32_t id)
+{
+	vec_extend(&pass->stacks, (size_t)id + 1);
+	struct rebuilt *all = pass->stacks.items;
+
+	for (; id && !all[id].stack; id = catalog__stack(pass->catalog, id).callers)
+		vec_push(&pass->path, id);
+	while (pass->path.count) {
+		struct rebuilt callers = all[id];
+
+		id = pass->path.items[--pass->path.count];
+		all[id] = add_frame(pass, callers, id);
+	}
+	return all[id].stack;
+}
+
+static int on_event(struct sink *sink, const struct event *event)
+{
+	struct pass *pass = container_of(sink, struct pass, sink);
+
+	if (event->type == EVENT_MMAP)
+		mapped_parts__add(&pass->context.mapped, &event->mmap);
+	if (event->type != EVENT_SAMPLE)
+		return pass->next->event(pass->next, event);
+	struct event annotated = *event;
+
+	annotated.sample.user_stack = rebuild(pass, event->sample.user_stack);
+	annotated.sample.kernel_stack = rebuild(pass, event->sample.kernel_stack);
+	return pass->next->event(pass->next, &annotated);
+}
+
+static int run(struct source *source, struct catalog *catalog, struct sink *sink)
+{
+	struct annotated *annotated = container_of(source, struct annotated, source);
+	struct pass pass = {
+		.sink.event = on_event,
+		.next = sink,
+		.catalog = catalog,
+		.detail = annotated->detail,
+		.context = { annotated->finder, catalog, .dwarf_budget = dwarf_memory_limit() },
+	};
+	int err = annotated->inner->run(annotated->inner, catalog, &pass.sink);
+
+	vec_for_each(object, &pass.objects)
+		debug_object__free(*object);
+	mapped_parts__clear(&pass.context.mapped);
+	vec_free(&pass.objects);
+	vec_free(&pass.expansions);
+	vec_free(&pass.stacks);
+	vec_free(&pass.frames);
+	vec_free(&pass.path);
+	return err;
+}
+
+static void free_annotated(struct source *source)
+{
+	struct annotated *annotated = container_of(source, struct annotated, source);
+
+	source__free(annotated->inner);
+	free(annotated);
+}
 
 struct source *annotate(struct source *source, struct finder *finder, enum detail detail)
 {
-	return source;
+	if (detail == DETAIL_RECORDED)
+		return source;
+	struct annotated *annotated = xmalloc(sizeof(*annotated));
+
+	*annotated = (struct annotated){
+		{ source->info, source->outcome, run, free_annotated }, source, finder, detail
+	};
+	return &annotated->source;
 }

@@ -8,9 +8,12 @@
 enum detail {
 	DETAIL_RECORDED, /* the stacks as they are stored */
 	DETAIL_NAMES, /* names for frames that had none */
-	DETAIL_LINES, /* source lines */
+	DETAIL_LINES, /* each function's own line: in an inlined call, the line of that call */
 	DETAIL_INLINES, /* a frame for each inlined call */
 };
 
-/* Takes over `source`. `finder` must outlive the result. */
+/*
+ * Takes over `source`. `finder` must outlive the result. Inlined calls are added only to the first
+ * STACK_MAX_FRAMES frames of a stack, which may so grow to twice that.
+ */
 struct source *annotate(struct source *source, struct finder *finder, enum detail detail);

@@ -1,0 +1,113 @@
+#include "debuginfo/source_text.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/vec.h"
+#include "store/io.h"
+#include "system/account.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct source_text {
+	char *bytes;
+	VEC(uint32_t) starts; /* of the lines */
+	uint64_t modified_ns;
+};
+
+static int open_below(const char *folder, const char *path, bool any_tail)
+{
+	AUTO(close) int root = folder ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	int fd = -1;
+
+	for (; root >= 0 && fd < 0 && path; path = any_tail ? strchr(path, '/') : NULL) {
+		path += *path == '/';
+		fd = open_regular(root, path);
+	}
+	return fd;
+}
+
+/* A relative path counts from a folder that the compiler was told to forget, not from ours. */
+static int find_source(const struct source_search *search, const char *path)
+{
+	int fd = open_below(search->source_dir, path, true);
+
+	if (fd < 0 && *path == '/')
+		fd = open_below(search->symfs, path, false);
+	return fd < 0 && *path == '/' ? open_regular(AT_FDCWD, path) : fd;
+}
+
+static bool may_show(const struct stat *status)
+{
+	uid_t uid = getuid();
+	gid_t gid;
+
+	if (status->st_mode & S_IROTH || uid)
+		return true;
+	return sudo_user(&uid, &gid) && uid && status->st_uid == uid;
+}
+
+static void find_starts(struct source_text *text)
+{
+	size_t mark = strlen(BYTE_ORDER_MARK);
+	const char *at = text->bytes + (strncmp(text->bytes, BYTE_ORDER_MARK, mark) ? 0 : mark);
+
+	while (*at) {
+		vec_push(&text->starts, at - text->bytes);
+		at += strcspn(at, "\r\n");
+		at += *at == '\r';
+		at += *at == '\n';
+	}
+}
+
+struct source_text *source_text__open(const struct source_search *search, const char *path)
+{
+	AUTO(source_text__free) struct source_text *text = xcalloc(1, sizeof(*text));
+	AUTO(close) int fd = find_source(search, path);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) || !may_show(&status) ||
+	    (uint64_t)status.st_size > SOURCE_MAX_FILE)
+		return NULL;
+	text->bytes = xcalloc(status.st_size + 1, 1);
+	if (pread(fd, text->bytes, status.st_size, 0) != status.st_size ||
+	    memchr(text->bytes, 0, status.st_size))
+		return NULL;
+	text->modified_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_SEC + status.st_mtim.tv_nsec;
+	find_starts(text);
+	return MOVE(text);
+}
+
+void source_text__free(struct source_text *text)
+{
+	if (!text)
+		return;
+	free(text->bytes);
+	vec_free(&text->starts);
+	free(text);
+}
+
+uint64_t source_text__modified_ns(const struct source_text *text)
+{
+	return text->modified_ns;
+}
+
+char *source_text__line(const struct source_text *text, uint32_t line)
+{
+	if (!line || line > text->starts.count)
+		return NULL;
+	const char *start = text->bytes + text->starts.items[line - 1];
+
+	start += strspn(start, " \t\f");
+	size_t length = min_u64(strcspn(start, "\r\n"), SOURCE_MAX_LINE);
+
+	while (length && isspace((unsigned char)start[length - 1]))
+		length--;
+	char *copy = xstrndup(start, length);
+
+	for (char *tab = copy; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	return copy;
+}

@@ -1,0 +1,212 @@
+#include "debuginfo/units.h"
+
+#include <dwarf.h>
+
+#include "debuginfo/line_table.h"
+
+/* A function, or a call that was inlined into the scope `outer`. */
+struct scope {
+	Dwarf_Die die;
+	uint32_t outer; /* SPANS_NONE for a function */
+};
+
+struct unit {
+	Dwarf_Die die;
+	struct line_table *lines; /* NULL until the unit is read */
+	VEC(struct scope) scopes;
+	struct spans spans; /* to the innermost scope */
+};
+
+struct units {
+	const struct sections *sections;
+	struct spans code; /* the executable sections */
+	VEC(struct unit) all;
+	struct spans spans; /* to `all` */
+	uint64_t ranges_left; /* bounds the work when many entries share one long list */
+};
+
+/*
+ * A linker leaves the description of the code that it discards, and moves it to address 0 or 1. It
+ * may be long enough to overlap real code, so a range counts only if it starts in some.
+ */
+static bool add_ranges(struct units *units, Dwarf_Die *die, struct spans *spans, uint32_t value)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t at = 0;
+	bool any = false;
+
+	while (units->ranges_left && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0) {
+		units->ranges_left--;
+		if (!spans__has(&units->code, start))
+			continue;
+		any = true;
+		if (!spans)
+			break;
+		spans__add(spans, start, end, value);
+	}
+	return any;
+}
+
+struct walk {
+	struct units *units;
+	struct unit *unit;
+	const char *latest; /* entry: a damaged sibling link must not lead to one twice */
+};
+
+static bool may_hold_code(int tag)
+{
+	return tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site &&
+	       tag != DW_TAG_subroutine_type && tag != DW_TAG_array_type;
+}
+
+static void walk_children(struct walk *walk, Dwarf_Die *parent, uint32_t outer, int depth);
+
+/* A scope's ranges are added after those of its children, which so take precedence. */
+static void walk_entry(struct walk *walk, Dwarf_Die *die, uint32_t outer, int depth)
+{
+	struct unit *unit = walk->unit;
+	int tag = dwarf_tag(die);
+	uint32_t id = unit->scopes.count;
+
+	if (tag == DW_TAG_subprogram && add_ranges(walk->units, die, NULL, 0)) {
+		outer = SPANS_NONE;
+	} else if (tag != DW_TAG_inlined_subroutine || outer == SPANS_NONE) {
+		if (may_hold_code(tag))
+			walk_children(walk, die, tag == DW_TAG_subprogram ? SPANS_NONE : outer,
+				      depth + 1);
+		return;
+	}
+	vec_push(&unit->scopes, (struct scope){ *die, outer });
+	walk_children(walk, die, id, depth + 1);
+	add_ranges(walk->units, die, &unit->spans, id);
+}
+
+static void walk_children(struct walk *walk, Dwarf_Die *parent, uint32_t outer, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth >= MAX_PLACES || dwarf_child(parent, &die))
+		return;
+	while ((const char *)die.addr > walk->latest) {
+		walk->latest = die.addr;
+		walk_entry(walk, &die, outer, depth);
+		if (dwarf_siblingof(&die, &die))
+			break;
+	}
+}
+
+static uint64_t number_of(Dwarf_Die *die, unsigned name, uint64_t absent)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? absent : value;
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static void read_unit(struct units *units, struct unit *unit)
+{
+	struct walk walk = { units, unit, unit->die.addr };
+
+	unit->lines = line_table__read(units->sections,
+				       number_of(&unit->die, DW_AT_stmt_list, UINT64_MAX),
+				       text_of(&unit->die, DW_AT_comp_dir), &units->code);
+	walk_children(&walk, &unit->die, SPANS_NONE, 0);
+	spans__finish(&unit->spans);
+}
+
+/* A mangled name says more than the plain one. An assembler name, like `__GI_free`, says less. */
+static const char *name_of(Dwarf_Die *die)
+{
+	const char *linkage =
+		text_of(die, DW_AT_linkage_name) ?: text_of(die, DW_AT_MIPS_linkage_name);
+
+	if (linkage && linkage[0] == '_' && (linkage[1] == 'Z' || linkage[1] == 'R'))
+		return linkage;
+	return text_of(die, DW_AT_name) ?: linkage;
+}
+
+bool units__find(struct units *units, uint64_t vaddr, struct places *places)
+{
+	uint32_t found = spans__find(&units->spans, vaddr), file;
+	struct place place = { .file = "" };
+
+	places->count = 0;
+	if (found == SPANS_NONE)
+		return false;
+	struct unit *unit = &units->all.items[found];
+
+	if (!unit->lines)
+		read_unit(units, unit);
+	if (line_table__find(unit->lines, vaddr, &file, &place.line))
+		place.file = line_table__file(unit->lines, file);
+	for (uint32_t id = spans__find(&unit->spans, vaddr); id != SPANS_NONE;) {
+		struct scope *scope = &unit->scopes.items[id];
+
+		place.function = name_of(&scope->die);
+		places->items[places->count++] = place;
+		id = scope->outer;
+		if (id == SPANS_NONE)
+			break;
+		place.file = line_table__file(unit->lines,
+					      number_of(&scope->die, DW_AT_call_file, UINT64_MAX));
+		place.line = number_of(&scope->die, DW_AT_call_line, 0);
+	}
+	if (!places->count && *place.file)
+		places->items[places->count++] = place;
+	return places->count;
+}
+
+/* .debug_aranges would be quicker, but clang writes none, and a mixed program has half of one. */
+static void list_units(struct units *units)
+{
+	Dwarf *dwarf = units->sections->dwarf;
+	Dwarf_Off at = 0, next;
+	size_t header_size;
+
+	for (; !dwarf_nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) && next > at;
+	     at = next) {
+		struct unit unit = { 0 };
+
+		if (dwarf_offdie(dwarf, at + header_size, &unit.die) &&
+		    add_ranges(units, &unit.die, &units->spans, units->all.count))
+			vec_push(&units->all, unit);
+	}
+	spans__finish(&units->spans);
+}
+
+struct units *units__new(const struct sections *sections, const struct elf_file *elf)
+{
+	struct units *units = xcalloc(1, sizeof(*units));
+
+	units->sections = sections;
+	units->ranges_left = sections->size;
+	vec_for_each(section, &elf->sections)
+		if (section->sh_flags & SHF_EXECINSTR && section->sh_addr)
+			spans__add(&units->code, section->sh_addr,
+				   section->sh_addr + section->sh_size, 0);
+	spans__finish(&units->code);
+	list_units(units);
+	return units;
+}
+
+void units__free(struct units *units)
+{
+	if (!units)
+		return;
+	vec_for_each(unit, &units->all) {
+		line_table__free(unit->lines);
+		vec_free(&unit->scopes);
+		vec_free(&unit->spans);
+	}
+	vec_free(&units->all);
+	vec_free(&units->spans);
+	vec_free(&units->code);
+	free(units);
+}

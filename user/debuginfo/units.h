@@ -1,0 +1,31 @@
+/*
+ * From an ELF address to its source line and the calls that were inlined there. Only each unit's
+ * first entry is read at the start; the rest waits until an address falls in that unit.
+ */
+#pragma once
+
+#include "debuginfo/sections.h"
+
+#define MAX_PLACES 256
+
+struct place {
+	const char *function; /* as the object spells it; NULL if it is not known */
+	const char *file; /* may be empty */
+	uint32_t line;
+};
+
+/* The innermost inlined call first, and last the function that holds them all. */
+struct places {
+	struct place items[MAX_PLACES];
+	size_t count;
+};
+
+struct units;
+
+/* `sections`, which are those of `elf`, must outlive the result; `elf` need not. */
+struct units *units__new(const struct sections *sections, const struct elf_file *elf);
+void units__free(struct units *units);
+DEFINE_AUTO(units__free, struct units)
+
+/* The strings live as long as `units`. False if nothing describes the address. */
+bool units__find(struct units *units, uint64_t vaddr, struct places *places);
