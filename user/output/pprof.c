@@ -13,6 +13,7 @@
 #include "base/intern.h"
 #include "base/text.h"
 #include "base/u64map.h"
+#include "output/gzip.h"
 #include "output/pprof_wire.h"
 #include "output/profile_export.h"
 

@@ -5,10 +5,11 @@ static int write_pprof(const struct profile_export *export)
 {
 	const struct export_context *context = export->context;
 	AUTO(free) char *losses = describe_losses(&export->stats.counts, context->outcome);
+	AUTO(names__free) struct names *names = names__new(context->catalog);
 	AUTO(pprof__free)
 	struct pprof *pprof = pprof__new(&(struct pprof_options){
 		.catalog = context->catalog,
-		.names = export->names,
+		.names = names,
 		.info = context->info,
 		.counters = profile_export__counters(export),
 		.start_realtime_ns = context->info->start_realtime_ns,

@@ -1,4 +1,4 @@
-/* The two encodings under a pprof file: protocol buffers, and gzip around them. */
+/* Writes protocol buffers. */
 #pragma once
 
 #include "base/vec.h"
@@ -16,6 +16,3 @@ void proto__number(struct proto *proto, uint32_t field, uint64_t value);
 void proto__bytes(struct proto *proto, uint32_t field, const void *bytes, size_t size);
 /* Appends `part` as a field, and empties it for the next use. */
 void proto__nest(struct proto *proto, uint32_t field, struct proto *part);
-
-/* Write errors are left in the stream. */
-void gzip_write(FILE *out, const uint8_t *bytes, size_t size);

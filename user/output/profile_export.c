@@ -31,7 +31,6 @@ static void release(struct exporter *exporter)
 	struct profile_exporter *self = container_of(exporter, struct profile_exporter, exporter);
 
 	stats__release(&self->export.stats);
-	names__free(self->export.names);
 	profile__free(self->export.profile);
 	free(self);
 }
@@ -45,7 +44,6 @@ struct exporter *profile_exporter__new(const struct export_context *context, str
 	self->write = write;
 	self->export.context = context;
 	self->export.profile = profile__new(&keys);
-	self->export.names = names__new(context->catalog);
 	stats__init(&self->export.stats, context->catalog);
 	return &self->exporter;
 }
@@ -60,7 +58,7 @@ uint64_t profile_export__counters(const struct profile_export *export)
 	return counters;
 }
 
-uint32_t profile_export__one_counter(const struct profile_export *export)
+static uint32_t choose_counter(const struct profile_export *export)
 {
 	const struct source_info *info = export->context->info;
 	uint64_t counters = profile_export__counters(export);
@@ -70,6 +68,28 @@ uint32_t profile_export__one_counter(const struct profile_export *export)
 		log_warning("the recording has several events; writing %s, which --event changes",
 			    info->counters[chosen]);
 	return chosen;
+}
+
+uint32_t profile_export__tree(const struct profile_export *export, enum tree_grain grain,
+			      struct call_tree *tree)
+{
+	uint32_t counter = choose_counter(export);
+	bool off_cpu = source_info__is_off_cpu(export->context->info, counter);
+
+	call_tree__init(tree, export->context->catalog, grain);
+	for (size_t i = 0; i < profile__entry_count(export->profile); i++) {
+		struct profile_entry entry = profile__entry(export->profile, i);
+		struct labels labels = profile__labels(export->profile, entry.labels);
+
+		if (labels.counter != counter)
+			continue;
+		uint32_t node = call_tree__add(tree, labels.comm, entry.truncated, entry.user_stack,
+					       entry.kernel_stack);
+
+		tree->nodes.items[node].self += off_cpu ? entry.period : entry.samples;
+	}
+	call_tree__link(tree);
+	return counter;
 }
 
 uint64_t export_context__duration_ns(const struct export_context *context)

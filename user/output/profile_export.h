@@ -1,15 +1,14 @@
 /* What the formats share that first add up all samples and then write them. */
 #pragma once
 
+#include "output/call_tree.h"
 #include "output/exporter.h"
-#include "profile/names.h"
 #include "profile/profile.h"
 #include "profile/stats.h"
 
 struct profile_export {
 	const struct export_context *context;
 	struct profile *profile;
-	struct names *names;
 	struct stats stats;
 };
 
@@ -19,8 +18,12 @@ struct exporter *profile_exporter__new(const struct export_context *context, str
 
 /* A bit for each counter that has samples. */
 uint64_t profile_export__counters(const struct profile_export *export);
-/* For a format that holds one counter: the main one. Warns if that leaves any out. */
-uint32_t profile_export__one_counter(const struct profile_export *export);
+/*
+ * For a format that holds one counter: makes a linked tree of the main one, which it returns, and
+ * warns if that leaves any out. The weights are samples, or nanoseconds off CPU.
+ */
+uint32_t profile_export__tree(const struct profile_export *export, enum tree_grain grain,
+			      struct call_tree *tree);
 uint64_t export_context__duration_ns(const struct export_context *context);
 /* "12 samples lost, 3 stacks truncated", or "" if nothing is missing. The caller frees it. */
 char *describe_losses(const struct stats_counts *counts, const struct read_outcome *outcome);

@@ -1,0 +1,67 @@
+#include "output/html_page.h"
+
+#include <string.h>
+
+#include "output/gzip.h"
+
+EMBED_TEXT(html_base_style, "user/output/html/base.css");
+EMBED_TEXT(html_base_script, "user/output/html/base.js");
+EMBED_TEXT(html_looks_script, "user/output/html/looks.js");
+EMBED_TEXT(html_flame_script, "user/output/html/flame.js");
+
+static const char head[] =
+	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+	"script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
+	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	"<meta name=\"generator\" content=\"truestack " STRINGIFY(
+		TRUESTACK_VERSION) "\">\n"
+				   "<link rel=\"icon\" href=\"data:,\">\n";
+
+static void put_base64(FILE *out, const uint8_t *bytes, size_t size)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	for (size_t at = 0; at < size; at += 3) {
+		size_t count = min_u64(3, size - at);
+		uint32_t group = 0;
+
+		for (size_t i = 0; i < count; i++)
+			group |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+		for (size_t i = 0; i < 4; i++)
+			fputc_unlocked(i <= count ? digits[group >> (18 - 6 * i) & 63] : '=', out);
+	}
+}
+
+static void put_data(FILE *out, const struct html_page *page)
+{
+	AUTO(free) char *packed = NULL;
+	size_t size;
+	FILE *memory = open_memstream(&packed, &size);
+
+	if (!memory)
+		out_of_memory();
+	gzip_write(memory, page->data, page->data_size);
+	if (ferror(memory) || fclose(memory))
+		out_of_memory();
+	fputs("<script id=\"data\" type=\"application/octet-stream\">", out);
+	put_base64(out, (const uint8_t *)packed, size);
+	fputs("</script>\n", out);
+}
+
+void html_page__write(const struct html_page *page, FILE *out)
+{
+	fprintf(out, "%s<title>", head);
+	markup_put(out, page->title, 120);
+	fprintf(out, "</title>\n<style>\n%s%s</style>\n</head>\n<body>\n%s", html_base_style,
+		page->style, page->body);
+	fputs("<noscript>This page needs JavaScript. `truestack export --format svg` does not."
+	      "</noscript>\n",
+	      out);
+	put_data(out, page);
+	fprintf(out, "<script>\n%s%s%s", html_base_script, html_looks_script, html_flame_script);
+	for (const char *const *script = page->scripts; *script; script++)
+		fputs(*script, out);
+	fputs("</script>\n</body>\n</html>\n", out);
+}
