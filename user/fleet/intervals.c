@@ -1,0 +1,240 @@
+#include "fleet/intervals.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "fleet/census.h"
+#include "recording/writer.h"
+
+#define FLUSH_INTERVAL_NS NS_PER_SEC
+/* How long an interval's last events may take to arrive. */
+#define GRACE_NS (250 * NS_PER_MS)
+/* Left free for the health file and the marks. */
+#define SMALL_FILES_SIZE (6 * KIB)
+
+struct intervals {
+	struct sink sink;
+	const struct interval_options *options;
+	const struct spool *spool;
+	const struct catalog *catalog;
+	struct source_info info; /* of the current interval */
+	struct census *census;
+	struct interval_counts counts;
+	uint64_t finished_bytes, largest_flush;
+	bool heard_since_tick, warned_of_size;
+
+	struct stem stem;
+	int fd;
+	struct writer *writer; /* NULL after a failure */
+	uint64_t end_ns, flushed_ns, latest_ns;
+	uint64_t restated_size, flushed_size, unflushed_samples;
+};
+
+/* Keeps room for the next flush too, so that the folder is within its bound at every moment. */
+static void make_room(struct intervals *self, bool recount)
+{
+	uint64_t most = self->options->max_bytes;
+	uint64_t needed = self->flushed_size + self->largest_flush + SMALL_FILES_SIZE;
+	uint64_t room = most - min_u64(most, needed);
+
+	if (recount || self->finished_bytes > room) {
+		struct trimmed trimmed = spool__trim(self->spool, room);
+
+		self->finished_bytes = trimmed.bytes_left;
+		self->counts.removed += trimmed.removed;
+		self->counts.removed_unsent += trimmed.removed_unsent;
+	}
+	self->counts.bytes = self->finished_bytes + self->flushed_size;
+	if (self->counts.bytes > most && !self->warned_of_size) {
+		self->warned_of_size = true;
+		log_warning("the two newest recordings alone take %s; raise --max-size",
+			    format_size(self->counts.bytes).text);
+	}
+}
+
+/* Gives the file its final name. After a failure, what reached the disk can still be read. */
+static void release_file(struct intervals *self, bool failed)
+{
+	bool is_empty = failed && !self->flushed_size;
+
+	writer__free(MOVE(self->writer));
+	if (self->fd >= 0) {
+		close(move_fd(&self->fd));
+		if (is_empty)
+			spool__remove(self->spool, &self->stem, SUFFIX_OPEN);
+		else if (spool__rename(self->spool, &self->stem, SUFFIX_OPEN, SUFFIX_FINISHED))
+			failed = is_empty = true;
+		if (is_empty)
+			spool__remove(self->spool, &self->stem, SUFFIX_UNSENT);
+	}
+	self->counts.finished += !failed;
+	self->counts.failed += failed;
+	self->counts.unwritten_samples += failed ? self->unflushed_samples : 0;
+	self->unflushed_samples = self->flushed_size = 0;
+	make_room(self, true);
+}
+
+static int flush(struct intervals *self)
+{
+	int err = writer__flush(self->writer);
+
+	if (err)
+		return err;
+	uint64_t size = writer__size(self->writer);
+
+	self->largest_flush = max_u64(self->largest_flush, size - self->flushed_size);
+	self->flushed_size = size;
+	self->unflushed_samples = 0;
+	make_room(self, false);
+	return 0;
+}
+
+/* The mark comes first, so that no crash leaves a recording that is never pushed. */
+static int create_file(struct intervals *self)
+{
+	uint64_t name_ns = self->info.start_realtime_ns;
+
+	do {
+		self->stem = stem__of(name_ns, self->info.hostname);
+		name_ns += NS_PER_MS;
+	} while (spool__size(self->spool, &self->stem, SUFFIX_FINISHED) >= 0);
+	if (self->options->mark_unsent) {
+		AUTO(close) int mark = spool__create(self->spool, &self->stem, SUFFIX_UNSENT);
+
+		if (mark < 0)
+			return mark;
+	}
+	self->fd = spool__create(self->spool, &self->stem, SUFFIX_OPEN);
+	if (self->fd < 0)
+		spool__remove(self->spool, &self->stem, SUFFIX_UNSENT);
+	return self->fd < 0 ? self->fd : 0;
+}
+
+static int open_interval(struct intervals *self, uint64_t start_ns)
+{
+	self->info.start_ns = self->flushed_ns = start_ns;
+	self->info.start_realtime_ns = realtime_ns() - (monotonic_ns() - start_ns);
+	int err = create_file(self);
+	AUTO(free) char *path = spool__path(self->spool, &self->stem, SUFFIX_OPEN);
+
+	err = err ?: writer__new(self->fd, path, &self->info, self->catalog, &self->writer);
+	err = err ?: census__restate(self->census, start_ns, writer__sink(self->writer));
+	err = err ?: flush(self);
+	self->restated_size = self->flushed_size;
+	if (err)
+		release_file(self, true);
+	return err;
+}
+
+void intervals__finish(struct intervals *self, uint64_t end_ns)
+{
+	if (!self->writer)
+		return;
+	int err = writer__finish(self->writer, end_ns);
+
+	if (!err && fdatasync(self->fd))
+		err = log_fail(-errno, "cannot write %s%s: %m", self->stem.text, SUFFIX_OPEN);
+	release_file(self, err);
+}
+
+/* Intervals in which nothing happened before `now_ns`, as when we were stopped, are not made up. */
+static void turn_over(struct intervals *self, uint64_t now_ns)
+{
+	uint64_t length_ns = self->options->length_ns;
+	uint64_t seam_ns = now_ns - (now_ns - self->end_ns) % length_ns;
+
+	intervals__finish(self, seam_ns);
+	self->end_ns = seam_ns + length_ns;
+	open_interval(self, seam_ns);
+}
+
+static int on_event(struct sink *sink, const struct event *event)
+{
+	struct intervals *self = container_of(sink, struct intervals, sink);
+	bool is_sample = event->type == EVENT_SAMPLE;
+
+	if (event->time_ns >= self->end_ns)
+		turn_over(self, event->time_ns);
+	self->heard_since_tick = true;
+	self->latest_ns = max_u64(self->latest_ns, event->time_ns);
+	census__apply(self->census, event);
+	if (!self->writer) {
+		self->counts.unwritten_samples += is_sample;
+		return 0;
+	}
+	struct sink *file = writer__sink(self->writer);
+
+	self->unflushed_samples += is_sample;
+	if (file->event(file, event))
+		release_file(self, true);
+	return 0;
+}
+
+/* Only finished recordings can be removed, so none may take much of the folder. */
+static bool is_too_large(const struct intervals *self)
+{
+	return self->flushed_size >
+		       max_u64(self->options->max_bytes / 4, 2 * self->restated_size) &&
+	       self->latest_ns > self->info.start_ns;
+}
+
+void intervals__tick(struct intervals *self, uint64_t now_ns)
+{
+	if (!self->heard_since_tick && now_ns >= self->end_ns + GRACE_NS)
+		turn_over(self, now_ns - GRACE_NS);
+	self->heard_since_tick = false;
+	if (!self->writer || now_ns < self->flushed_ns + FLUSH_INTERVAL_NS)
+		return;
+	self->flushed_ns = now_ns;
+	if (flush(self)) {
+		release_file(self, true);
+	} else if (is_too_large(self)) {
+		intervals__finish(self, self->latest_ns);
+		open_interval(self, self->latest_ns);
+	}
+}
+
+int intervals__new(const struct interval_options *options, const struct spool *spool,
+		   const struct source_info *info, const struct catalog *catalog,
+		   struct intervals **out)
+{
+	AUTO(intervals__free) struct intervals *self = xmalloc(sizeof(*self));
+
+	*self = (struct intervals){ .sink.event = on_event,
+				    .options = options,
+				    .spool = spool,
+				    .catalog = catalog,
+				    .info = *info,
+				    .census = census__new(),
+				    .fd = -1,
+				    .end_ns = info->start_ns + options->length_ns };
+	make_room(self, true);
+	int err = open_interval(self, info->start_ns);
+
+	if (err)
+		return err;
+	*out = MOVE(self);
+	return 0;
+}
+
+void intervals__free(struct intervals *self)
+{
+	if (!self)
+		return;
+	writer__free(self->writer);
+	close_auto(&self->fd);
+	census__free(self->census);
+	free(self);
+}
+
+struct sink *intervals__sink(struct intervals *self)
+{
+	return &self->sink;
+}
+
+const struct interval_counts *intervals__counts(const struct intervals *self)
+{
+	return &self->counts;
+}
