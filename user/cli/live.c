@@ -16,10 +16,12 @@ struct live {
 	struct child *child;
 	struct capture *capture;
 	char *target;
-	int signal_fd;
+	int signal_fd, quit_fd;
 	bool released; /* the command was allowed to run */
 	int signal; /* that asked us to stop */
 	bool signal_from_terminal; /* then the command has had it too */
+	bool quit; /* `quit_fd` was readable */
+	bool command_told, timed_out; /* by live__end_command */
 };
 
 static int start_child(struct live *live, struct live_options *options, bool stdout_is_ours)
@@ -66,7 +68,7 @@ int live__open(struct live_options *options, bool stdout_is_ours, struct catalog
 	AUTO(live__free) struct live *live = xcalloc(1, sizeof(*live));
 
 	live->options = options;
-	live->signal_fd = -1;
+	live->signal_fd = live->quit_fd = -1;
 	live->target = live_options__describe(options);
 	int status = options->command ? start_child(live, options, stdout_is_ours) : 0;
 
@@ -95,6 +97,11 @@ struct capture *live__capture(const struct live *live)
 	return live->capture;
 }
 
+void live__quit_on(struct live *live, int fd)
+{
+	live->quit_fd = fd;
+}
+
 static void read_signals(struct live *live)
 {
 	struct signalfd_siginfo info;
@@ -111,7 +118,7 @@ static bool is_over(struct live *live)
 {
 	int status;
 
-	if (live->signal)
+	if (live->signal || live->quit)
 		return true;
 	return live->child ? child__has_ended(live->child, &status)
 			   : capture__target_has_ended(live->capture);
@@ -120,7 +127,8 @@ static bool is_over(struct live *live)
 int live__run(struct live *live, struct live_hooks *hooks)
 {
 	struct pollfd fds[] = { { capture__fd(live->capture), POLLIN },
-				{ live->signal_fd, POLLIN } };
+				{ live->signal_fd, POLLIN },
+				{ live->quit_fd, POLLIN } };
 	int err = capture__start(live->capture, hooks->sink);
 
 	if (err)
@@ -138,6 +146,7 @@ int live__run(struct live *live, struct live_hooks *hooks)
 		poll(fds, ARRAY_SIZE(fds), min_u64((end_ns - now) / NS_PER_MS + 1, 1000));
 		if (fds[1].revents)
 			read_signals(live);
+		live->quit = fds[2].revents;
 		err = capture__deliver(live->capture);
 		now = monotonic_ns();
 		err = err ?: hooks->tick(hooks, now);
@@ -145,6 +154,29 @@ int live__run(struct live *live, struct live_hooks *hooks)
 	int stop_err = capture__stop(live->capture);
 
 	return err ?: stop_err;
+}
+
+void live__linger(struct live *live)
+{
+	struct pollfd fds[] = { { live->signal_fd, POLLIN }, { live->quit_fd, POLLIN } };
+
+	while (!live->signal && !live->quit) {
+		poll(fds, ARRAY_SIZE(fds), -1);
+		read_signals(live);
+		live->quit = fds[1].revents;
+	}
+}
+
+void live__end_command(struct live *live, bool failed)
+{
+	int status;
+
+	if (!live->released || live->command_told)
+		return;
+	live->command_told = true;
+	live->timed_out = !failed && !live->signal && !child__has_ended(live->child, &status);
+	if (live->timed_out || (live->signal && !live->signal_from_terminal))
+		child__signal(live->child, live->signal ?: SIGTERM);
 }
 
 /* False if another signal says to wait no longer. */
@@ -171,13 +203,10 @@ int live__exit_status(struct live *live, bool failed)
 
 	if (!live->released)
 		return failed || !live->child ? failed : STATUS_SIGNALLED + live->signal;
-	bool timed_out = !failed && !live->signal && !child__has_ended(live->child, &status);
-
-	if (timed_out || (live->signal && !live->signal_from_terminal))
-		child__signal(live->child, live->signal ?: SIGTERM);
+	live__end_command(live, failed);
 	if (!wait_for_child(live, &status))
 		status = STATUS_SIGNALLED + live->signal;
 	if (failed)
 		return EXIT_FAILURE;
-	return timed_out ? EXIT_SUCCESS : status;
+	return live->timed_out ? EXIT_SUCCESS : status;
 }

@@ -24,8 +24,14 @@ void live__free(struct live *live);
 DEFINE_AUTO(live__free, struct live)
 
 struct capture *live__capture(const struct live *live);
+/* Once `fd` is readable, the capture ends as if its time were up. */
+void live__quit_on(struct live *live, int fd);
 /* Runs until the command or the target ends, the time is up or a signal comes. */
 int live__run(struct live *live, struct live_hooks *hooks);
+/* After live__run: waits for a signal or for live__quit_on's descriptor, unless one has come. */
+void live__linger(struct live *live);
+/* The first step of live__exit_status, for a caller that has more to do before it waits. */
+void live__end_command(struct live *live, bool failed);
 /*
  * Ends the command if the capture ended by time or signal, waits for it, and gives the exit status.
  * After a failure of ours the command is left to finish its work.

@@ -1,0 +1,50 @@
+/* Where the user is in a profile, and what each key does to that. It draws nothing. */
+#pragma once
+
+#include "tui/quotes.h"
+
+#define MAX_PLACES 64
+#define LABEL_SIZE 96
+
+/* One step of a drill-down. */
+struct place {
+	enum view view;
+	uint64_t scope[TAB_COUNT];
+	char labels[TAB_COUNT][LABEL_SIZE]; /* of the scope */
+	char search[SEARCH_SIZE];
+	/* The cursor stays on this row as the order changes; with key 0, on the first. */
+	uint64_t key;
+	enum section section;
+	size_t cursor, first_line;
+};
+
+enum page {
+	PAGE_LISTING,
+	PAGE_HELP,
+	PAGE_OUTPUT,
+};
+
+struct browser {
+	struct snapshot *snapshot;
+	struct listing listing;
+	struct source_search sources;
+	struct strings quotes;
+	struct place places[MAX_PLACES];
+	size_t depth; /* the index of the present place */
+	enum page page;
+	uint32_t counter;
+	bool by_total, recent_only, paused, typing;
+	size_t shift; /* characters left out at the start of each name */
+	size_t page_rows; /* as last drawn */
+};
+
+/* Takes over the snapshot, in place of the one before. */
+void browser__show(struct browser *browser, struct snapshot *snapshot);
+void browser__release(struct browser *browser);
+/* False if the key quits. */
+bool browser__press(struct browser *browser, uint32_t key);
+
+static inline struct place *browser__place(struct browser *browser)
+{
+	return &browser->places[browser->depth];
+}

@@ -1,0 +1,205 @@
+#include "tui/draw_rows.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+#define SHARE_WIDTH 7
+#define AMOUNT_WIDTH 8
+#define ID_WIDTH 7
+#define STATE_WIDTH 6
+#define NAME_WIDTH (COMM_SIZE - 1)
+
+bool shows_cpu_time(const struct browser *browser)
+{
+	const char *name = browser->snapshot->info->counters[browser->counter] ?: "";
+
+	return !strncmp(name, "cpu-clock", strlen("cpu-clock")) ||
+	       !strncmp(name, "task-clock", strlen("task-clock"));
+}
+
+bool shows_waiting(const struct browser *browser)
+{
+	return source_info__is_off_cpu(browser->snapshot->info, browser->counter);
+}
+
+struct span shown_span(const struct browser *browser)
+{
+	return browser->recent_only ? browser->snapshot->recent : browser->snapshot->all;
+}
+
+static bool has_cpu_column(const struct browser *browser)
+{
+	return shows_cpu_time(browser) && shown_span(browser).duration_ns;
+}
+
+static int object_width(const struct pen *pen)
+{
+	return min_u64(pen->end * 17 / 80, 32);
+}
+
+static void draw_headings(struct pen *pen, struct browser *browser)
+{
+	enum view view = browser__place(browser)->view;
+	bool by_total = browser->by_total || view == VIEW_CALLS;
+	const char *amount = shows_waiting(browser) ? "Waited" : "Samples";
+
+	pen__next_line(pen, STYLE_BOLD);
+	if (view >= VIEW_OBJECTS)
+		pen__format(pen, "%*s %*s %*s  ", SHARE_WIDTH, by_total ? "Self" : "*Self",
+			    SHARE_WIDTH, by_total ? "*Total" : "Total", AMOUNT_WIDTH, amount);
+	else if (has_cpu_column(browser))
+		pen__format(pen, "%*s %*s %*s  ", SHARE_WIDTH, "*Share", SHARE_WIDTH, "CPU",
+			    AMOUNT_WIDTH, amount);
+	else
+		pen__format(pen, "%*s %*s  ", SHARE_WIDTH, "*Share", AMOUNT_WIDTH, amount);
+	if (view == VIEW_CGROUPS || view == VIEW_OBJECTS) {
+		pen__text(pen, view == VIEW_CGROUPS ? "Cgroup" : "Object");
+	} else if (view == VIEW_PROCESSES) {
+		pen__format(pen, "%*s  %-*s  %-*s  Command", ID_WIDTH, "PID", STATE_WIDTH, "State",
+			    NAME_WIDTH, "Process");
+	} else if (view == VIEW_THREADS) {
+		pen__format(pen, "%*s  %-*s  %-*s  Process", ID_WIDTH, "TID", STATE_WIDTH, "State",
+			    NAME_WIDTH, "Thread");
+	} else {
+		pen__cell(pen, object_width(pen), "Object");
+		pen__text(pen, "Function");
+	}
+}
+
+static void draw_share(struct pen *pen, uint64_t part, uint64_t whole)
+{
+	pen__format(pen, "%*.2f%% ", SHARE_WIDTH - 1, 100 * (double)part / (double)(whole ?: 1));
+}
+
+static void draw_numbers(struct pen *pen, struct browser *browser, const struct item *item)
+{
+	enum view view = browser__place(browser)->view;
+	uint64_t amount = browser->by_total || view == VIEW_CALLS ? item->total : item->self;
+
+	draw_share(pen, item->self, browser->listing.whole);
+	if (view >= VIEW_OBJECTS)
+		draw_share(pen, item->total, browser->listing.whole);
+	else if (has_cpu_column(browser))
+		pen__format(pen, "%*.1f%% ", SHARE_WIDTH - 1,
+			    100 * (double)item->period / (double)shown_span(browser).duration_ns);
+	if (shows_waiting(browser))
+		pen__format(pen, "%*s  ", AMOUNT_WIDTH, amount ? time_text(amount).text : "0");
+	else
+		pen__format(pen, "%*" PRIu64 "  ", AMOUNT_WIDTH, amount);
+}
+
+static const char *shifted(const struct browser *browser, const char *text)
+{
+	uint32_t ignored;
+
+	for (size_t i = 0; *text && i < browser->shift; i++)
+		text += utf8_decode(text, &ignored) ?: 1;
+	return text;
+}
+
+static void draw_task(struct pen *pen, struct browser *browser, const struct item *item)
+{
+	static const char *const states[] = {
+		[TASK_ALIVE] = "", [TASK_EXITED] = "exited", [TASK_REPLACED] = "exec'd"
+	};
+
+	pen__format(pen, "%*d  ", ID_WIDTH, item->tid);
+	pen__cell(pen, STATE_WIDTH, states[item->state]);
+	pen__cell(pen, NAME_WIDTH, item->name);
+	pen__text(pen, shifted(browser, item->detail));
+	if (browser__place(browser)->view == VIEW_THREADS)
+		pen__format(pen, " %d", item->pid);
+}
+
+static void draw_line(struct pen *pen, struct browser *browser, const struct item *item)
+{
+	const char *slash = strrchr(item->name, '/'), *place = slash ? slash + 1 : item->name;
+
+	pen__cell(pen, max_u64(object_width(pen), min_u64(strlen(place), pen->end)), place);
+	pen__text(pen, shifted(browser, *item->detail ? item->detail : item->name));
+}
+
+static void draw_item(struct pen *pen, struct browser *browser, const struct item *item)
+{
+	enum view view = browser__place(browser)->view;
+
+	draw_numbers(pen, browser, item);
+	if (view <= VIEW_THREADS) {
+		draw_task(pen, browser, item);
+	} else if (item->section == SECTION_LINES) {
+		draw_line(pen, browser, item);
+	} else {
+		if (view >= VIEW_FUNCTIONS)
+			pen__cell(pen, object_width(pen), item->detail);
+		pen__text(pen, shifted(browser, item->name));
+	}
+	pen__pad(pen, pen->end);
+}
+
+static bool starts_section(const struct listing *listing, size_t index)
+{
+	return index && listing->items[index].section != listing->items[index - 1].section;
+}
+
+/* Lines are rows and the titles of sections. */
+static void scroll(struct browser *browser, size_t height)
+{
+	struct place *place = browser__place(browser);
+	size_t lines = 0, cursor_line = 0;
+
+	for (size_t i = 0; i < browser->listing.count; i++, lines++) {
+		lines += starts_section(&browser->listing, i);
+		if (i == place->cursor)
+			cursor_line = lines;
+	}
+	place->first_line = min_u64(place->first_line, lines - min_u64(lines, height));
+	place->first_line = min_u64(place->first_line, cursor_line);
+	if (cursor_line >= place->first_line + height)
+		place->first_line = cursor_line + 1 - height;
+}
+
+static const char *why_empty(struct browser *browser)
+{
+	if (browser__place(browser)->search[0])
+		return "Nothing matches the search. Esc clears it.";
+	if (browser->listing.all.samples ||
+	    (browser->recent_only && browser->snapshot->counts.samples))
+		return browser->recent_only ? "No recent samples here. w shows the earlier ones."
+					    : "No samples here.";
+	return browser->snapshot->outcome || browser->snapshot->has_ended ? "No samples."
+									  : "No samples yet.";
+}
+
+void draw_rows(struct pen *pen, struct browser *browser, int height)
+{
+	static const char *const titles[] = { [SECTION_CALLERS] = "Called by",
+					      [SECTION_CALLEES] = "Calls",
+					      [SECTION_LINES] = "Source lines" };
+	const struct listing *listing = &browser->listing;
+	const struct place *place = browser__place(browser);
+	int last_row = pen->row + height;
+
+	if (height < 2)
+		return;
+	draw_headings(pen, browser);
+	browser->page_rows = height - 1;
+	scroll(browser, browser->page_rows);
+	if (!listing->count) {
+		pen__next_line(pen, STYLE_PLAIN);
+		pen__text(pen, why_empty(browser));
+	}
+	for (size_t i = 0, line = 0; i < listing->count && pen->row < last_row; i++) {
+		const struct item *item = &listing->items[i];
+		int colour = item->kind == ROUTINE_KERNEL ? STYLE_CYAN : STYLE_PLAIN;
+
+		if (starts_section(listing, i) && line++ >= place->first_line) {
+			pen__next_line(pen, STYLE_BOLD);
+			pen__text(pen, titles[item->section]);
+		}
+		if (line++ < place->first_line || pen->row == last_row)
+			continue;
+		pen__next_line(pen, i == place->cursor ? STYLE_REVERSE : colour);
+		draw_item(pen, browser, item);
+	}
+}

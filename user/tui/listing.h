@@ -1,0 +1,64 @@
+/* The rows of one screen, computed from a snapshot. */
+#pragma once
+
+#include "tui/history.h"
+
+enum view {
+	VIEW_PROCESSES,
+	VIEW_THREADS,
+	VIEW_CGROUPS,
+	VIEW_OBJECTS,
+	VIEW_FUNCTIONS,
+	VIEW_CALLS, /* the callers, callees and source lines of the function in the scope */
+};
+
+#define TAB_COUNT VIEW_CALLS
+#define SEARCH_SIZE 64
+
+/* Of a tab: `Processes` and so on. */
+const char *view__name(enum view view);
+
+struct query {
+	enum view view;
+	/*
+	 * For each view, the key of one of its rows, or 0. Only samples of that process, thread and
+	 * cgroup, with that object and function somewhere in their stack, are listed.
+	 */
+	uint64_t scope[TAB_COUNT];
+	uint32_t counter;
+	bool recent_only, by_total;
+	char search[SEARCH_SIZE]; /* a part of a row's text, in any case */
+};
+
+/* The parts of VIEW_CALLS. Other views have only the first. */
+enum section {
+	SECTION_MAIN,
+	SECTION_CALLERS,
+	SECTION_CALLEES,
+	SECTION_LINES,
+};
+
+/* Weights are samples, or nanoseconds of off-CPU time. Texts are the snapshot's, and not safe. */
+struct item {
+	enum section section;
+	uint64_t key; /* the same in every snapshot */
+	const char *name;
+	const char *detail; /* a function's object, a process's command, a thread's process */
+	int32_t pid, tid;
+	enum task_state state;
+	enum routine_kind kind;
+	uint64_t self, total;
+	uint64_t period; /* of `self` */
+};
+
+struct listing {
+	struct item *items; /* by section, then the heaviest first */
+	size_t count, capacity;
+	struct amount all; /* the counter's, in the time span */
+	uint64_t weight; /* of `all` */
+	uint64_t whole; /* the weight of the process, thread and cgroup in the scope: 100% */
+};
+
+/* Replaces the contents. Free them with vec_free. */
+void listing__build(struct listing *listing, const struct snapshot *snapshot,
+		    const struct query *query);
