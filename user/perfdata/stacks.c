@@ -1,0 +1,310 @@
+#include "perfdata/stacks.h"
+
+#include "base/hash.h"
+#include "base/log.h"
+#include "object/frame_rule.h"
+#include "symbolize/user.h"
+
+#define MAX_GUESTS 1024
+#define PLACE_SLOTS (1U << 16)
+/* The bits of perf's x86 registers without which no walk can start: BP, SP and IP. */
+#define NEEDED_REGS (7ULL << 6)
+
+/* What an address meant in one version of one address space. */
+struct place {
+	uint64_t version, address;
+	uint32_t frame;
+	bool known, mapped;
+	bool is_entry; /* of a thread, in user code; of an interrupt, in the kernel */
+};
+
+struct addresses {
+	uint64_t *items;
+	size_t count, capacity;
+};
+
+struct stacks {
+	struct perf_header *header;
+	struct finder *finder;
+	struct catalog *catalog;
+	struct user_symbolizer *symbolizer;
+	struct recorded_kernel *host;
+	struct u64map guests; /* by pid */
+	bool warned_of_arch;
+	struct addresses kernel, user;
+	VEC(uint32_t) frames;
+	struct place kernel_places[PLACE_SLOTS], user_places[PLACE_SLOTS];
+};
+
+struct recorded_kernel *stacks__kernel(struct stacks *stacks, unsigned int mode, int32_t pid)
+{
+	if (!perf_mode__is_guest(mode))
+		return stacks->host;
+	struct recorded_kernel *guest = u64map__get_pointer(&stacks->guests, (uint32_t)pid);
+
+	if (guest)
+		return guest;
+	if (pid && stacks->guests.count >= MAX_GUESTS)
+		return stacks__kernel(stacks, mode, 0);
+	guest = recorded_kernel__new(stacks->header, stacks->finder, stacks->catalog, true, pid);
+	u64map__set_pointer(&stacks->guests, (uint32_t)pid, guest);
+	return guest;
+}
+
+static struct place *place_of(struct place *places, uint64_t version, uint64_t address)
+{
+	struct place *place = &places[hash_u64(address ^ version << 44) % PLACE_SLOTS];
+
+	if (place->version != version || place->address != address)
+		*place = (struct place){ .version = version, .address = address };
+	return place;
+}
+
+static struct place kernel_place(const struct catalog *catalog, struct recorded_kernel *kernel,
+				 uint64_t address)
+{
+	uint32_t frame = recorded_kernel__frame(kernel, address);
+	struct symbol symbol = catalog__symbol(catalog, catalog__frame(catalog, frame).symbol);
+
+	return (struct place){ recorded_kernel__version(kernel), address, frame, .known = true,
+			       .is_entry = !strncmp(catalog__string(catalog, symbol.name), "asm_",
+						    strlen("asm_")) };
+}
+
+static uint32_t link_frames(struct stacks *stacks, uint32_t stack)
+{
+	while (stacks->frames.count)
+		stack = catalog__add_stack(stacks->catalog, stack,
+					   stacks->frames.items[--stacks->frames.count]);
+	return stack;
+}
+
+static uint32_t kernel_stack(struct stacks *stacks, const struct perf_sample *sample)
+{
+	/* A guest that has no records of its own is the one that the options describe. */
+	int32_t pid = u64map__get(&stacks->guests, (uint32_t)sample->pid) ? sample->pid : 0;
+	struct recorded_kernel *kernel = stacks__kernel(stacks, sample->mode, pid);
+	uint64_t version = recorded_kernel__version(kernel);
+	bool exact = true;
+
+	vec_for_each(entry, &stacks->kernel) {
+		struct place spare = { 0 };
+		uint64_t address = *entry - !exact;
+		struct place *place = kernel == stacks->host
+					      ? place_of(stacks->kernel_places, version, address)
+					      : &spare;
+
+		if (!place->known)
+			*place = kernel_place(stacks->catalog, kernel, address);
+		vec_push(&stacks->frames, place->frame);
+		exact = place->is_entry;
+	}
+	return link_frames(stacks, 0);
+}
+
+static bool is_thread_entry(const struct mapping *mapping, uint64_t address)
+{
+	struct binary *binary = mapping->file->binary;
+	enum miss why;
+	struct image *image = binary ? binary->ops->load(binary, &why) : NULL;
+
+	return image &&
+	       image__frame_rule(image, address - mapping->start + mapping->offset, true)->kind ==
+		       RULE_OUTERMOST;
+}
+
+static const struct place *user_place(struct stacks *stacks, const struct sampled_thread *thread,
+				      uint64_t address, bool is_outermost)
+{
+	/* Only the last frame of a chain is worth the look at its unwind rule. */
+	struct place *place =
+		place_of(stacks->user_places, thread->version * 2 + is_outermost, address);
+
+	if (place->known)
+		return place;
+	const struct mapping *mapping = space__find(thread->space, address);
+
+	place->known = place->mapped = mapping;
+	place->frame = mapping ? user_symbolizer__frame(stacks->symbolizer, mapping, address)
+			       : catalog__add_frame(stacks->catalog,
+						    &(struct frame){ .miss = thread->unmapped });
+	place->is_entry = mapping && is_outermost && is_thread_entry(mapping, address);
+	return place;
+}
+
+/* In code without frame pointers the kernel's walk runs on into data: that tail is dropped. */
+static uint32_t user_chain(struct stacks *stacks, const struct sampled_thread *thread,
+			   enum stack_end *end)
+{
+	uint32_t stack = 0;
+
+	*end = STACK_NO_UNWIND_INFO;
+	for (size_t i = stacks->user.count; i--;) {
+		const struct place *place =
+			user_place(stacks, thread, stacks->user.items[i] - !!i, !stack && i);
+
+		if (!stack && !place->mapped)
+			*end = STACK_NO_MAPPING;
+		if (place->is_entry)
+			*end = STACK_WHOLE;
+		if (stack || place->mapped || !i)
+			stack = catalog__add_stack(stacks->catalog, stack, place->frame);
+	}
+	return stack;
+}
+
+static bool describe_copy(struct stacks *stacks, const struct perf_event_attr *attr,
+			  const struct perf_sample *sample, struct unwind_input *input)
+{
+	static const int8_t slots[] = { UNWIND_AX, UNWIND_BX, UNWIND_CX, UNWIND_DX, UNWIND_SI,
+					UNWIND_DI, UNWIND_BP, UNWIND_SP, UNWIND_IP };
+	const unsigned int r8_bit = 16;
+	struct cursor regs = sample->regs;
+
+	if (!origin__is_x86(stacks->header)) {
+		if (!stacks->warned_of_arch)
+			log_warning(
+				"stack copies from %s cannot be unwound; record with -g instead",
+				stacks->header->arch);
+		stacks->warned_of_arch = true;
+		return false;
+	}
+	*input = (struct unwind_input){ .is_32bit = sample->regs_abi == PERF_SAMPLE_REGS_ABI_32 };
+	for (uint64_t mask = attr->sample_regs_user; mask; mask &= mask - 1) {
+		unsigned int bit = __builtin_ctzll(mask);
+		uint64_t value = cursor__u64(&regs);
+
+		if (bit < ARRAY_SIZE(slots))
+			input->regs[slots[bit]] = value;
+		else if (bit - r8_bit < 8)
+			input->regs[UNWIND_R8 + bit - r8_bit] = value;
+	}
+	input->copies[0] = (struct stack_copy){ input->regs[UNWIND_SP], sample->stack.size,
+						sample->stack.bytes };
+	/* The syscall instruction leaves its return address in %rcx. */
+	input->in_syscall =
+		stacks->kernel.count && input->regs[UNWIND_CX] == input->regs[UNWIND_IP];
+	return (attr->sample_regs_user & NEEDED_REGS) == NEEDED_REGS;
+}
+
+/* A chain's first address is the interrupt's, which for a precise event is not the sample's. */
+static void start_at(struct addresses *chain, uint64_t ip)
+{
+	vec_extend(chain, 1);
+	chain->items[0] = ip;
+}
+
+static void split_chain(struct stacks *stacks, const struct perf_sample *sample)
+{
+	bool guest = perf_mode__is_guest(sample->mode);
+	uint64_t own_kernel = guest ? PERF_CONTEXT_GUEST_KERNEL : PERF_CONTEXT_KERNEL;
+	bool in_kernel = perf_mode__is_kernel(sample->mode);
+	struct addresses *to = in_kernel ? &stacks->kernel : &stacks->user;
+
+	for (struct cursor c = sample->chain; cursor__left(&c);) {
+		uint64_t entry = cursor__u64(&c);
+
+		if (entry == own_kernel)
+			to = in_kernel ? &stacks->kernel : NULL;
+		else if (entry == (guest ? PERF_CONTEXT_GUEST_USER : PERF_CONTEXT_USER))
+			to = &stacks->user;
+		else if (entry >= PERF_CONTEXT_MAX)
+			to = NULL;
+		else if (to)
+			vec_push(to, entry);
+	}
+}
+
+static void gather(struct stacks *stacks, const struct perf_event_attr *attr,
+		   const struct perf_sample *sample, struct cursor later)
+{
+	struct addresses *own =
+		perf_mode__is_kernel(sample->mode) ? &stacks->kernel : &stacks->user;
+
+	stacks->kernel.count = stacks->user.count = 0;
+	split_chain(stacks, sample);
+	while (cursor__left(&later))
+		vec_push(&stacks->user, cursor__u64(&later));
+	if ((attr->sample_type & PERF_SAMPLE_IP) || !own->count)
+		start_at(own, sample->ip);
+	if (!sample->calls.size)
+		return;
+	struct cursor calls = sample->calls;
+
+	/* Each entry has the address of a call instruction, and then that of its target. */
+	if (!stacks->user.count)
+		start_at(&stacks->user, cursor__u64(&(struct cursor){ calls.bytes, 16, 8 }));
+	for (stacks->user.count = 1; cursor__left(&calls); cursor__take(&calls, 16))
+		vec_push(&stacks->user, cursor__u64(&calls) + 1);
+}
+
+void stacks__resolve(struct stacks *stacks, const struct perf_event_attr *attr,
+		     const struct perf_sample *sample, struct cursor later,
+		     const struct sampled_thread *thread, struct sample_event *out)
+{
+	bool is_host =
+		sample->mode == PERF_RECORD_MISC_USER || sample->mode == PERF_RECORD_MISC_KERNEL;
+	struct unwind_input input;
+
+	gather(stacks, attr, sample, later);
+	out->kernel_stack = stacks->kernel.count ? kernel_stack(stacks, sample) : 0;
+	out->user_stack = 0;
+	out->end = STACK_KERNEL_ONLY;
+	if (!is_host) {
+		/* Nothing says what a guest's processes, or a hypervisor, have mapped. */
+		if (!out->kernel_stack) {
+			out->user_stack = catalog__add_stack(stacks->catalog, 0, 0);
+			out->end = STACK_NO_MAPPING;
+		}
+		return;
+	}
+	bool has_copy = sample->regs.size && (attr->sample_type & PERF_SAMPLE_STACK_USER) &&
+			describe_copy(stacks, attr, sample, &input);
+
+	if (!has_copy && !stacks->user.count)
+		return;
+	uint64_t ip = has_copy ? input.regs[UNWIND_IP] : stacks->user.items[0];
+
+	/* Until exec returns, the registers are still those of the old image. */
+	if (*thread->in_exec && out->kernel_stack && !space__find(thread->space, ip))
+		return;
+	*thread->in_exec = false;
+	if (!has_copy) {
+		out->user_stack = user_chain(stacks, thread, &out->end);
+		return;
+	}
+	out->user_stack = user_symbolizer__stack(stacks->symbolizer, thread->space,
+						 thread->unmapped, &input, &out->end);
+	if (!out->kernel_stack && stacks->user.items[0] != ip)
+		out->user_stack = catalog__add_stack(
+			stacks->catalog, catalog__stack(stacks->catalog, out->user_stack).callers,
+			user_place(stacks, thread, stacks->user.items[0], false)->frame);
+}
+
+struct stacks *stacks__new(struct perf_header *header, struct finder *finder,
+			   struct catalog *catalog)
+{
+	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
+
+	stacks->header = header;
+	stacks->finder = finder;
+	stacks->catalog = catalog;
+	stacks->symbolizer = user_symbolizer__new(catalog);
+	stacks->host = recorded_kernel__new(header, finder, catalog, false, 0);
+	return stacks;
+}
+
+void stacks__free(struct stacks *stacks)
+{
+	if (!stacks)
+		return;
+	user_symbolizer__free(stacks->symbolizer);
+	recorded_kernel__free(stacks->host);
+	u64map_for_each(entry, &stacks->guests)
+		recorded_kernel__free(entry->pointer);
+	u64map__clear(&stacks->guests);
+	vec_free(&stacks->kernel);
+	vec_free(&stacks->user);
+	vec_free(&stacks->frames);
+	free(stacks);
+}
