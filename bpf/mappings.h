@@ -3,7 +3,8 @@
  *
  * A hook runs after the kernel has dropped the address space's lock, so another thread may already
  * have reused the range, and may have told the ring so. An event made from the call's arguments
- * would undo that. So the range is read, sent, and, if other threads exist, read again: when both
+ * would undo that. So each stretch of the range (a gap and the code after it) is read, sent, and,
+ * if other threads exist, read again: when both
  * readings agree, the events were true at their place in the ring, and any later change sends its
  * own after them. Failed and half-done calls need no special case, and a snapshot is the same
  * operation, asked for by user space, so it cannot overtake a live event.
@@ -17,7 +18,7 @@
 #include "stream.h"
 #include "vma.h"
 
-#define SCAN_ATTEMPTS 6
+#define SCAN_ATTEMPTS 64
 #define SEEN_SLOTS 4096
 
 enum scan_option {
@@ -25,7 +26,6 @@ enum scan_option {
 	SCAN_NO_GAPS = 1 << 1, /* the consumer has nothing there to remove */
 	SCAN_PRIVATE = 1 << 2, /* no other thread can change the space */
 	SCAN_EXPECT_CODE = 1 << 3, /* the call has just made the whole range executable */
-	SCAN_SILENT = 1 << 4,
 };
 
 __u32 files_seen[SEEN_SLOTS];
@@ -52,14 +52,13 @@ __noinline int send_gap(__u32 slot)
 {
 	struct scratch *s = scratch_at(slot);
 
-	if (!s || s->scan.gap_start >= s->scan.at ||
-	    (s->scan.options & (SCAN_SILENT | SCAN_NO_GAPS)))
+	if (!s || s->scan.start >= s->scan.at || (s->scan.options & SCAN_NO_GAPS))
 		return STEP_MORE;
 	struct wire_range *range = &s->mmap.range;
 
 	range->header.kind = WIRE_MUNMAP;
 	range->header.flags = s->scan.options & SCAN_FOUND;
-	range->start = s->scan.gap_start;
+	range->start = s->scan.start;
 	range->end = s->scan.at;
 	return send(range, sizeof(*range), false) ? STEP_MORE : STEP_FULL;
 }
@@ -122,86 +121,89 @@ static __always_inline int scan_code(__u32 slot, struct scratch *s, __u64 end)
 	s->scan.digest = mix(mix(s->scan.digest, s->scan.at), end);
 	if (file) {
 		/* Halfway through a split or a merge, the tree and the mapping disagree. */
-		if (READ(vma, vm_start) != s->lookup.first ||
-		    READ(vma, vm_end) != s->lookup.last + 1)
+		if (READ(vma, vm_start) != s->lookup.first)
 			return STEP_TORN;
 		s->scan.digest = mix(mix(s->scan.digest, offset), (__u64)READ(file, f_inode));
 	}
+	if (s->scan.checking)
+		return STEP_MORE;
 	int result = send_gap(slot);
 
-	if (result == STEP_MORE && !(s->scan.options & SCAN_SILENT))
-		result = send_piece(slot, end, offset, (__u64)file);
-	s->scan.gap_start = end;
-	return result;
+	return result == STEP_MORE ? send_piece(slot, end, offset, (__u64)file) : result;
 }
 
-/* One mapping or one gap. */
+/* Reads one mapping or one gap. STEP_DONE if that ends a stretch, which has then been sent. */
+static __always_inline int scan_entry(__u32 slot, struct scratch *s)
+{
+	if (find_vma(slot, s->lookup.mm, s->scan.at) != STEP_DONE)
+		return STEP_TORN;
+	struct mm_struct *mm = (struct mm_struct *)s->lookup.mm;
+	struct vm_area_struct *vma = (struct vm_area_struct *)s->lookup.vma;
+	__u64 limit = s->scan.checking ? s->scan.sent_end : s->scan.end;
+	__u64 end = s->lookup.last < limit ? s->lookup.last + 1 : limit;
+
+	if (vma && (READ(vma, vm_flags) & VM_EXEC)) {
+		int result = scan_code(slot, s, end);
+
+		s->scan.at = end;
+		return result == STEP_MORE ? STEP_DONE : result;
+	}
+	/* While a neighbour is split off, the red-black tree shows a gap that no event will fill.
+	 */
+	if (!vma && (s->scan.options & SCAN_EXPECT_CODE) && bpf_core_field_exists(mm->mm_rb) &&
+	    (READ(mm, mmap_lock.count.counter) & RWSEM_WRITER_LOCKED))
+		return STEP_TORN;
+	s->scan.at = end;
+	if (end < limit)
+		return STEP_MORE;
+	return s->scan.checking || send_gap(slot) == STEP_MORE ? STEP_DONE : STEP_FULL;
+}
+
+static __always_inline void rewind_stretch(struct scan *scan, bool checking)
+{
+	scan->sent_end = scan->at;
+	scan->sent_digest = scan->digest;
+	scan->at = scan->start;
+	scan->digest = 0;
+	scan->checking = checking;
+}
+
 __noinline int scan_step(__u32 slot)
 {
 	struct scratch *s = scratch_at(slot);
 
 	if (!s)
 		return STEP_TORN;
-	if (s->scan.at >= s->scan.end)
-		return send_gap(slot) == STEP_MORE ? STEP_DONE : STEP_FULL;
-	if (find_vma(slot, s->lookup.mm, s->scan.at) != STEP_DONE)
-		return STEP_TORN;
+	struct scan *scan = &s->scan;
+	int result = scan_entry(slot, s);
 
-	struct mm_struct *mm = (struct mm_struct *)s->lookup.mm;
-	struct vm_area_struct *vma = (struct vm_area_struct *)s->lookup.vma;
-	__u64 end = s->lookup.last < s->scan.end ? s->lookup.last + 1 : s->scan.end;
-	int result = STEP_MORE;
-
-	if (vma && (READ(vma, vm_flags) & VM_EXEC))
-		result = scan_code(slot, s, end);
-	/* While a neighbour is split off, the red-black tree shows a gap that no event will fill.
-	 */
-	else if (!vma && (s->scan.options & SCAN_EXPECT_CODE) &&
-		 (READ(mm, mmap_lock.count.counter) & RWSEM_WRITER_LOCKED))
-		result = STEP_TORN;
-	s->scan.at = end;
-	return result;
+	if (result == STEP_MORE || result == STEP_FULL)
+		return result;
+	if (result == STEP_TORN || (scan->checking && scan->digest != scan->sent_digest)) {
+		/* The next attempt must also undo what this one sent. */
+		scan->options &= ~SCAN_NO_GAPS;
+		rewind_stretch(scan, false);
+		return ++scan->attempts < SCAN_ATTEMPTS ? STEP_MORE : STEP_TORN;
+	}
+	if (!scan->checking && !(scan->options & SCAN_PRIVATE)) {
+		rewind_stretch(scan, true);
+		return STEP_MORE;
+	}
+	scan->start = scan->at;
+	scan->attempts = 0;
+	rewind_stretch(scan, false);
+	return scan->at < scan->end ? STEP_MORE : STEP_DONE;
 }
 
 __noinline int scan_steps(__u32 slot)
 {
-	return REPEAT(64, scan_step(slot));
+	return REPEAT(128, scan_step(slot));
 }
 
-/* One pass, over at most 4096 mappings and gaps. */
-__noinline int scan(__u32 slot, __u64 start, __u32 options)
+/* At most 8192 readings of a mapping or a gap. */
+__noinline int scan_range(__u32 slot)
 {
-	struct scratch *s = scratch_at(slot);
-
-	if (!s)
-		return STEP_TORN;
-	s->scan.at = s->scan.gap_start = start;
-	s->scan.digest = 0;
-	s->scan.options = options;
-
-	int result = REPEAT(64, scan_steps(slot));
-
-	return result == STEP_MORE ? STEP_TOO_LONG : result;
-}
-
-/* STEP_MORE asks for another attempt, which must also undo what this one sent. */
-static __always_inline int scan_and_check(__u32 slot, __u64 start)
-{
-	struct scratch *s = scratch_at(slot);
-
-	if (!s)
-		return STEP_TORN;
-	__u32 options = s->scan.options;
-	int result = scan(slot, start, options);
-	__u64 sent = s->scan.digest;
-
-	if (result == STEP_DONE && !(options & SCAN_PRIVATE)) {
-		result = scan(slot, start, options | SCAN_SILENT);
-		if (result == STEP_DONE && s->scan.digest != sent)
-			result = STEP_TORN;
-	}
-	s->scan.options = options & ~SCAN_NO_GAPS;
-	return result == STEP_TORN ? STEP_MORE : result;
+	return REPEAT(64, scan_steps(slot));
 }
 
 /* Tells the ring what is executable between two addresses of the task. */
@@ -226,10 +228,12 @@ __noinline int report_range(__u64 task_address, __u64 start, __u64 end, __u32 op
 	if (s) {
 		s->mmap.range.header = header;
 		s->lookup.mm = (__u64)mm;
-		s->scan.task = task_address;
-		s->scan.end = end;
-		s->scan.options = options;
-		result = REPEAT(SCAN_ATTEMPTS, scan_and_check(slot, start));
+		s->scan = (struct scan){ .task = task_address,
+					 .start = start,
+					 .at = start,
+					 .end = end,
+					 .options = options };
+		result = scan_range(slot);
 		release_scratch(slot);
 	}
 	if (result == STEP_DONE || READ(task, mm) != mm)

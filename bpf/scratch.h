@@ -26,12 +26,14 @@ struct path_walk {
 	__u32 length, depth;
 };
 
-/* One pass over a range of addresses. */
+/* A pass over a range of addresses, one stretch at a time. */
 struct scan {
 	__u64 task;
+	__u64 start; /* of the stretch: nothing is executable from here to `at` */
 	__u64 at, end;
-	__u64 gap_start; /* nothing is executable from here to `at` */
-	__u64 digest; /* of the executable pieces so far */
+	__u64 digest; /* of the code that ends the stretch */
+	__u64 sent_end, sent_digest; /* the first reading's, during the second */
+	__u32 checking, attempts;
 	__u32 options;
 };
 
