@@ -234,6 +234,10 @@ struct task_struct {
 	struct thread_struct thread;
 };
 
+struct module {
+	char name[56];
+};
+
 struct linux_binprm {
 	const char *filename;
 };

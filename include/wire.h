@@ -133,6 +133,13 @@ enum wire_mark {
 	WIRE_MARK_THREAD = 1 << 3, /* sample this one thread */
 };
 
+#define WIRE_MODULE_CHANGES 32
+
+struct wire_module_change {
+	__u64 time_ns;
+	char name[56];
+};
+
 /* One for each CPU, in memory that user space maps. */
 struct wire_cpu {
 	__u64 ticks; /* runs of the sampler, whoever was running */
@@ -142,7 +149,9 @@ struct wire_cpu {
 	__u64 events_lost, events_unsure;
 	__u64 last_count, last_period; /* the perf event's, at the previous tick */
 	__s64 owed; /* what it has counted beyond the ticks seen */
-	__u64 unused[6];
+	__u64 module_count; /* loads and unloads; the latest are in `modules` */
+	__u64 unused[5];
+	struct wire_module_change modules[WIRE_MODULE_CHANGES];
 };
 
 /* The first argument of the query program. TASK is a descriptor of /proc/PID/task/TID. */
@@ -166,6 +175,6 @@ enum wire_answer {
 
 _Static_assert(sizeof(struct wire_header) == 32 && sizeof(struct wire_task) == 72 &&
 		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 400 &&
-		       sizeof(struct wire_cpu) == 128,
+		       sizeof(struct wire_cpu) == 2176,
 	       "wire structs have no hidden padding");
 _Static_assert(WIRE_HOLE_WORDS * 64 > WIRE_STACK_MAX / WIRE_PAGE_SIZE + 1, "a bit for every page");

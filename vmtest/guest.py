@@ -1,6 +1,8 @@
 """Changes to the machine that only a VM test may make."""
 
 import contextlib
+import socket
+import time
 from pathlib import Path
 
 from harness import WORKLOADS, read_until, run, waiting
@@ -38,6 +40,15 @@ def mounted(path, *args):
         yield path
     finally:
         run("umount", path)
+
+
+def hash_in_a_module(name):
+    with socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET) as algorithm:
+        algorithm.bind(("hash", name))
+        with algorithm.accept()[0] as hasher:
+            end = time.thread_time() + 0.3
+            while time.thread_time() < end:
+                hasher.sendall(bytes(65536))
 
 
 def assert_found_running(result, pid, first_tid):

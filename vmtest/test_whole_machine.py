@@ -1,23 +1,13 @@
 """One recording of a busy machine: a build, a module at work, and perf's historical faults."""
 
-import socket
 import time
 
 import pytest
-from guest import WHOLE_MACHINE, assert_found_running, ten_threads
+from guest import WHOLE_MACHINE, assert_found_running, hash_in_a_module, ten_threads
 from harness import MIN_SAMPLES, SPIN_MS, WORKLOADS, finish, recording, run
 
 pytestmark = pytest.mark.core
 KEYS = "pid,tid,comm,dso,sym"
-
-
-def hash_in_a_module():
-    with socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET) as algorithm:
-        algorithm.bind(("hash", "wp512"))
-        with algorithm.accept()[0] as hasher:
-            end = time.thread_time() + 0.3
-            while time.thread_time() < end:
-                hasher.sendall(bytes(65536))
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +25,7 @@ def busy(scratch):
         finish(threads)
         run(WORKLOADS / "first", SPIN_MS, WORKLOADS / "second")
         run(WORKLOADS / "remap", "anon-reuse")
-        hash_in_a_module()
+        hash_in_a_module("wp512")
         time.sleep(0.3)
     return result
 

@@ -102,8 +102,9 @@ class Recording:
         self.path = Path(path)
         self.log = ""  # what `record` printed on standard error
         self.read = functools.cache(lambda *args: truestack(*args, "-i", path).stdout)
-        self._stacks = functools.cache(lambda: [
-            Stack.parse(line) for line in self.read("export", "--format", "folded").splitlines()])
+        self._stacks = functools.cache(lambda *args: [
+            Stack.parse(line)
+            for line in self.read("export", "--format=folded", "--no-inline", *args).splitlines()])
         self._events = functools.cache(lambda: [
             json.loads(line) for line in self.read("events", "--json").splitlines()])
 
@@ -117,8 +118,8 @@ class Recording:
     def events(self, **where):
         return [event for event in self._events() if where.items() <= event.items()]
 
-    def stacks(self, comm=None):
-        return [stack for stack in self._stacks() if comm in (None, stack.comm)]
+    def stacks(self, comm=None, *filters):
+        return [stack for stack in self._stacks(*filters) if comm in (None, stack.comm)]
 
     def pid_of(self, comm):
         """The one process that has had this name."""
@@ -149,7 +150,7 @@ class Recording:
 def record_argv(path, *args, mappings="tracepoints"):
     """The command line of `truestack record`."""
     options = args[:args.index("--")] if "--" in args else args
-    narrow = ("--" in args or "-p" in args or "-t" in args) and not {"-a", "-C"} & set(options)
+    narrow = ("--" in args or "-p" in args or "-t" in args) and not {"-a", "-C", "-G"} & set(options)
     assert IN_VM or narrow, "only the VM may be recorded whole"
     return [TRUESTACK, "record", "-o", path, "--mappings", mappings, *args]
 

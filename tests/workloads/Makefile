@@ -20,7 +20,7 @@ SPINNERS := spin-a spin-b spin-b-static
 LIBRARIES := liba.so libb.so libpages.so libtiny.so
 SCENARIOS := life remap stacks
 ALL := $(addprefix $(OUT)/,$(CHAINS) $(SPINNERS) $(LIBRARIES) $(SCENARIOS) \
-	first second thread-exec plugin-host memfd-exec)
+	first second thread-exec plugin-host memfd-exec oracle oracle-m32 crowd bpf-spin)
 
 BUILD = $(CC) $(CFLAGS) -o $@ $(filter %.c,$^)
 
@@ -71,3 +71,12 @@ $(OUT)/life $(OUT)/remap: $(OUT)/%: %.c scenario.c
 
 $(OUT)/stacks: stacks.c scenario.c $(OUT)/libtiny.so
 	$(BUILD) -L$(OUT) -ltiny -lcrypto -Wl,-rpath,'$$ORIGIN'
+
+$(OUT)/oracle $(OUT)/crowd: $(OUT)/%: %.c
+	$(BUILD)
+
+$(OUT)/oracle-m32: oracle.c
+	$(BUILD) -m32
+
+$(OUT)/bpf-spin: bpf_spin.c
+	$(BUILD)

@@ -7,6 +7,11 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 	sigset_t all, old;
 
 	sigfillset(&all);
+	/* A fault that is blocked kills the process without running its handler. */
+	sigdelset(&all, SIGSEGV);
+	sigdelset(&all, SIGBUS);
+	sigdelset(&all, SIGFPE);
+	sigdelset(&all, SIGILL);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	int err = pthread_create(thread, NULL, run, argument);
 

@@ -10,6 +10,7 @@
 #include "capture/scope.h"
 #include "capture/snapshot.h"
 #include "capture/support.h"
+#include "capture/text_watch.h"
 
 #define TEND_INTERVAL_NS (250 * NS_PER_MS)
 #define REPAIR_INTERVAL_NS NS_PER_SEC
@@ -30,6 +31,8 @@ struct capture {
 	struct files *files;
 	struct drain *drain;
 	struct tracker *tracker;
+	struct kernel_hooks kernel_hooks;
+	struct text_watch *text_watch;
 	struct kernel_symbolizer *kernel;
 	struct samples *samples;
 	struct producer_totals told; /* what the sink has heard of */
@@ -43,6 +46,14 @@ static void read_again(struct tracker_hooks *hooks, int32_t pid)
 
 	if (!capture->stopped)
 		snapshot__request(capture->snapshot_pool, capture->producer, pid, NULL);
+}
+
+static void refresh_kernel_text(struct kernel_hooks *hooks)
+{
+	struct capture *capture = container_of(hooks, struct capture, kernel_hooks);
+
+	text_watch__poll(capture->text_watch);
+	producer__tell_modules(capture->producer, hooks->text);
 }
 
 static uint32_t ring_size(const struct capture *capture)
@@ -124,7 +135,10 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 	raise_descriptor_limit();
 	capture->tracker = tracker__new(&capture->hooks);
 	if (options->counter) {
-		capture->kernel = kernel_symbolizer__new(catalog);
+		capture->kernel_hooks =
+			(struct kernel_hooks){ kernel_text__new(), refresh_kernel_text };
+		capture->text_watch = text_watch__new(capture->kernel_hooks.text);
+		capture->kernel = kernel_symbolizer__new(catalog, &capture->kernel_hooks);
 		capture->samples =
 			samples__new(catalog, capture->tracker, capture->cgroups, capture->kernel);
 		capture->file_pool = pool__new();
@@ -132,6 +146,8 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 	err = start_producer(capture);
 	if (err)
 		return err;
+	if (capture->kernel)
+		kernel_symbolizer__watching(capture->kernel);
 	capture->snapshot_pool = pool__new();
 	capture->files = files__new(capture->producer, capture->file_pool);
 	err = drain__new(capture->producer, capture->files, &capture->drain);
@@ -154,6 +170,8 @@ void capture__free(struct capture *capture)
 	drain__free(capture->drain);
 	samples__free(capture->samples);
 	kernel_symbolizer__free(capture->kernel);
+	text_watch__free(capture->text_watch);
+	kernel_text__free(capture->kernel_hooks.text);
 	tracker__free(capture->tracker);
 	if (pool__free(capture->file_pool) && snapshots_ended) {
 		files__free(capture->files);
@@ -202,6 +220,8 @@ static bool deliver_batch(struct capture *capture)
 
 	if (!batch)
 		return false;
+	if (capture->kernel)
+		refresh_kernel_text(&capture->kernel_hooks);
 	for (const struct batch_record *record = NULL; (record = batch__next(batch, record));) {
 		const struct wire_header *header = &record->header;
 
@@ -231,8 +251,10 @@ static void tend(struct capture *capture, uint64_t now)
 {
 	capture->tended_ns = now;
 	files__tend(capture->files);
-	if (capture->sampler)
+	if (capture->sampler) {
 		sampler__tend(capture->sampler);
+		text_watch__tend(capture->text_watch);
+	}
 	/* A process that runs shows its losses. One that has exited or sleeps does not. */
 	if (capture->needs_repair && now - capture->repaired_ns > REPAIR_INTERVAL_NS &&
 	    pool__is_settled(capture->snapshot_pool, SNAPSHOT_PATIENCE_NS)) {

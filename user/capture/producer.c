@@ -17,6 +17,7 @@ struct producer {
 	enum mapping_source mappings;
 	struct wire_cpu *cpus;
 	uint32_t cpu_slots;
+	uint64_t *modules_told; /* by CPU */
 	pthread_mutex_t vdso_lock;
 };
 
@@ -34,6 +35,8 @@ static int configure(struct producer_bpf *bpf, const struct producer_options *op
 							.ring_size = options->ring_size,
 							.stack_limit = options->stack_limit };
 	bpf_program__set_autoload(bpf->progs.trace_sys_exit, !fentry);
+	bpf_program__set_autoload(bpf->progs.on_module_load, support__has_modules());
+	bpf_program__set_autoload(bpf->progs.on_module_free, support__has_modules());
 	bpf_object__for_each_program(program, bpf->obj)
 	{
 		if (bpf_program__expected_attach_type(program) == BPF_TRACE_FEXIT)
@@ -80,6 +83,7 @@ int producer__try(const struct producer_options *options, struct producer **out)
 	libbpf_set_print(forward_libbpf_log);
 	producer->mappings = options->mappings;
 	producer->cpu_slots = options->cpu_slots;
+	producer->modules_told = xcalloc(options->cpu_slots, sizeof(uint64_t));
 	int err = load(producer, options);
 
 	if (!err)
@@ -113,6 +117,7 @@ void producer__free(struct producer *producer)
 	if (producer->cpus)
 		munmap(producer->cpus, producer->cpu_slots * sizeof(struct wire_cpu));
 	producer_bpf__destroy(producer->bpf);
+	free(producer->modules_told);
 	free(producer);
 }
 
@@ -134,6 +139,25 @@ int producer__sampler_fd(const struct producer *producer)
 void producer__detach(struct producer *producer)
 {
 	producer_bpf__detach(producer->bpf);
+}
+
+void producer__tell_modules(struct producer *producer, struct kernel_text *text)
+{
+	for (uint32_t i = 0; i < producer->cpu_slots; i++) {
+		const struct wire_cpu *cpu = &producer->cpus[i];
+		uint64_t *told = &producer->modules_told[i];
+
+		for (; *told < __atomic_load_n(&cpu->module_count, __ATOMIC_ACQUIRE); ++*told) {
+			struct wire_module_change change =
+				cpu->modules[*told % WIRE_MODULE_CHANGES];
+
+			__atomic_thread_fence(__ATOMIC_ACQUIRE);
+			if (cpu->module_count - *told < WIRE_MODULE_CHANGES)
+				kernel_text__change_module(text, change.time_ns, change.name);
+			else
+				kernel_text__change_module(text, monotonic_ns(), NULL);
+		}
+	}
 }
 
 struct wire_cpu *producer__cpu(const struct producer *producer, uint32_t cpu)

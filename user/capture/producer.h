@@ -3,6 +3,7 @@
 
 #include "capture/options.h"
 #include "event/event.h"
+#include "symbolize/kernel_text.h"
 #include "wire.h"
 
 struct producer_options {
@@ -31,6 +32,8 @@ DEFINE_AUTO(producer__free, struct producer)
 enum mapping_source producer__mappings(const struct producer *producer);
 int producer__ring_fd(const struct producer *producer);
 int producer__sampler_fd(const struct producer *producer);
+/* Of every module loaded or unloaded since the last call. */
+void producer__tell_modules(struct producer *producer, struct kernel_text *text);
 /* Ends the life-cycle events. */
 void producer__detach(struct producer *producer);
 

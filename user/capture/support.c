@@ -69,6 +69,11 @@ bool support__has_ia32(void)
 	return !access("/proc/sys/abi/vsyscall32", F_OK);
 }
 
+bool support__has_modules(void)
+{
+	return !access("/proc/modules", F_OK);
+}
+
 bool support__is_locked_down(void)
 {
 	char modes[128];

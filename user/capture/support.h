@@ -16,6 +16,7 @@ bool support__has_btf(void);
 /* The BPF features that came last, in 5.8 and 5.10. Needs the capabilities. */
 bool support__has_recent_bpf(void);
 bool support__has_ia32(void);
+bool support__has_modules(void);
 /* Whether lockdown forbids BPF programs to read the kernel's memory. */
 bool support__is_locked_down(void);
 

@@ -8,41 +8,78 @@
 #include "symbolize/memo.h"
 #include "system/kallsyms.h"
 
+/* kallsyms, as it was read between two times. */
+struct reading {
+	struct kallsyms *table;
+	uint64_t begun_ns, ended_ns;
+};
+
 struct kernel_symbolizer {
 	struct catalog *catalog;
+	struct kernel_hooks *hooks;
 	pthread_t reader;
-	bool reading;
-	struct kallsyms *kallsyms;
+	bool in_background;
+	struct reading kallsyms;
+	char *modules_at_start;
+	bool prepared;
 	struct u64map dsos; /* by base address */
 	struct frame_memo memo;
 };
 
-static void *read_kallsyms(void *unused)
+static void *read_kallsyms(void *out)
 {
+	struct reading *reading = out;
+
+	reading->begun_ns = monotonic_ns();
 	AUTO(fclose) FILE *symbols = fopen("/proc/kallsyms", "re");
 	AUTO(fclose) FILE *modules = fopen("/proc/modules", "re");
 
-	return kallsyms__read(symbols, modules);
+	kallsyms__free(reading->table);
+	reading->table = kallsyms__read(symbols, modules);
+	reading->ended_ns = monotonic_ns();
+	return NULL;
 }
 
-struct kernel_symbolizer *kernel_symbolizer__new(struct catalog *catalog)
+/* Names and addresses, without the counts of users, which change all the time. */
+static char *list_modules(void)
+{
+	AUTO(fclose) FILE *modules = fopen("/proc/modules", "re");
+	char *list = xstrdup(""), name[64], address[32];
+
+	while (modules && fscanf(modules, "%63s %*s %*s %*s %*s %31s%*[^\n]", name, address) == 2) {
+		AUTO(free) char *earlier = list;
+
+		list = xasprintf("%s%s %s\n", earlier, name, address);
+	}
+	return list;
+}
+
+struct kernel_symbolizer *kernel_symbolizer__new(struct catalog *catalog,
+						 struct kernel_hooks *hooks)
 {
 	struct kernel_symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
 
 	symbolizer->catalog = catalog;
-	symbolizer->reading = !thread_start(&symbolizer->reader, read_kallsyms, NULL);
+	symbolizer->hooks = hooks;
+	symbolizer->modules_at_start = list_modules();
+	symbolizer->in_background =
+		!thread_start(&symbolizer->reader, read_kallsyms, &symbolizer->kallsyms);
 	return symbolizer;
+}
+
+void kernel_symbolizer__watching(struct kernel_symbolizer *symbolizer)
+{
+	AUTO(free) char *modules = list_modules();
+
+	if (strcmp(modules, symbolizer->modules_at_start))
+		kernel_text__change_module(symbolizer->hooks->text, monotonic_ns(), NULL);
 }
 
 static void finish_reading(struct kernel_symbolizer *symbolizer)
 {
-	void *kallsyms = NULL;
-
-	if (!symbolizer->reading)
-		return;
-	pthread_join(symbolizer->reader, &kallsyms);
-	symbolizer->kallsyms = kallsyms;
-	symbolizer->reading = false;
+	if (symbolizer->in_background)
+		pthread_join(symbolizer->reader, NULL);
+	symbolizer->in_background = false;
 }
 
 void kernel_symbolizer__free(struct kernel_symbolizer *symbolizer)
@@ -50,9 +87,17 @@ void kernel_symbolizer__free(struct kernel_symbolizer *symbolizer)
 	if (!symbolizer)
 		return;
 	finish_reading(symbolizer);
-	kallsyms__free(symbolizer->kallsyms);
+	kallsyms__free(symbolizer->kallsyms.table);
+	free(symbolizer->modules_at_start);
 	u64map__clear(&symbolizer->dsos);
 	free(symbolizer);
+}
+
+static void read_again(struct kernel_symbolizer *symbolizer)
+{
+	read_kallsyms(&symbolizer->kallsyms);
+	u64map__clear(&symbolizer->dsos);
+	symbolizer->hooks->refresh(symbolizer->hooks);
 }
 
 static void prepare(struct kernel_symbolizer *symbolizer)
@@ -60,14 +105,53 @@ static void prepare(struct kernel_symbolizer *symbolizer)
 	if (symbolizer->memo.generation != catalog__generation(symbolizer->catalog))
 		u64map__clear(&symbolizer->dsos);
 	frame_memo__follow(&symbolizer->memo, symbolizer->catalog);
-	if (symbolizer->kallsyms)
+	if (symbolizer->prepared)
 		return;
+	symbolizer->prepared = true;
 	finish_reading(symbolizer);
-	if (!symbolizer->kallsyms)
-		symbolizer->kallsyms = read_kallsyms(NULL);
-	if (kallsyms__is_hidden(symbolizer->kallsyms))
+	if (!symbolizer->kallsyms.table)
+		read_kallsyms(&symbolizer->kallsyms);
+	symbolizer->hooks->refresh(symbolizer->hooks);
+	if (kallsyms__is_hidden(symbolizer->kallsyms.table))
 		log_warning(
 			"/proc/kallsyms gives no addresses, so kernel frames will have no names; run `sysctl kernel.kptr_restrict=1`, and keep CAP_SYSLOG");
+}
+
+static bool is_generated(const char *module)
+{
+	return !strcmp(module, "bpf") || !strncmp(module, "__builtin__", strlen("__builtin__"));
+}
+
+/* What held an address outside the kernel's own text at that time, if that is certain. */
+static struct kernel_place find_transient(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
+					  uint64_t address)
+{
+	const struct kernel_text *text = symbolizer->hooks->text;
+	const struct generated_code *code = kernel_text__find(text, time_ns, address);
+	const struct reading *kallsyms = &symbolizer->kallsyms;
+	uint64_t start = code ? code->start : address;
+
+	if (code && *code->name)
+		return (struct kernel_place){ code->object, code->name, code->start, code->start };
+	if (kernel_text__module_changed(text, NULL, kallsyms->begun_ns, time_ns) &&
+	    time_ns > kallsyms->begun_ns)
+		read_again(symbolizer);
+	struct kernel_place place = kallsyms__find(kallsyms->table, start);
+	bool certain;
+
+	if (!place.module)
+		return place;
+	/* kallsyms does not say where a BPF program ends, and seccomp filters lie between them. */
+	if (!strncmp(place.name, "bpf_prog_", strlen("bpf_prog_")))
+		certain = code && start == place.start &&
+			  kernel_text__confirms(text, time_ns, place.name, address);
+	else if (is_generated(place.module))
+		certain = kernel_text__confirms(text, time_ns, place.name, address);
+	else
+		certain = !kernel_text__module_changed(text, place.module,
+						       min_u64(time_ns, kallsyms->begun_ns),
+						       max_u64(time_ns, kallsyms->ended_ns));
+	return certain ? place : kallsyms__find(kallsyms->table, 0);
 }
 
 static uint32_t dso_of(struct kernel_symbolizer *symbolizer, const struct kernel_place *place)
@@ -82,30 +166,44 @@ static uint32_t dso_of(struct kernel_symbolizer *symbolizer, const struct kernel
 
 	dso.name = dso.path = catalog__add_string(symbolizer->catalog, name);
 	id = catalog__add_dso(symbolizer->catalog, &dso);
-	u64map__set(&symbolizer->dsos, place->base, id);
+	/* Generated code has no build-id, and its address soon passes to other code. */
+	if (!place->module || dso.build_id.size)
+		u64map__set(&symbolizer->dsos, place->base, id);
 	return id;
 }
 
-static uint32_t frame_at(struct kernel_symbolizer *symbolizer, uint64_t address)
+static uint32_t add_frame(struct kernel_symbolizer *symbolizer, const struct kernel_place *place,
+			  uint64_t address)
 {
-	struct memo_slot *slot = frame_memo__slot(&symbolizer->memo, 0, 0, address);
+	struct frame frame = { .dso = dso_of(symbolizer, place), .offset = address - place->base };
 	struct catalog *catalog = symbolizer->catalog;
 
-	if (slot->frame)
-		return slot->frame;
-	struct kernel_place place = kallsyms__find(symbolizer->kallsyms, address);
-	struct frame frame = { .dso = dso_of(symbolizer, &place), .offset = address - place.base };
-
-	if (place.name)
+	if (place->name)
 		frame.symbol = catalog__add_symbol(
-			catalog, &(struct symbol){ .dso = frame.dso,
-						   .name = catalog__add_string(catalog, place.name),
-						   .start = place.start - place.base });
-	else if (kallsyms__is_hidden(symbolizer->kallsyms))
+			catalog,
+			&(struct symbol){ .dso = frame.dso,
+					  .name = catalog__add_string(catalog, place->name),
+					  .start = place->start - place->base });
+	else if (kallsyms__is_hidden(symbolizer->kallsyms.table))
 		frame = (struct frame){ .dso = frame.dso, .miss = MISS_KERNEL_HIDDEN };
 	else
 		frame.miss = MISS_NO_SYMBOL;
-	return slot->frame = catalog__add_frame(catalog, &frame);
+	return catalog__add_frame(catalog, &frame);
+}
+
+static uint32_t frame_at(struct kernel_symbolizer *symbolizer, uint64_t time_ns, uint64_t address)
+{
+	const struct kallsyms *table = symbolizer->kallsyms.table;
+	bool lasting = kallsyms__is_hidden(table) || kallsyms__is_core(table, address);
+	uint64_t version = lasting ? 1 : kernel_text__version(symbolizer->hooks->text, time_ns);
+	struct memo_slot *slot = frame_memo__slot(&symbolizer->memo, version, 0, address);
+
+	if (slot->frame && version)
+		return slot->frame;
+	struct kernel_place place = lasting ? kallsyms__find(table, address)
+					    : find_transient(symbolizer, time_ns, address);
+
+	return slot->frame = add_frame(symbolizer, &place, address);
 }
 
 /* The frame under such a function was interrupted: its address is exact, not a return address. */
@@ -128,7 +226,7 @@ uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, uint64_t
 	for (size_t i = 0; i < count; i++) {
 		bool exact = !i || is_interrupt_entry(symbolizer->catalog, frames[i - 1]);
 
-		frames[i] = frame_at(symbolizer, addresses[i] - !exact);
+		frames[i] = frame_at(symbolizer, time_ns, addresses[i] - !exact);
 	}
 	while (count--)
 		stack = catalog__add_stack(symbolizer->catalog, stack, frames[count]);

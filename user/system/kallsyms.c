@@ -154,6 +154,23 @@ bool kallsyms__is_hidden(const struct kallsyms *kallsyms)
 	return !kallsyms->symbols.count;
 }
 
+bool kallsyms__is_core(const struct kallsyms *kallsyms, uint64_t address)
+{
+	return address >= kallsyms->objects.items[0].base &&
+	       address < kallsyms->objects.items[0].end;
+}
+
+/* Since 6.4 a module's size is that of all its parts, which lie apart, so it may bound too little.
+ */
+static uint64_t end_of(const struct kallsyms *kallsyms, const struct ksym *symbol)
+{
+	uint64_t end = kallsyms->objects.items[symbol->object].end;
+	bool is_last = symbol == &kallsyms->symbols.items[kallsyms->symbols.count - 1] ||
+		       symbol[1].object != symbol->object || !symbol[1].is_code;
+
+	return !end || (symbol->object && is_last) ? (symbol->address | PAGE_MASK) + 1 : end;
+}
+
 struct kernel_place kallsyms__find(const struct kallsyms *kallsyms, uint64_t address)
 {
 	struct kernel_place nowhere = { .base = kallsyms->objects.items[0].base };
@@ -172,7 +189,7 @@ struct kernel_place kallsyms__find(const struct kallsyms *kallsyms, uint64_t add
 	const struct ksym *symbol = &kallsyms->symbols.items[low - 1];
 	const struct kernel_object *object = &kallsyms->objects.items[symbol->object];
 
-	if (!symbol->is_code || address >= (object->end ?: (symbol->address | PAGE_MASK) + 1))
+	if (!symbol->is_code || address >= end_of(kallsyms, symbol))
 		return nowhere;
 	return (struct kernel_place){
 		.module = symbol->object ? strings__text(&kallsyms->modules, symbol->object) : NULL,

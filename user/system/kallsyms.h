@@ -19,6 +19,8 @@ DEFINE_AUTO(kallsyms__free, struct kallsyms)
 
 /* True if there were no addresses, as under kptr_restrict. */
 bool kallsyms__is_hidden(const struct kallsyms *kallsyms);
+/* Whether the address is in the kernel's own text, which never changes hands. */
+bool kallsyms__is_core(const struct kallsyms *kallsyms, uint64_t address);
 /* The strings live as long as the table. */
 struct kernel_place kallsyms__find(const struct kallsyms *kallsyms, uint64_t address);
 
