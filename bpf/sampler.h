@@ -1,6 +1,7 @@
 /* The sampler: kernel frames, user registers and the live part of the user stack. */
 #pragma once
 
+#include "go.h"
 #include "scratch.h"
 #include "stack.h"
 #include "target.h"
@@ -108,6 +109,49 @@ __noinline int add_user_regs(int in_kernel)
 	return true;
 }
 
+/* False if the thread is not Go's. `index` is the first copy that is still free. */
+__noinline int add_go_stacks(__u32 index, __u64 sp)
+{
+	struct wire_sample *sample = staged_sample();
+	struct go_thread go = { 0 };
+
+	if (!sample || !find_go_thread(READ(current_task(), thread.fsbase), &go))
+		return false;
+	bool on_goroutine = go_stack_holds(&go.goroutine, sp);
+	__u64 scheduler_sp = on_goroutine ? go.scheduler.saved_sp : sp;
+	__u64 goroutine_sp = on_goroutine ? sp : go.goroutine.saved_sp;
+	__u64 scheduler_size = go.owns_stack && go_stack_holds(&go.scheduler, scheduler_sp)
+				       ? go.scheduler.high + ENTRY_WORDS_SIZE - scheduler_sp
+				       : (__u32)live_stack_size(scheduler_sp, sample->start_stack,
+								sample->thread_stack);
+
+	sample->scheduler_sp = go.scheduler.saved_sp;
+	sample->goroutine_sp = go.goroutine.saved_sp;
+	if (!on_goroutine && !go.is_saved)
+		goroutine_sp = go.goroutine.high - go.goroutine.low > GO_UNSAVED_COPY
+				       ? go.goroutine.high - GO_UNSAVED_COPY
+				       : go.goroutine.low + RED_ZONE;
+	if (!on_goroutine)
+		copy_stack(index++, scheduler_sp, scheduler_size);
+	if (index < 2 && go_stack_holds(&go.goroutine, goroutine_sp))
+		copy_stack(index++, goroutine_sp, go.goroutine.high - goroutine_sp);
+	if (index < 2 && on_goroutine && !go.owns_stack)
+		copy_stack(index, scheduler_sp, scheduler_size);
+	return true;
+}
+
+/* Code that a JIT compiler made is in no file, and only it tells a prologue from a body. */
+static __always_inline void add_code(struct wire_sample *sample)
+{
+	__u64 ip = sample->regs[WIRE_REG_COUNT - 1], size = WIRE_PAGE_SIZE - ip % WIRE_PAGE_SIZE;
+
+	OPAQUE(size);
+	if (!bpf_probe_read_user(sample->code, WIRE_CODE_SIZE, (void *)ip))
+		sample->code_size = WIRE_CODE_SIZE;
+	else if (size < WIRE_CODE_SIZE && !bpf_probe_read_user(sample->code, size, (void *)ip))
+		sample->code_size = size;
+}
+
 __noinline int add_user_stack(void)
 {
 	struct wire_sample *sample = staged_sample();
@@ -121,10 +165,13 @@ __noinline int add_user_stack(void)
 
 	sample->start_stack = READ(task, mm, start_stack);
 	sample->thread_stack = thread_stack_of(task, sample->header.space);
+	add_code(sample);
 	if (sp - alternate < size) {
 		copy_stack(index++, sp, alternate + size - sp);
 		sp = interrupted_sp(alternate + size);
 	}
+	if (add_go_stacks(index, sp))
+		return 0;
 	return copy_stack(index, sp,
 			  (__u32)live_stack_size(sp, sample->start_stack, sample->thread_stack));
 }

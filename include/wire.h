@@ -12,6 +12,7 @@
 #define WIRE_STACK_MAX (2U << 20)
 #define WIRE_HOLE_WORDS 9
 #define WIRE_REG_COUNT 17
+#define WIRE_CODE_SIZE 63
 #define WIRE_PID_LIMIT (1U << 22) /* the kernel's PID_MAX_LIMIT */
 #define WIRE_PID_OUTSIDE (-1)
 #define VSYSCALL_START 0xffffffffff600000ULL
@@ -103,6 +104,8 @@ struct wire_sample {
 	__u32 cpu;
 	__u32 kernel_frames;
 	__u64 start_stack, thread_stack;
+	__u64 goroutine_sp, scheduler_sp; /* where Go's runtime last left each stack, or 0 */
+	__u8 code_size, code[WIRE_CODE_SIZE]; /* at the instruction pointer */
 	__u64 regs[WIRE_REG_COUNT]; /* in DWARF's order */
 	struct wire_stack_copy copies[2];
 	__u8 data[]; /* the kernel's return addresses, then each copy's bytes */
@@ -174,7 +177,7 @@ enum wire_answer {
 };
 
 _Static_assert(sizeof(struct wire_header) == 32 && sizeof(struct wire_task) == 72 &&
-		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 400 &&
+		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 480 &&
 		       sizeof(struct wire_cpu) == 2176,
 	       "wire structs have no hidden padding");
 _Static_assert(WIRE_HOLE_WORDS * 64 > WIRE_STACK_MAX / WIRE_PAGE_SIZE + 1, "a bit for every page");

@@ -177,6 +177,7 @@ static void apply_exec(struct model *model, const struct event *event)
 	struct thread *thread = get_thread(model, event);
 
 	set_space(model, thread->process, get_space(model, event->exec.space, NULL));
+	thread->process->space->exec_ns = event->time_ns;
 	set_comm(thread, event->exec.comm);
 	remove_threads(model, thread->process, thread);
 }

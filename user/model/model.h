@@ -9,6 +9,7 @@
 struct address_space {
 	struct space mappings;
 	uint64_t id; /* 0 if the source gave none */
+	uint64_t exec_ns; /* when an exec made it; else 0 */
 	size_t users; /* processes; more than one after vfork or CLONE_VM */
 	bool stale; /* it may lack mappings; those that it has are right */
 };
