@@ -1,12 +1,14 @@
 #include "capture/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "base/thread.h"
 #include "base/u64map.h"
 #include "capture/locate.h"
+#include "store/saver.h"
 
 /* How long samples wait for one file, in all. Later ones get its names if it turns up. */
 #define LOAD_PATIENCE_NS (3 * NS_PER_SEC)
@@ -33,7 +35,9 @@ struct file {
 	struct file *same_hash;
 	bool busy; /* the job is queued or running */
 	struct lead *lead; /* not yet followed */
-	int fd;
+	int fd; /* with a saver, kept after loading: the path may go while the file is mapped */
+	char *path; /* the first that it was mapped under; with a saver only */
+	bool has_other_paths;
 	enum miss why; /* of the last failure */
 	bool hopeless; /* it was the right file, and could not be read */
 	uint64_t wanted_ns; /* when a sample first needed it */
@@ -43,6 +47,7 @@ struct file {
 struct files {
 	struct producer *producer;
 	struct pool *pool;
+	struct saver *saver; /* or NULL */
 	pthread_mutex_t lock;
 	pthread_cond_t finished;
 	struct u64map by_hash;
@@ -69,6 +74,14 @@ static enum miss read_image(struct file *file, int fd, struct image **image)
 		return err == -ENOEXEC || err == -EFBIG ? MISS_BAD_ELF : MISS_FILE_UNREADABLE;
 	*image = MOVE(read);
 	return MISS_NONE;
+}
+
+/* With the lock held. True if the saver took `fd` over. */
+static bool offer(const struct file *file, int fd)
+{
+	return file->files->saver && file->path && file->image && fd >= 0 &&
+	       saver__offer(file->files->saver, fd, file->path, file->has_other_paths,
+			    hash_bytes(&file->id, sizeof(file->id)));
 }
 
 /* These two are called with the lock held, and drop it while they work. */
@@ -100,16 +113,24 @@ static void follow_lead(struct file *file)
 static void load_image(struct file *file)
 {
 	struct image *image = NULL;
-	int fd = move_fd(&file->fd);
+	int fd = move_fd(&file->fd), spare = file->path ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
 
 	pthread_mutex_unlock(&file->files->lock);
 	enum miss why = read_image(file, fd, &image);
 
-	close_auto(&fd);
 	pthread_mutex_lock(&file->files->lock);
 	file->why = why;
 	file->hopeless = !image;
 	file->image = image;
+	/* What is gone already is saved now, and not when the recording ends. */
+	if (offer(file, fd)) {
+		file->fd = spare;
+		return;
+	}
+	pthread_mutex_unlock(&file->files->lock);
+	close_auto(&fd);
+	close_auto(&spare);
+	pthread_mutex_lock(&file->files->lock);
 }
 
 static bool can_load(const struct file *file)
@@ -184,6 +205,23 @@ static struct file *find_or_add(struct files *files, const struct wire_file_id *
 	return file;
 }
 
+static void note_path(struct file *file, const struct wire_mmap *mmap, size_t size)
+{
+	struct mmap_path path;
+
+	mmap_path__decode(&path, mmap, size);
+	if (file->path)
+		file->has_other_paths |= strcmp(file->path, path.text) != 0;
+	else
+		file->path = xstrdup(path.text);
+}
+
+static bool needs_opening(const struct file *file)
+{
+	return file->files->pool && !file->is_vdso && file->fd < 0 && !file->hopeless &&
+	       (!file->image || file->files->saver);
+}
+
 struct binary *files__get(struct files *files, const struct wire_mmap *mmap, size_t size)
 {
 	if (!mmap->file.inode && !mmap->file.size)
@@ -193,7 +231,9 @@ struct binary *files__get(struct files *files, const struct wire_mmap *mmap, siz
 		find_or_add(files, &mmap->file, mmap->range.header.flags & WIRE_SPECIAL);
 
 	file->used_ns = mmap->range.header.time_ns;
-	if (files->pool && !file->is_vdso && file->fd < 0 && !file->image && !file->hopeless) {
+	if (files->saver && !file->is_vdso)
+		note_path(file, mmap, size);
+	if (needs_opening(file)) {
 		free(file->lead);
 		file->lead = xmalloc(offsetof(struct lead, mmap) + size);
 		file->lead->size = size;
@@ -211,6 +251,7 @@ static void file__free(struct file *file)
 	close_auto(&file->fd);
 	image__free(file->image);
 	free(file->lead);
+	free(file->path);
 	free(file);
 }
 
@@ -264,12 +305,44 @@ void files__tend(struct files *files)
 		struct file *file = *it;
 
 		image_bytes += file->image ? image__memory(file->image) : 0;
-		bool keep_long = file->image && image_bytes <= IDLE_IMAGE_BYTES;
+		if (now > file->used_ns + KEEP_OPEN_NS && offer(file, file->fd))
+			file->fd = -1;
+		bool keep_long = file->image && file->fd < 0 && image_bytes <= IDLE_IMAGE_BYTES;
 
 		if (now > file->used_ns + (keep_long ? KEEP_IMAGE_NS : KEEP_OPEN_NS))
 			forget(files, file);
 	}
 	vec_free(&idle);
+	if (files->saver)
+		saver__tend(files->saver);
+}
+
+void files__start_saving(struct files *files)
+{
+	LOCKED(&files->lock);
+
+	files->saver = saver__new();
+}
+
+static struct saver *offer_all(struct files *files)
+{
+	LOCKED(&files->lock);
+
+	u64map_for_each(entry, &files->by_hash) {
+		for (struct file *file = entry->pointer; file; file = file->same_hash) {
+			if (offer(file, file->fd))
+				file->fd = -1;
+		}
+	}
+	return MOVE(files->saver);
+}
+
+void files__finish_saving(struct files *files)
+{
+	struct saver *saver = files ? offer_all(files) : NULL;
+
+	if (saver)
+		saver__finish(saver);
 }
 
 struct files *files__new(struct producer *producer, struct pool *pool)

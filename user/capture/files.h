@@ -15,6 +15,13 @@ struct files *files__new(struct producer *producer, struct pool *pool);
 /* After the pool, and after every reference has been put. */
 void files__free(struct files *files);
 
+/* From now on, sampled files that no path reaches are copied to the cache. Before the first MMAP.
+ */
+void files__start_saving(struct files *files);
+/* Waits for those copies and says what became of them. Accepts NULL, and need not follow a start.
+ */
+void files__finish_saving(struct files *files);
+
 /* A reference to the mapped file or vDSO; NULL for other memory. Does not block. Any thread. */
 struct binary *files__get(struct files *files, const struct wire_mmap *mmap, size_t size);
 /* Call a few times a second: closes and forgets what nothing has mapped for a while. */

@@ -19,16 +19,23 @@ bool build_id__matches(const struct build_id *recorded, const struct build_id *a
 	return !memcmp(recorded->bytes, actual->bytes, min_u64(recorded->size, BUILD_ID_MAX));
 }
 
-struct build_id build_id__key(const struct build_id *id)
+bool build_id__same_key(const struct build_id *a, const struct build_id *b)
 {
-	struct build_id key = { .size = min_u64(id->size, PERF_BUILD_ID_SIZE) };
+	bool is_long = a->size > PERF_BUILD_ID_SIZE && b->size > PERF_BUILD_ID_SIZE;
 
-	if (build_id__is_digest(id))
-		return *id;
-	memcpy(key.bytes, id->bytes, key.size);
-	while (key.size > 1 && !key.bytes[key.size - 1])
-		key.size--;
-	return key;
+	return a->size && b->size &&
+	       !memcmp(a->bytes, b->bytes, is_long ? BUILD_ID_MAX : PERF_BUILD_ID_SIZE);
+}
+
+struct build_id build_id__unpadded(const struct build_id *id)
+{
+	struct build_id unpadded = *id;
+
+	if (id->size != PERF_BUILD_ID_SIZE)
+		return unpadded;
+	while (unpadded.size > 4 && !memcmp(id->bytes + unpadded.size - 4, "\0\0\0", 4))
+		unpadded.size -= 4;
+	return unpadded;
 }
 
 struct build_id_text build_id__format(const struct build_id *id)
@@ -42,8 +49,9 @@ struct build_id_text build_id__format(const struct build_id *id)
 
 bool build_id__parse(const char *text, size_t length, struct build_id *id)
 {
-	if (!length || length % 2 || length / 2 > BUILD_ID_MAX)
+	if (!length || length % 2)
 		return false;
+	length = min_u64(length, 2ULL * BUILD_ID_MAX);
 	*id = (struct build_id){ .size = length / 2 };
 	for (size_t i = 0; i < length; i++) {
 		int digit = tolower((unsigned char)text[i]);

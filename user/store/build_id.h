@@ -11,12 +11,14 @@
 bool build_id__is_digest(const struct build_id *id);
 /* Allows for perf, which cuts a long id at 20 bytes and used to pad a short one to 20. */
 bool build_id__matches(const struct build_id *recorded, const struct build_id *actual);
-/* The form that matching ids share: at most 20 bytes, without trailing zeros. A digest is kept. */
-struct build_id build_id__key(const struct build_id *id);
+/* Whether they could match, if either has been cut or padded. For names of files. */
+bool build_id__same_key(const struct build_id *a, const struct build_id *b);
+/* Without the zeros that perf may have added to an id of 8 or 16 bytes. */
+struct build_id build_id__unpadded(const struct build_id *id);
 
 struct build_id_text {
 	char text[2 * BUILD_ID_MAX + 1];
 };
 struct build_id_text build_id__format(const struct build_id *id);
-/* From `length` hexadecimal digits. */
+/* From `length` hexadecimal digits. A long id is cut, as it is everywhere. */
 bool build_id__parse(const char *text, size_t length, struct build_id *id);

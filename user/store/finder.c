@@ -2,14 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
-#include "store/search.h"
+#include "base/log.h"
+#include "store/archive_reader.h"
+#include "store/debuginfod.h"
+#include "store/io.h"
+#include "store/places.h"
 
 struct finder {
 	struct search_options options;
 	int symfs;
+	VEC(struct archive_reader *) archives;
+	/* These are set by the first search. */
+	struct cache *cache;
+	struct shelf *cached;
+	char *perf_cache;
+	struct debuginfod debuginfod;
+	VEC(const char *) refused; /* the options that have been warned about */
 };
 
 struct finder *finder__new(const struct search_options *options)
@@ -17,15 +27,26 @@ struct finder *finder__new(const struct search_options *options)
 	struct finder *finder = xcalloc(1, sizeof(*finder));
 
 	finder->options = *options;
-	finder->symfs =
-		options->symfs ? open(options->symfs, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	finder->symfs = -1;
+	if (!options->symfs)
+		return finder;
+	finder->symfs = open(options->symfs, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (finder->symfs < 0)
+		log_warning("cannot use %s as --symfs: %m", options->symfs);
 	return finder;
 }
 
 void finder__free(struct finder *finder)
 {
-	if (finder)
-		close_auto(&finder->symfs);
+	if (!finder)
+		return;
+	vec_for_each(archive, &finder->archives)
+		archive_reader__free(*archive);
+	vec_free(&finder->archives);
+	vec_free(&finder->refused);
+	close_auto(&finder->symfs);
+	cache__free(finder->cache);
+	free(finder->perf_cache);
 	free(finder);
 }
 
@@ -34,50 +55,151 @@ const struct search_options *finder__options(const struct finder *finder)
 	return &finder->options;
 }
 
-static void search_root(struct search *search, int root)
+void finder__add_archive(struct finder *finder, struct archive_reader *archive)
 {
-	const char *path = search->wanted.path, *link = search->debuglink.name;
-	struct build_id_text hex = build_id__format(&search->wanted.build_id);
-
-	if (path[0] == '/')
-		search__try(search, root, "%s", path);
-	if (hex.text[0])
-		search__try(search, root, "/usr/lib/debug/.build-id/%.2s/%s.debug", hex.text,
-			    hex.text + 2);
-	if (path[0] != '/' || !link[0])
-		return;
-	int folder = strrchr(path, '/') - path;
-
-	search__try(search, root, "%.*s/%s", folder, path, link);
-	search__try(search, root, "%.*s/.debug/%s", folder, path, link);
-	search__try(search, root, "/usr/lib/debug%.*s/%s", folder, path, link);
+	vec_push(&finder->archives, archive);
 }
 
-static void search_all(struct finder *finder, struct search *search)
+static void open_caches(struct finder *finder)
 {
-	const char *named = search->wanted.kind == WANT_KALLSYMS ? finder->options.kallsyms
-								 : finder->options.vmlinux;
+	const char *chosen = getenv("PERF_BUILDID_DIR");
 
-	if (named && !strncmp(search->wanted.path, "[kernel.", 8))
-		search__try(search, AT_FDCWD, "%s", named);
-	if (finder->symfs >= 0)
+	finder->cache = cache__new();
+	const char *home = cache__owner(finder->cache)->home;
+	int err = cache__list(finder->cache, &finder->cached);
+
+	if (err)
+		log_debug("cannot read %s: %s", cache__path(finder->cache), cache_error(err));
+	if (chosen && chosen[0])
+		finder->perf_cache = xstrdup(chosen);
+	else if (home)
+		finder->perf_cache = xasprintf("%s/.debug", home);
+}
+
+static const char *named_file(const struct search_options *options,
+			      const struct wanted_file *wanted)
+{
+	bool is_text = wanted->kind == WANT_KALLSYMS;
+
+	if (path_is_guest_kernel(wanted->path))
+		return is_text ? options->guest_kallsyms : options->guest_vmlinux;
+	if (is_text)
+		return options->kallsyms;
+	return path_is_kernel(wanted->path) ? options->vmlinux : NULL;
+}
+
+static void refuse(struct finder *finder, const char *path, const char *why)
+{
+	vec_for_each(earlier, &finder->refused) {
+		if (*earlier == path)
+			return;
+	}
+	vec_push(&finder->refused, path);
+	log_warning("%s is not used: %s", path, why);
+}
+
+/* The user chose this file, so it may be in /proc, or a pipe. */
+static int open_chosen(const char *path)
+{
+	int fd = open_regular(AT_FDCWD, path);
+
+	if (fd != -ENOEXEC)
+		return fd;
+	AUTO(close) int stream = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	if (stream < 0 || fcntl(stream, F_SETFL, 0))
+		return -errno;
+	return is_device(stream) ? -ENODEV : spool(stream);
+}
+
+static void search_options(struct finder *finder, struct search *search)
+{
+	const char *path = named_file(&finder->options, &search->wanted);
+
+	if (!path || search__is_done(search))
+		return;
+	int fd = open_chosen(path);
+
+	search__offer(search, fd);
+	if (fd < 0)
+		refuse(finder, path, strerror(-fd));
+	else if (search->saw_another_build)
+		refuse(finder, path, "its build-id is not the recorded kernel's");
+	else if (!search->fit && search->wanted.kind == WANT_KALLSYMS)
+		refuse(finder, path, "it has no addresses; copy /proc/kallsyms as root");
+	else if (search->saw_other_format)
+		refuse(finder, path, "it is not an ELF file; vmlinux is needed, not vmlinuz");
+}
+
+static void search_shelf(struct shelf *shelf, struct search *search)
+{
+	if (search->wanted.kind == WANT_KALLSYMS) {
+		shelf__offer(shelf, ROLE_KALLSYMS, search);
+		return;
+	}
+	shelf__offer(shelf, ROLE_BINARY, search);
+	if (search->wanted.kind == WANT_DEBUG)
+		shelf__offer(shelf, ROLE_DEBUG, search);
+}
+
+static void search_caches(struct finder *finder, struct search *search)
+{
+	if (!finder->cache)
+		open_caches(finder);
+	search_shelf(finder->cached, search);
+	AUTO(owner__leave) struct own_rights rights = owner__enter(cache__owner(finder->cache));
+
+	if (finder->perf_cache && !rights.refused)
+		search_perf_cache(search, finder->perf_cache);
+	/* The least trusted come last, and only in place of a file that is gone. */
+	if (search->wanted.kind == WANT_BINARY)
+		shelf__offer(finder->cached, ROLE_MAPPED, search);
+}
+
+static void search_machine(struct finder *finder, struct search *search)
+{
+	bool has_id = search->wanted.build_id.size, is_elf = search->wanted.kind != WANT_KALLSYMS;
+
+	search_options(finder, search);
+	vec_for_each(archive, &finder->archives)
+		search_shelf(archive_reader__files(*archive), search);
+	if (is_elf && finder->symfs >= 0)
 		search_root(search, finder->symfs);
-	search_root(search, AT_FDCWD);
+	if (is_elf && (has_id || !finder->options.symfs))
+		search_root(search, AT_FDCWD);
+	if (has_id)
+		search_running_system(search);
+	if (has_id && !search__is_done(search))
+		search_caches(finder, search);
+}
+
+/* The binary may have its own DWARF, and says where its debug file is. */
+static void start_from_binary(struct finder *finder, struct search *search)
+{
+	AUTO(search__free) struct search *binary = search__new(&search->wanted);
+
+	binary->wanted.kind = WANT_BINARY;
+	search_machine(finder, binary);
+	if (!search->wanted.build_id.size)
+		search->wanted.build_id = binary->identity.build_id;
+	search__offer(search, search__finish(binary));
+	search->debuglink = binary->identity.debuglink;
 }
 
 int finder__open(struct finder *finder, const struct wanted_file *wanted)
 {
 	AUTO(search__free) struct search *search = search__new(wanted);
-	AUTO(search__free) struct search *binary = search__new(wanted);
 
-	if (wanted->kind == WANT_DEBUG) {
-		binary->wanted.kind = WANT_BINARY;
-		search_all(finder, binary);
-		if (!wanted->build_id.size)
-			search->wanted.build_id = binary->identity.build_id;
-		search__offer(search, search__finish(binary));
-		search->debuglink = binary->identity.debuglink;
-	}
-	search_all(finder, search);
+	/* The recorder saw this file but could not read it, so nothing can be shown to be it. */
+	if (wanted->size && !wanted->build_id.size)
+		return -ENOENT;
+	if (wanted->kind == WANT_DEBUG)
+		start_from_binary(finder, search);
+	search_machine(finder, search);
+	bool wants_more = wanted->kind == WANT_DEBUG ? !search__is_done(search)
+						     : wanted->kind == WANT_BINARY && !search->fit;
+
+	if (wants_more && search->wanted.build_id.size)
+		debuginfod__offer(&finder->debuginfod, finder->cache, search);
 	return search__finish(search);
 }

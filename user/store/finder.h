@@ -23,6 +23,7 @@ struct wanted_file {
 	uint64_t size; /* 0 if unknown */
 };
 
+struct archive_reader;
 struct finder;
 
 /* The strings in `options` must outlive the finder. */
@@ -31,6 +32,8 @@ void finder__free(struct finder *finder);
 DEFINE_AUTO(finder__free, struct finder)
 
 const struct search_options *finder__options(const struct finder *finder);
+/* Takes over the archive, whose files are then preferred to the machine's. */
+void finder__add_archive(struct finder *finder, struct archive_reader *archive);
 /*
  * A descriptor of the plain contents, decompressed if need be, which the caller closes. Fails
  * without a message: -ESTALE if only another build was found, else -ENOENT.

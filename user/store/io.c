@@ -5,7 +5,9 @@
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
@@ -23,6 +25,9 @@ static int open_handle(int root, const char *path)
 	/* A rename anywhere on the machine makes the kernel doubt a `..` and ask for a retry. */
 	for (int tries = 0; handle < 0 && tries < 16 && (!tries || errno == EAGAIN); tries++)
 		handle = syscall(SYS_openat2, root, path, &how, sizeof(how));
+	/* Before Linux 5.6. The caller still checks what the file is. */
+	if (handle < 0 && errno == ENOSYS)
+		return openat(root, path + strspn(path, "/"), O_PATH | O_CLOEXEC);
 	return handle;
 }
 
@@ -58,6 +63,26 @@ int open_regular(int root, const char *path)
 	return reopen_for_reading(handle);
 }
 
+DIR *list_folder(int root, const char *path)
+{
+	AUTO(close) int handle = open_handle(root, path);
+	AUTO(close)
+	int fd = handle < 0 ? -1 : openat(handle, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+
+	if (listing)
+		move_fd(&fd);
+	return listing;
+}
+
+void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
 int scratch_file(void)
 {
 	const char *folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
@@ -70,6 +95,24 @@ int scratch_file(void)
 	if (fd < 0)
 		fd = memfd_create("truestack", MFD_CLOEXEC);
 	return fd < 0 ? -errno : fd;
+}
+
+int spool(int fd)
+{
+	AUTO(free) void *piece = xmalloc(PIECE_SIZE);
+	AUTO(close) int copy = scratch_file();
+	int err = copy < 0 ? copy : 0;
+
+	for (ssize_t got; !err && (got = TEMP_FAILURE_RETRY(read(fd, piece, PIECE_SIZE)));)
+		err = got < 0 ? -errno : write_all(copy, piece, got);
+	return err ?: lseek(copy, 0, SEEK_SET) ? -errno : move_fd(&copy);
+}
+
+bool is_device(int fd)
+{
+	struct stat info;
+
+	return !fstat(fd, &info) && (S_ISCHR(info.st_mode) || S_ISBLK(info.st_mode));
 }
 
 uint64_t file_size(int fd)

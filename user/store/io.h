@@ -1,6 +1,8 @@
 /* Descriptors of files that other users may control. All of these fail without a message. */
 #pragma once
 
+#include <dirent.h>
+
 #include "base/util.h"
 
 /*
@@ -8,10 +10,18 @@
  * `root` is AT_FDCWD, the path and its links stay below that folder.
  */
 int open_regular(int root, const char *path);
+/* A folder below `root` likewise; NULL and errno on failure. */
+DIR *list_folder(int root, const char *path);
+DEFINE_AUTO(closedir, DIR)
 /* A new, independent descriptor of an open file, if this thread's rights allow it. */
 int reopen_for_reading(int fd);
 /* An empty file without a name, on disk if possible. */
 int scratch_file(void);
+/* A scratch file with the rest of a stream in it, positioned at its start. */
+int spool(int fd);
+/* Lets this process keep as many descriptors as it may. */
+void raise_descriptor_limit(void);
+bool is_device(int fd);
 /* 0 on failure. */
 uint64_t file_size(int fd);
 

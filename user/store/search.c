@@ -88,8 +88,12 @@ void search__offer(struct search *search, int fd)
 		return;
 	if (is_text && is_useful_kallsyms(plain))
 		keep(search, FIT_FULLY, &plain);
-	if (is_text || identity__read(plain, &identity))
+	if (is_text)
 		return;
+	if (identity__read(plain, &identity)) {
+		search->saw_other_format = true;
+		return;
+	}
 	enum fit fit = fit_of(&search->wanted, &identity);
 
 	if (!is_same_build(search, plain, &identity)) {

@@ -13,7 +13,7 @@ enum fit {
 struct search {
 	struct wanted_file wanted;
 	struct debuglink debuglink; /* of the binary, when its debug file is wanted */
-	bool saw_another_build;
+	bool saw_another_build, saw_other_format;
 	/* The best so far. */
 	enum fit fit;
 	int fd;
