@@ -1,25 +1,37 @@
 #include "cli/input.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/commands.h"
+#include "cli/input_list.h"
+#include "fleet/merge.h"
 #include "perfdata/reader.h"
 #include "recording/reader.h"
 #include "store/archive.h"
 
-struct input {
+/* Of more files than this, only the one that is being read is open. */
+#define MAX_OPEN_FILES 64
+
+struct input_file {
+	struct piece piece;
+	const struct listed_file *listed;
+	struct finder *finder;
 	struct opened_file file;
+	struct source *source; /* NULL while it is closed */
+	bool stays_open;
+};
+
+struct input {
+	struct input_list list;
+	struct input_file *files; /* one for each of the list */
 	struct finder *finder;
 	struct source *source;
 };
 
-static int report_open_error(const char *path, int err)
+static void report_open_error(const char *path, int err)
 {
 	const char *advice = "";
 
@@ -27,25 +39,19 @@ static int report_open_error(const char *path, int err)
 		advice = "; make a recording with `truestack record`, or name one with -i";
 	else if (err == EACCES)
 		advice = "; a recording is private to its owner: use sudo, or chown it to yourself";
-	return log_fail(-err, "cannot open %s: %s%s", path, strerror(err), advice);
+	log_error("cannot open %s: %s%s", path, strerror(err), advice);
 }
 
-static int open_path(const char *path)
+static int open_listed(const struct listed_file *listed)
 {
-	bool is_stdin = !strcmp(path, "-");
-	struct stat status;
-
-	if (is_stdin && isatty(STDIN_FILENO))
+	if (!strcmp(listed->path, "-") && isatty(STDIN_FILENO))
 		return log_fail(-EINVAL, "standard input is a terminal; pipe a recording into it");
-	AUTO(close)
-	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int fd = listed_file__open(listed);
 
-	if (fd < 0)
-		return report_open_error(path, errno);
-	if (!fstat(fd, &status) && S_ISDIR(status.st_mode))
-		return log_fail(-EISDIR, "%s is a folder; name a recording in it with -i", path);
-	return move_fd(&fd);
+	if (fd >= 0 || (fd == -ENOENT && listed->is_in_folder))
+		return fd;
+	report_open_error(listed->path, -fd);
+	return -EIO;
 }
 
 static int read_head(struct opened_file *file)
@@ -65,35 +71,87 @@ static int read_head(struct opened_file *file)
 	return 0;
 }
 
-static int open_source(struct opened_file *file, struct finder *finder, struct source **out)
+static int open_source(struct input_file *self)
 {
+	struct opened_file *file = &self->file;
 	int err = read_head(file);
 
 	if (!err && archive__recognises(file)) {
-		int fd = archive__open(file, finder);
+		int fd = archive__open(file, self->finder);
 
 		close(file->fd);
 		file->fd = fd;
+		self->stays_open = true;
 		err = fd < 0 ? fd : read_head(file);
 	}
 	if (err)
 		return err;
-	return perfdata__recognises(file) ? perfdata__open(file, finder, out)
-					  : reader__open(file, out);
+	return perfdata__recognises(file) ? perfdata__open(file, self->finder, &self->source)
+					  : reader__open(file, &self->source);
+}
+
+static int open_piece(struct piece *piece, struct source **source)
+{
+	struct input_file *self = container_of(piece, struct input_file, piece);
+
+	if (!self->source) {
+		self->file.fd = open_listed(self->listed);
+		if (self->file.fd < 0)
+			return self->file.fd;
+		if (open_source(self))
+			return -EIO;
+	}
+	*source = self->source;
+	return 0;
+}
+
+static void close_piece(struct piece *piece, bool for_good)
+{
+	struct input_file *self = container_of(piece, struct input_file, piece);
+
+	if (self->stays_open && !for_good)
+		return;
+	source__free(MOVE(self->source));
+	close_auto(&self->file.fd);
+	self->file.fd = -1;
+}
+
+static int open_files(struct input *input, struct source **out)
+{
+	const struct listed_file *first = &input->list.items[0];
+	size_t count = input->list.count;
+	AUTO(free) struct piece **pieces = xcalloc(count, sizeof(struct piece *));
+
+	input->files = xcalloc(count, sizeof(*input->files));
+	for (size_t i = 0; i < count; i++) {
+		const struct listed_file *listed = &input->list.items[i];
+		const char *name = strcmp(listed->path, "-") ? listed->path : "standard input";
+
+		input->files[i] = (struct input_file){
+			.piece = { name, listed->window, listed->modified_ns, open_piece,
+				   close_piece },
+			.listed = listed,
+			.finder = input->finder,
+			.file = { -1, name },
+			.stays_open = count <= MAX_OPEN_FILES || !listed->is_regular,
+		};
+		pieces[i] = &input->files[i].piece;
+	}
+	if (count > 1 || first->is_in_folder || first->window.since_ns || first->window.until_ns)
+		return merge__open(pieces, count, out);
+	int err = open_piece(pieces[0], out);
+
+	input->files[0].source = NULL; /* it is the caller's now */
+	return err;
 }
 
 int input__open(const struct input_options *options, struct input **out)
 {
 	AUTO(input__free) struct input *input = xcalloc(1, sizeof(*input));
-	const char *path = options->paths.count ? options->paths.items[options->paths.count - 1]
-						: DEFAULT_RECORDING;
 	struct source *source;
 
 	input->finder = finder__new(&options->search);
-	input->file.name = strcmp(path, "-") ? path : "standard input";
-	input->file.fd = open_path(path);
-	int err = input->file.fd < 0 ? input->file.fd
-				     : open_source(&input->file, input->finder, &source);
+	int err = input_list__make(&input->list, options) ?: open_files(input, &source);
 
 	if (err)
 		return err;
@@ -110,8 +168,11 @@ void input__free(struct input *input)
 	if (!input)
 		return;
 	source__free(input->source);
+	for (size_t i = 0; input->files && i < input->list.count; i++)
+		close_piece(&input->files[i].piece, true);
+	free(input->files);
+	input_list__release(&input->list);
 	finder__free(input->finder);
-	close_auto(&input->file.fd);
 	free(input);
 }
 

@@ -1,4 +1,4 @@
-/* The file behind `-i`. Its content decides how it is read. Every failure here is reported. */
+/* The files behind `-i`, as one stream. Content decides how each is read. Failures are reported. */
 #pragma once
 
 #include "cli/input_options.h"

@@ -1,5 +1,7 @@
 #include "cli/input_options.h"
 
+#include "cli/usage.h"
+
 void input_options__release(struct input_options *options)
 {
 	vec_free(&options->paths);
@@ -7,7 +9,24 @@ void input_options__release(struct input_options *options)
 
 bool is_input_option(int option)
 {
-	return option == 'i' || (option >= OPTION_SYMFS && option <= OPTION_NO_INLINE);
+	return option == 'i' || (option >= OPTION_SYMFS && option <= OPTION_UNTIL);
+}
+
+static int parse_time(struct input_options *options, const char *command, const char *flag,
+		      uint64_t *ns)
+{
+	const struct window *window = &options->window;
+
+	options->now_ns = options->now_ns ?: realtime_ns();
+	if (wallclock__parse(optarg, options->now_ns, ns))
+		return usage_error(command,
+				   "%s takes a time such as " WALLCLOCK_EXAMPLES ", not `%s`", flag,
+				   optarg);
+	if (window->until_ns && window->since_ns >= window->until_ns)
+		return usage_error(command, "--since (%s) must be earlier than --until (%s)",
+				   wallclock__format(window->since_ns).text,
+				   wallclock__format(window->until_ns).text);
+	return 0;
 }
 
 int input_options__parse(struct input_options *options, int option, char **argv)
@@ -17,6 +36,10 @@ int input_options__parse(struct input_options *options, int option, char **argv)
 				 &search->kallsyms,	  &search->guest_vmlinux,
 				 &search->guest_kallsyms, &search->guest_modules };
 
+	if (option == OPTION_SINCE)
+		return parse_time(options, argv[0], "--since", &options->window.since_ns);
+	if (option == OPTION_UNTIL)
+		return parse_time(options, argv[0], "--until", &options->window.until_ns);
 	if (option == 'i')
 		vec_push(&options->paths, optarg);
 	else if (option == OPTION_NO_INLINE)

@@ -5,6 +5,7 @@
 
 #include "base/vec.h"
 #include "debuginfo/annotate.h"
+#include "fleet/wallclock.h"
 
 enum {
 	OPTION_SYMFS = 768,
@@ -14,12 +15,16 @@ enum {
 	OPTION_GUEST_KALLSYMS,
 	OPTION_GUEST_MODULES,
 	OPTION_NO_INLINE,
+	OPTION_SINCE,
+	OPTION_UNTIL,
 };
 
 #define INPUT_SHORT_OPTIONS "i:"
 /* clang-format off */
 #define INPUT_LONG_OPTIONS \
 	{ "input", required_argument, NULL, 'i' }, \
+	{ "since", required_argument, NULL, OPTION_SINCE }, \
+	{ "until", required_argument, NULL, OPTION_UNTIL }, \
 	{ "symfs", required_argument, NULL, OPTION_SYMFS }, \
 	{ "vmlinux", required_argument, NULL, OPTION_VMLINUX }, \
 	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS }, \
@@ -30,7 +35,10 @@ enum {
 
 #define INPUT_HELP \
 	"Input:\n" \
-	"  -i, --input FILE       A recording, archive or perf.data, or - (truestack.data)\n" \
+	"  -i, --input FILE       A recording, archive or perf.data, or - (truestack.data);\n" \
+	"                         several of them, or a folder, are merged\n" \
+	"      --since TIME       Samples from then on: '10 minutes ago', 14:30, 2026-03-01\n" \
+	"      --until TIME       Samples before then; FILE@TIME..TIME sets both for one input\n" \
 	"      --symfs DIR        Look for binaries and debug files under this folder too\n" \
 	"      --vmlinux FILE     The recorded kernel's image\n" \
 	"      --kallsyms FILE    A copy of the recorded kernel's /proc/kallsyms\n" \
@@ -42,6 +50,8 @@ enum {
 /* Zeroed reads the default recording as it is stored. */
 struct input_options {
 	VEC(const char *) paths;
+	struct window window;
+	uint64_t now_ns; /* what `ago` counts from; 0 until it is needed */
 	struct search_options search;
 	enum detail detail; /* the command sets what it needs */
 	bool no_inline;
