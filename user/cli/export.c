@@ -6,9 +6,13 @@
 #include "cli/filters.h"
 #include "cli/input.h"
 #include "cli/usage.h"
+#include "debuginfo/source_text.h"
 #include "output/destination.h"
 #include "output/folded.h"
+#include "output/html.h"
 #include "output/pprof.h"
+#include "output/speedscope.h"
+#include "output/svg.h"
 
 struct format {
 	const char *name;
@@ -21,6 +25,12 @@ struct format {
 
 /* clang-format off */
 static const struct format formats[] = {
+	{ "html", { ".html", ".htm" }, html_exporter__new, DETAIL_INLINES, false,
+	  "One page with a timeline, a flame graph, functions and lines" },
+	{ "svg", { ".svg" }, svg_exporter__new, DETAIL_INLINES, false,
+	  "A flame graph as a picture" },
+	{ "speedscope", { ".json", ".speedscope" }, speedscope_exporter__new, DETAIL_INLINES, false,
+	  "Each thread's samples in order of time, for speedscope" },
 	{ "pprof", { ".pb.gz", ".pprof", ".pprof.gz" }, pprof_exporter__new, DETAIL_INLINES, true,
 	  "For `go tool pprof` and profile stores" },
 	{ "folded", { ".folded", ".collapsed" }, folded_exporter__new, DETAIL_INLINES, false,
@@ -30,13 +40,17 @@ static const struct format formats[] = {
 /* clang-format on */
 
 enum {
-	OPTION_FORMAT = OPTION_AFTER_FILTERS
+	OPTION_FORMAT = OPTION_AFTER_FILTERS,
+	OPTION_SOURCE_DIR,
+	OPTION_NO_SOURCE,
 };
 
 static const struct option long_options[] = {
 	INPUT_LONG_OPTIONS,
 	{ "output", required_argument, NULL, 'o' },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "source-dir", required_argument, NULL, OPTION_SOURCE_DIR },
+	{ "no-source", no_argument, NULL, OPTION_NO_SOURCE },
 	{ "help", no_argument, NULL, 'h' },
 	FILTER_LONG_OPTIONS,
 	{ 0 },
@@ -44,10 +58,10 @@ static const struct option long_options[] = {
 
 struct options {
 	struct input_options input;
-	const char *output, *format_name;
+	const char *output, *format_name, *source_dir;
 	const struct format *format;
 	char *filter_text;
-	bool help;
+	bool help, no_source;
 	struct filter filter;
 };
 
@@ -58,6 +72,8 @@ static void print_help(void)
 	      "Options:\n"
 	      "      --format FORMAT    One of those below; without it, the ending of FILE decides\n"
 	      "  -o, --output FILE      Where to write (standard output)\n"
+	      "      --source-dir DIR   For html: look for source files under this folder too\n"
+	      "      --no-source        For html: keep the text of source lines out of the page\n"
 	      "  -h, --help             Print this text\n\n"
 	      "Formats:\n",
 	      stdout);
@@ -158,6 +174,10 @@ static int parse_options(int argc, char **argv, struct options *options)
 			options->output = optarg;
 		else if (option == OPTION_FORMAT)
 			options->format_name = optarg;
+		else if (option == OPTION_SOURCE_DIR)
+			options->source_dir = optarg;
+		else if (option == OPTION_NO_SOURCE)
+			options->no_source = true;
 		else if (option == 'h')
 			options->help = true;
 		else if (is_input_option(option)
@@ -173,12 +193,14 @@ static int parse_options(int argc, char **argv, struct options *options)
 static int convert(const struct options *options, struct input *input, FILE *out)
 {
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
+	const struct source_search sources = { options->input.search.symfs, options->source_dir };
 	const struct export_context context = {
 		.out = out,
 		.info = input__info(input),
 		.outcome = input__outcome(input),
 		.catalog = catalog,
 		.finder = input__finder(input),
+		.sources = options->no_source ? NULL : &sources,
 		.filters = options->filter_text ?: "",
 	};
 	AUTO(exporter__free) struct exporter *exporter = options->format->create(&context);

@@ -8,7 +8,7 @@
 #include "base/u64map.h"
 #include "profile/names.h"
 
-/* html/looks.js and svg/style.css know these numbers. */
+/* html/looks.js knows these numbers. */
 enum look {
 	LOOK_USER,
 	LOOK_KERNEL,

@@ -4,6 +4,7 @@
 #include "event/source.h"
 
 struct finder;
+struct source_search;
 
 /* All of it outlives the exporter. */
 struct export_context {
@@ -13,6 +14,7 @@ struct export_context {
 	const struct read_outcome *outcome; /* complete by `finish` */
 	const struct catalog *catalog; /* grows, and is never reset */
 	struct finder *finder;
+	const struct source_search *sources; /* NULL if no source text may be written */
 	const char *filters; /* for people: `--comm cc1 --cpu 0`, or "" */
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output/gzip.h"
+#include "output/memory_file.h"
 
 EMBED_TEXT(html_base_style, "user/output/html/base.css");
 EMBED_TEXT(html_base_script, "user/output/html/base.js");
@@ -36,17 +37,14 @@ static void put_base64(FILE *out, const uint8_t *bytes, size_t size)
 
 static void put_data(FILE *out, const struct html_page *page)
 {
-	AUTO(free) char *packed = NULL;
-	size_t size;
-	FILE *memory = open_memstream(&packed, &size);
+	struct memory_file file;
 
-	if (!memory)
-		out_of_memory();
-	gzip_write(memory, page->data, page->data_size);
-	if (ferror(memory) || fclose(memory))
-		out_of_memory();
+	memory_file__open(&file);
+	gzip_write(file.stream, page->data, page->data_size);
+	AUTO(free) char *packed = memory_file__close(&file);
+
 	fputs("<script id=\"data\" type=\"application/octet-stream\">", out);
-	put_base64(out, (const uint8_t *)packed, size);
+	put_base64(out, (const uint8_t *)packed, file.size);
 	fputs("</script>\n", out);
 }
 

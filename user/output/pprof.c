@@ -16,6 +16,7 @@
 #include "output/gzip.h"
 #include "output/pprof_wire.h"
 #include "output/profile_export.h"
+#include "store/build_id.h"
 
 /* clang-format off */
 enum {
@@ -89,10 +90,7 @@ static struct mapping add_mapping(struct pprof *pprof, uint32_t dso_id)
 	struct mapping mapping = { .id = pprof->mappings.count + 1 };
 	bool by_path = dso.kind == DSO_FILE && dso.path;
 	struct proto *part = &pprof->part;
-	char build_id[2 * BUILD_ID_MAX + 1] = "";
 
-	for (size_t i = 0; i < dso.build_id.size; i++)
-		snprintf(build_id + 2 * i, 3, "%02x", dso.build_id.bytes[i]);
 	mapping.start = dso.kind == DSO_ANON ? 0 : INVENTED_BASE + mapping.id * INVENTED_SPAN;
 	proto__number(part, MAPPING_ID, mapping.id);
 	proto__number(part, MAPPING_START, mapping.start);
@@ -100,7 +98,8 @@ static struct mapping add_mapping(struct pprof *pprof, uint32_t dso_id)
 		      mapping.start ? mapping.start + INVENTED_SPAN / 2 : INVENTED_BASE);
 	put_string(pprof, part, MAPPING_FILE,
 		   catalog__string(catalog, by_path ? dso.path : dso.name));
-	put_string(pprof, part, MAPPING_BUILD_ID, build_id);
+	if (!build_id__is_digest(&dso.build_id))
+		put_string(pprof, part, MAPPING_BUILD_ID, build_id__format(&dso.build_id).text);
 	for (uint32_t flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINES; flag++) {
 		proto__varint(part, flag << 3);
 		proto__varint(part, flag == MAPPING_HAS_FUNCTIONS);
@@ -265,6 +264,11 @@ void pprof__add(struct pprof *pprof, const struct profile_entry *entry, const st
 	put_label(pprof, "pid", "", labels->pid);
 	put_label(pprof, "tid", "", labels->tid);
 	proto__nest(&pprof->message, PROFILE_SAMPLE, &pprof->part);
+}
+
+void pprof__add_mapping(struct pprof *pprof, uint32_t dso)
+{
+	mapping_of(pprof, dso);
 }
 
 void pprof__comment(struct pprof *pprof, const char *text)

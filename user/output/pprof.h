@@ -30,6 +30,8 @@ DEFINE_AUTO(pprof__free, struct pprof)
  */
 void pprof__add(struct pprof *pprof, const struct profile_entry *entry,
 		const struct labels *labels);
+/* Samples add their own mappings, but pprof takes the first for the main program. */
+void pprof__add_mapping(struct pprof *pprof, uint32_t dso);
 void pprof__comment(struct pprof *pprof, const char *text);
 
 /* The whole message so far, uncompressed. The bytes are valid until the next change. */

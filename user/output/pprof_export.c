@@ -1,5 +1,32 @@
+#include <string.h>
+
 #include "output/pprof.h"
 #include "output/profile_export.h"
+
+/* The program at the root of the most samples, or 0. Threads start in a library. */
+static uint32_t main_program(const struct profile *profile, const struct catalog *catalog)
+{
+	AUTO(free) uint64_t *samples = xcalloc(catalog__counts(catalog).dsos, sizeof(*samples));
+	uint32_t best = 0;
+
+	for (size_t i = 0; i < profile__entry_count(profile); i++) {
+		struct profile_entry entry = profile__entry(profile, i);
+		uint32_t outermost = 0;
+
+		for (uint32_t id = entry.user_stack; id; id = catalog__stack(catalog, id).callers) {
+			uint32_t dso_id =
+				catalog__frame(catalog, catalog__stack(catalog, id).frame).dso;
+			struct dso dso = catalog__dso(catalog, dso_id);
+
+			if (dso.kind == DSO_FILE &&
+			    !strstr(catalog__string(catalog, dso.name), ".so"))
+				outermost = dso_id;
+		}
+		samples[outermost] += outermost ? entry.samples : 0;
+		best = samples[outermost] > samples[best] ? outermost : best;
+	}
+	return best;
+}
 
 static int write_pprof(const struct profile_export *export)
 {
@@ -16,6 +43,7 @@ static int write_pprof(const struct profile_export *export)
 		.duration_ns = export_context__duration_ns(context),
 	});
 
+	pprof__add_mapping(pprof, main_program(export->profile, context->catalog));
 	if (*losses)
 		pprof__comment(pprof, losses);
 	for (size_t i = 0; i < profile__entry_count(export->profile); i++) {

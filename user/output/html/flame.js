@@ -84,6 +84,12 @@ class Flame {
     this.view.onCursor?.(node);
   }
 
+  // Scrolls to the widest frame that passes `test`, if one is drawn.
+  reveal(test) {
+    const found = this.rows.flat().filter(test).sort((a, b) => b.value - a.value)[0];
+    if (found) this.surface.reveal((found.depth - 1) * FLAME_ROW, (found.depth + 4) * FLAME_ROW);
+  }
+
   widestChild(node) {
     const row = this.rows[node.depth + 1] ?? [];
     const shown = node.depth < this.zoomed.depth ? row : this.childrenOf(node);
