@@ -10,7 +10,9 @@
 #include "output/destination.h"
 #include "output/folded.h"
 #include "output/html.h"
+#include "output/perf_data.h"
 #include "output/pprof.h"
+#include "output/script.h"
 #include "output/speedscope.h"
 #include "output/svg.h"
 
@@ -35,6 +37,10 @@ static const struct format formats[] = {
 	  "For `go tool pprof` and profile stores" },
 	{ "folded", { ".folded", ".collapsed" }, folded_exporter__new, DETAIL_INLINES, false,
 	  "A line for each stack, for flamegraph.pl" },
+	{ "script", { ".script" }, script_exporter__new, DETAIL_INLINES, false,
+	  "The text of `perf script`, for the Firefox Profiler and scripts" },
+	{ "perf", { "perf.data", ".perf" }, perf_data_exporter__new, DETAIL_RECORDED, true,
+	  "A perf.data with whole call chains, for `perf report` and `perf annotate`" },
 	{ 0 },
 };
 /* clang-format on */

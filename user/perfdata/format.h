@@ -16,6 +16,8 @@
 #define PERF_BUILD_ID_SIZE 20
 
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
+/* How the version starts in the files that `export` writes. */
+#define EXPORTED_VERSION_PREFIX "truestack "
 
 /* Types from 64 on are perf's own, and carry no time. */
 enum {
@@ -39,6 +41,7 @@ enum perf_feature {
 	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OSRELEASE = 4,
+	FEATURE_VERSION = 5,
 	FEATURE_ARCH = 6,
 	FEATURE_NRCPUS = 7,
 	FEATURE_CMDLINE = 11,

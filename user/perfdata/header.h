@@ -17,6 +17,7 @@ struct perf_header {
 	uint32_t cpu_count;
 	uint64_t clock_ns, realtime_ns; /* one instant on the events' clock and since 1970, or 0 */
 	uint64_t written_ns; /* when the file was last modified, since 1970; 0 for a pipe */
+	bool is_exported; /* by us: its chains hold addresses inside calls, not return addresses */
 	bool unfinished; /* perf was killed, or the file was cut */
 	bool has_siblings; /* `perf record --threads`: the samples are in data.0, data.1 and on */
 };

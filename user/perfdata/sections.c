@@ -36,6 +36,15 @@ static void parse_release(struct perf_header *header, struct cursor *c)
 	parse_text(c, &header->release);
 }
 
+static void parse_version(struct perf_header *header, struct cursor *c)
+{
+	AUTO(free) char *version = NULL;
+
+	parse_text(c, &version);
+	header->is_exported = version && !strncmp(version, EXPORTED_VERSION_PREFIX,
+						  strlen(EXPORTED_VERSION_PREFIX));
+}
+
 static void parse_arch(struct perf_header *header, struct cursor *c)
 {
 	parse_text(c, &header->arch);
@@ -93,15 +102,11 @@ static void parse_clock(struct perf_header *header, struct cursor *c)
 }
 
 static void (*const parsers[])(struct perf_header *header, struct cursor *c) = {
-	[FEATURE_BUILD_ID] = parse_build_ids,
-	[FEATURE_HOSTNAME] = parse_hostname,
-	[FEATURE_OSRELEASE] = parse_release,
-	[FEATURE_ARCH] = parse_arch,
-	[FEATURE_NRCPUS] = parse_cpus,
-	[FEATURE_CMDLINE] = parse_cmdline,
-	[FEATURE_EVENT_DESC] = parse_event_names,
-	[FEATURE_DIR_FORMAT] = parse_folder,
-	[FEATURE_CLOCK_DATA] = parse_clock,
+	[FEATURE_BUILD_ID] = parse_build_ids, [FEATURE_HOSTNAME] = parse_hostname,
+	[FEATURE_OSRELEASE] = parse_release,  [FEATURE_VERSION] = parse_version,
+	[FEATURE_ARCH] = parse_arch,	      [FEATURE_NRCPUS] = parse_cpus,
+	[FEATURE_CMDLINE] = parse_cmdline,    [FEATURE_EVENT_DESC] = parse_event_names,
+	[FEATURE_DIR_FORMAT] = parse_folder,  [FEATURE_CLOCK_DATA] = parse_clock,
 };
 
 bool feature__is_used(uint64_t feature)

@@ -97,7 +97,7 @@ static uint32_t kernel_stack(struct stacks *stacks, const struct perf_sample *sa
 		if (!place->known)
 			*place = kernel_place(stacks->catalog, kernel, address);
 		vec_push(&stacks->frames, place->frame);
-		exact = place->is_entry;
+		exact = place->is_entry || stacks->header->is_exported;
 	}
 	return link_frames(stacks, 0);
 }
@@ -140,8 +140,9 @@ static uint32_t user_chain(struct stacks *stacks, const struct sampled_thread *t
 
 	*end = STACK_NO_UNWIND_INFO;
 	for (size_t i = stacks->user.count; i--;) {
+		bool exact = !i || stacks->header->is_exported;
 		const struct place *place =
-			user_place(stacks, thread, stacks->user.items[i] - !!i, !stack && i);
+			user_place(stacks, thread, stacks->user.items[i] - !exact, !stack && i);
 
 		if (!stack && !place->mapped)
 			*end = STACK_NO_MAPPING;

@@ -1,0 +1,224 @@
+/* Threads, names and mappings are announced to perf when a sample first needs them. */
+#include "output/perf_data.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "base/log.h"
+#include "base/u64map.h"
+#include "output/perf_data_file.h"
+#include "output/perf_data_layout.h"
+
+/* A record's size has 16 bits. */
+#define MAX_CHAIN 8000
+#define SAMPLES_PER_ROUND 65536
+/* Outside every range. perf ends a chain at 0. */
+#define NOWHERE 0x800
+
+struct known_thread {
+	int32_t pid;
+	uint32_t number; /* a reused id gets a new one */
+	uint64_t since_ns; /* 0 for the id's first owner */
+	bool named;
+	char comm[COMM_SIZE];
+};
+
+struct perf_export {
+	struct exporter exporter;
+	const struct catalog *catalog;
+	struct perf_file file;
+	struct perf_layout layout;
+	struct u64map threads; /* by tid */
+	uint32_t thread_count;
+	struct u64map mapped; /* by a leader's number and a dso */
+	VEC(uint64_t) chain;
+	uint64_t samples, cut_chains;
+};
+
+static struct known_thread *know_thread(struct perf_export *export, int32_t pid, int32_t tid,
+					uint64_t time_ns)
+{
+	struct known_thread *thread = u64map__get_pointer(&export->threads, (uint32_t)tid);
+	struct perf_bytes *body = &export->file.body;
+
+	if (thread && thread->pid == pid)
+		return thread;
+	if (thread) {
+		int32_t parent = pid == tid ? 0 : pid;
+
+		perf_bytes__put(body, (int32_t[]){ pid, parent, tid, parent }, 16);
+		perf_bytes__u64(body, time_ns);
+		perf_file__write_timed(&export->file, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC,
+				       pid, tid, time_ns);
+	} else {
+		time_ns = 0;
+		thread = xmalloc(sizeof(*thread));
+		u64map__set_pointer(&export->threads, (uint32_t)tid, thread);
+	}
+	*thread = (struct known_thread){ pid, ++export->thread_count, time_ns };
+	return thread;
+}
+
+static void name_thread(struct perf_export *export, struct known_thread *thread,
+			const struct event *event)
+{
+	if (thread->named && !strncmp(thread->comm, event->sample.comm, COMM_SIZE - 1))
+		return;
+	snprintf(thread->comm, sizeof(thread->comm), "%s", event->sample.comm);
+	perf_bytes__put(&export->file.body, (int32_t[]){ event->pid, event->tid }, 8);
+	perf_bytes__string(&export->file.body, thread->comm);
+	perf_file__write_timed(&export->file, PERF_RECORD_COMM, 0, event->pid, event->tid,
+			       thread->named ? event->time_ns : thread->since_ns);
+	thread->named = true;
+}
+
+static void put_range(struct perf_bytes *body, int32_t pid, int32_t tid,
+		      const struct object_range *range, uint64_t offset)
+{
+	perf_bytes__put(body, (int32_t[]){ pid, tid }, 8);
+	perf_bytes__u64(body, range->start);
+	perf_bytes__u64(body, range->end - range->start);
+	perf_bytes__u64(body, offset);
+}
+
+static void announce_object(struct perf_file *file, const struct object_range *range)
+{
+	if (range->build_id.size)
+		perf_file__list_build_id(
+			file, range->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+			range->path, &range->build_id);
+	if (!range->in_kernel)
+		return;
+	put_range(&file->body, -1, 0, range, range->is_core ? range->origin : 0);
+	perf_bytes__string(&file->body, range->is_core ? PERF_KERNEL_NAME "_stext" : range->path);
+	perf_file__write_timed(file, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, -1, 0, 0);
+}
+
+static void map_in_process(struct perf_export *export, const struct known_thread *leader,
+			   uint32_t dso, const struct object_range *range)
+{
+	uint64_t key = (uint64_t)leader->number << 32 | dso;
+	struct perf_bytes *body = &export->file.body;
+
+	if (u64map__get(&export->mapped, key))
+		return;
+	u64map__set(&export->mapped, key, 1);
+	put_range(body, leader->pid, leader->pid, range, range->start - range->origin);
+	vec_extend(body, body->count + 24); /* no device or inode: the build-id is in the header */
+	perf_bytes__u32(body, PROT_READ | PROT_EXEC);
+	perf_bytes__u32(body, MAP_PRIVATE);
+	perf_bytes__string(body, range->path);
+	perf_file__write_timed(&export->file, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, leader->pid,
+			       leader->pid, leader->since_ns);
+}
+
+static uint64_t address_of(struct perf_export *export, const struct known_thread *leader,
+			   const struct frame *frame)
+{
+	bool is_new;
+
+	if (!frame->dso)
+		return NOWHERE;
+	const struct object_range *range =
+		perf_layout__range(&export->layout, export->catalog, frame, &is_new);
+	uint64_t address = range->origin + frame->offset;
+
+	if (is_new)
+		announce_object(&export->file, range);
+	if (!range->in_kernel)
+		map_in_process(export, leader, frame->dso, range);
+	if (frame->miss == MISS_KERNEL_HIDDEN || address < range->start || address >= range->end)
+		return NOWHERE;
+	return address;
+}
+
+/* A caller's address stays inside its call, as from perf's own unwinder: perf does not step back.
+ */
+static void add_stack(struct perf_export *export, const struct known_thread *leader,
+		      uint64_t context, uint32_t id)
+{
+	if (id)
+		vec_push(&export->chain, context);
+	while (id && export->chain.count <= MAX_CHAIN) {
+		struct stack stack = catalog__stack(export->catalog, id);
+		struct frame frame = catalog__frame(export->catalog, stack.frame);
+
+		if (!frame__is_inlined(export->catalog, &frame))
+			vec_push(&export->chain, address_of(export, leader, &frame));
+		id = stack.callers;
+	}
+	export->cut_chains += id != 0;
+}
+
+static void write_sample(struct perf_export *export, const struct event *event)
+{
+	const struct sample_event *sample = &event->sample;
+	struct known_thread leader = *know_thread(export, event->pid, event->pid, event->time_ns);
+	struct perf_bytes *body = &export->file.body;
+
+	name_thread(export, know_thread(export, event->pid, event->tid, event->time_ns), event);
+	export->chain.count = 0;
+	add_stack(export, &leader, PERF_CONTEXT_KERNEL, sample->kernel_stack);
+	add_stack(export, &leader, PERF_CONTEXT_USER, sample->user_stack);
+	perf_bytes__u64(body, perf_file__id(sample->counter));
+	perf_bytes__u64(body, export->chain.count > 1 ? export->chain.items[1] : NOWHERE);
+	perf_bytes__put(body, (int32_t[]){ event->pid, event->tid }, 8);
+	perf_bytes__u64(body, event->time_ns);
+	perf_bytes__u64(body, sample->cpu);
+	perf_bytes__u64(body, sample->period);
+	perf_bytes__u64(body, export->chain.count);
+	perf_bytes__put(body, export->chain.items, export->chain.count * 8);
+	perf_file__write(&export->file, PERF_RECORD_SAMPLE,
+			 sample->kernel_stack ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+	if (++export->samples % SAMPLES_PER_ROUND == 0)
+		perf_file__write(&export->file, RECORD_FINISHED_ROUND, 0);
+}
+
+static int on_event(struct sink *sink, const struct event *event)
+{
+	struct perf_export *export = container_of(sink, struct perf_export, exporter.sink);
+
+	if (event->type == EVENT_SAMPLE) {
+		write_sample(export, event);
+	} else if (event->type == EVENT_LOST && (event->counted.loss == LOSS_SAMPLES_RING_FULL ||
+						 event->counted.loss == LOSS_SAMPLES_RING_BUSY)) {
+		perf_bytes__u64(&export->file.body, perf_file__id(0));
+		perf_bytes__u64(&export->file.body, event->counted.count);
+		perf_file__write_timed(&export->file, PERF_RECORD_LOST, 0, 0, 0, event->time_ns);
+	}
+	return 0;
+}
+
+static int finish(struct exporter *exporter)
+{
+	struct perf_export *export = container_of(exporter, struct perf_export, exporter);
+
+	if (export->cut_chains)
+		log_warning("%" PRIu64 " stacks were cut at %d frames, all that perf.data can hold",
+			    export->cut_chains, MAX_CHAIN);
+	return perf_file__finish(&export->file);
+}
+
+static void release(struct exporter *exporter)
+{
+	struct perf_export *export = container_of(exporter, struct perf_export, exporter);
+
+	u64map_for_each(entry, &export->threads)
+		free(entry->pointer);
+	u64map__clear(&export->threads);
+	u64map__clear(&export->mapped);
+	vec_free(&export->chain);
+	perf_layout__release(&export->layout);
+	perf_file__release(&export->file);
+	free(export);
+}
+
+struct exporter *perf_data_exporter__new(const struct export_context *context)
+{
+	struct perf_export *export = xcalloc(1, sizeof(*export));
+
+	export->exporter = (struct exporter){ { on_event }, finish, release };
+	export->catalog = context->catalog;
+	perf_file__start(&export->file, context->out, context->info);
+	return &export->exporter;
+}

@@ -1,0 +1,31 @@
+/*
+ * A frame is an object and an offset, and perf wants an address. So each object gets a range of its
+ * own, the same in every process. No mapping then ever replaces another, which perf gets wrong.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "perfdata/listing.h"
+
+struct object_range {
+	char *path; /* as perf is to see it */
+	struct build_id build_id;
+	uint64_t start, end;
+	uint64_t origin; /* the address of offset 0 */
+	bool in_kernel, is_core;
+};
+
+/* Zeroed is empty. */
+struct perf_layout {
+	VEC(struct object_range) by_dso;
+	struct strings paths;
+	bool has_core;
+	bool has_read_running;
+	struct listing running;
+};
+
+/* The range of the frame's object, valid until the next call. `is_new` is set on its first use. */
+const struct object_range *perf_layout__range(struct perf_layout *layout,
+					      const struct catalog *catalog,
+					      const struct frame *frame, bool *is_new);
+void perf_layout__release(struct perf_layout *layout);
