@@ -216,8 +216,24 @@ struct thread_struct {
 	unsigned long fsbase;
 };
 
+struct kernfs_node {
+	__u64 id;
+};
+
+struct cgroup {
+	struct kernfs_node *kn;
+};
+
+struct css_set {
+	struct cgroup *dfl_cgrp;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
+	unsigned int __state; /* since 5.14 */
+	int on_cpu, wake_cpu;
+	unsigned long nvcsw, nivcsw;
+	struct css_set *cgroups;
 	void *stack;
 	unsigned int flags;
 	struct mm_struct *mm;
@@ -232,6 +248,19 @@ struct task_struct {
 	struct files_struct *files;
 	unsigned long sas_ss_sp, sas_ss_size;
 	struct thread_struct thread;
+};
+
+struct task_struct___5_10 {
+	long state;
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
 };
 
 struct module {

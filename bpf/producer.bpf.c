@@ -1,5 +1,6 @@
 /* All the BPF programs, compiled as one object so that they share one ring. */
 #include "lifecycle.h"
+#include "long_waits.h"
 #include "modules.h"
 #include "query.h"
 #include "sampler.h"

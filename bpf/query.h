@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lifecycle.h"
+#include "waits.h"
 
 /* Enough for a query's records, short of a range with very many mappings. */
 #define QUERY_ROOM (2 * WIRE_TEXT_MAX)
@@ -149,6 +150,8 @@ int query(__u64 *args)
 		return mark_task(task, b);
 	if (!task || is_exiting(task))
 		return WIRE_NO;
+	if (what == WIRE_QUERY_CLAIM)
+		return settings.wait_hz ? claim_wait((__u64)task, b, c) : WIRE_NO;
 	if (what == WIRE_QUERY_THREAD)
 		return send_thread((__u64)task, b);
 	if (what == WIRE_QUERY_RANGE)

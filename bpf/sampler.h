@@ -17,9 +17,15 @@ struct {
 
 static __always_inline struct wire_sample *staged_sample(void)
 {
-	__u32 cpu = bpf_get_smp_processor_id();
+	__u32 slot = bpf_get_smp_processor_id();
 
-	return bpf_map_lookup_elem(&staging, &cpu);
+	/* A counter's NMI can interrupt the copy for a wait, so then a CPU has two. */
+	if (settings.wait_hz) {
+		struct wire_cpu *cpu = this_cpu();
+
+		slot = 2 * slot + (cpu && cpu->in_sampler);
+	}
+	return bpf_map_lookup_elem(&staging, &slot);
 }
 
 static __always_inline __u64 data_size(const struct wire_sample *sample)
@@ -87,26 +93,31 @@ static __always_inline void store_regs(__u64 *to, const struct saved_regs *r)
 }
 
 /* The registers saved on entry to the kernel are the user's, whichever mode the sample found. */
+static __always_inline bool read_user_regs(struct wire_sample *sample,
+					   const struct task_struct *task, struct saved_regs *regs,
+					   bool in_kernel)
+{
+	/* In exec the registers belong to an image that is going; io_uring workers have none. */
+	if (!sample->header.space || (READ(task, flags) & PF_EXITING) ||
+	    BPF_CORE_READ_BITFIELD_PROBED(task, in_execve) ||
+	    bpf_probe_read_kernel(regs, sizeof(*regs), user_regs_of(task)) || (regs->cs & 3) != 3 ||
+	    !regs->ip)
+		return false;
+	store_regs(sample->regs, regs);
+	sample->header.flags |= WIRE_HAS_USER;
+	if ((__u16)regs->cs == USER32_CS)
+		sample->header.flags |= WIRE_32BIT;
+	if (in_kernel && (long)regs->orig_ax >= 0)
+		sample->header.flags |= WIRE_IN_SYSCALL;
+	return true;
+}
+
 __noinline int add_user_regs(int in_kernel)
 {
 	struct wire_sample *sample = staged_sample();
-	struct task_struct *task = current_task();
 	struct saved_regs regs;
 
-	/* Inside exec the registers belong to an image that is going; io_uring workers have none.
-	 */
-	if (!sample || !sample->header.space || (READ(task, flags) & PF_EXITING) ||
-	    BPF_CORE_READ_BITFIELD_PROBED(task, in_execve) ||
-	    bpf_probe_read_kernel(&regs, sizeof(regs), user_regs_of(task)) || (regs.cs & 3) != 3 ||
-	    !regs.ip)
-		return false;
-	store_regs(sample->regs, &regs);
-	sample->header.flags |= WIRE_HAS_USER;
-	if ((__u16)regs.cs == USER32_CS)
-		sample->header.flags |= WIRE_32BIT;
-	if (in_kernel && (long)regs.orig_ax >= 0)
-		sample->header.flags |= WIRE_IN_SYSCALL;
-	return true;
+	return sample && read_user_regs(sample, current_task(), &regs, in_kernel);
 }
 
 /* False if the thread is not Go's. `index` is the first copy that is still free. */
@@ -120,10 +131,11 @@ __noinline int add_go_stacks(__u32 index, __u64 sp)
 	bool on_goroutine = go_stack_holds(&go.goroutine, sp);
 	__u64 scheduler_sp = on_goroutine ? go.scheduler.saved_sp : sp;
 	__u64 goroutine_sp = on_goroutine ? sp : go.goroutine.saved_sp;
-	__u64 scheduler_size = go.owns_stack && go_stack_holds(&go.scheduler, scheduler_sp)
-				       ? go.scheduler.high + ENTRY_WORDS_SIZE - scheduler_sp
-				       : (__u32)live_stack_size(scheduler_sp, sample->start_stack,
-								sample->thread_stack);
+	__u64 scheduler_size =
+		go.owns_stack && go_stack_holds(&go.scheduler, scheduler_sp)
+			? go.scheduler.high + ENTRY_WORDS_SIZE - scheduler_sp
+			: (__u32)live_stack_size(bpf_get_current_task(), scheduler_sp,
+						 sample->start_stack, sample->thread_stack);
 
 	sample->scheduler_sp = go.scheduler.saved_sp;
 	sample->goroutine_sp = go.goroutine.saved_sp;
@@ -172,8 +184,9 @@ __noinline int add_user_stack(void)
 	}
 	if (add_go_stacks(index, sp))
 		return 0;
-	return copy_stack(index, sp,
-			  (__u32)live_stack_size(sp, sample->start_stack, sample->thread_stack));
+	return copy_stack(
+		index, sp,
+		(__u32)live_stack_size((__u64)task, sp, sample->start_stack, sample->thread_stack));
 }
 
 /*
@@ -207,43 +220,39 @@ static __always_inline bool is_idle(__u64 sp)
 	       (__u64)user_regs_of(current_task()) - sp < KERNEL_STACK_SIZE;
 }
 
-static __always_inline void send_sample(struct wire_sample *sample, struct wire_cpu *cpu)
+static __always_inline void begin_sample(struct wire_sample *sample, const struct task_struct *task,
+					 __u16 flags, __u64 period)
+{
+	__builtin_memset(sample, 0, sizeof(*sample));
+	fill_header(&sample->header, task, WIRE_SAMPLE, flags);
+	BPF_CORE_READ_STR_INTO(&sample->comm, task, comm);
+	sample->cgroup = READ(task, cgroups, dfl_cgrp, kn, id);
+	sample->period = period;
+	sample->cpu = bpf_get_smp_processor_id();
+}
+
+static __always_inline bool send_sample(struct wire_sample *sample, struct wire_cpu *cpu)
 {
 	__u64 size = data_size(sample);
 
 	OPAQUE(size);
 	if (size > KERNEL_BYTES + settings.stack_limit || !ring_has_spare(sizeof(*sample) + size))
-		cpu->samples_ring_full++;
+		__sync_fetch_and_add(&cpu->samples_ring_full, 1);
 	else if (!send(sample, sizeof(*sample) + size, false))
-		cpu->samples_ring_busy++;
+		__sync_fetch_and_add(&cpu->samples_ring_busy, 1);
+	else
+		return true;
+	return false;
 }
 
-SEC("perf_event")
-int on_sample(struct bpf_perf_event_data *context)
+static __always_inline void take_sample(struct bpf_perf_event_data *context, struct wire_cpu *cpu)
 {
 	struct wire_sample *sample = staged_sample();
-	struct wire_cpu *cpu = this_cpu();
-	struct task_struct *task = current_task();
-
-	if (!sample || !cpu)
-		return 0;
-	__u64 missed = ticks_missed(context, cpu);
 	bool in_kernel = !(context->regs.cs & 3);
 
-	cpu->ticks++;
-	if (!current_is_sampled())
-		return 0;
-	if (is_idle(context->regs.sp)) {
-		cpu->idle += 1 + missed;
-		return 0;
-	}
-	cpu->ticks_missed += missed;
-	__builtin_memset(sample, 0, sizeof(*sample));
-	fill_header(&sample->header, task, WIRE_SAMPLE, 0);
-	bpf_get_current_comm(sample->comm, sizeof(sample->comm));
-	sample->cgroup = bpf_get_current_cgroup_id();
-	sample->period = context->sample_period;
-	sample->cpu = bpf_get_smp_processor_id();
+	if (!sample)
+		return;
+	begin_sample(sample, current_task(), 0, context->sample_period);
 	if (in_kernel) {
 		long size = bpf_get_stack(context, sample->data, KERNEL_BYTES, 0);
 
@@ -254,5 +263,27 @@ int on_sample(struct bpf_perf_event_data *context)
 	if (add_user_regs(in_kernel) && sample->header.pid != WIRE_PID_OUTSIDE)
 		add_user_stack();
 	send_sample(sample, cpu);
+}
+
+SEC("perf_event")
+int on_sample(struct bpf_perf_event_data *context)
+{
+	struct wire_cpu *cpu = this_cpu();
+
+	if (!cpu)
+		return 0;
+	__u64 missed = ticks_missed(context, cpu);
+
+	cpu->ticks++;
+	if (!current_is_sampled())
+		return 0;
+	if (is_idle(context->regs.sp)) {
+		cpu->idle += 1 + missed;
+		return 0;
+	}
+	cpu->ticks_missed += missed;
+	cpu->in_sampler = true;
+	take_sample(context, cpu);
+	cpu->in_sampler = false;
 	return 0;
 }

@@ -57,11 +57,11 @@ static __always_inline void remember_thread_stack(const struct task_struct *chil
 		(struct thread_stack){ .space = space_of(child), .top = top, .tid = tid };
 }
 
-/* How many bytes above `sp` are worth copying from the current thread's stack. */
-__noinline int live_stack_size(__u64 sp, __u64 start_stack, __u64 thread_stack)
+/* How many bytes above `sp` are worth copying from the thread's stack. */
+__noinline int live_stack_size(__u64 task, __u64 sp, __u64 start_stack, __u64 thread_stack)
 {
 	/* For a thread found running: C libraries put the thread pointer just above the stack. */
-	__u64 top = thread_stack ?: READ(current_task(), thread.fsbase);
+	__u64 top = thread_stack ?: READ((struct task_struct *)task, thread.fsbase);
 
 	if (top + ENTRY_WORDS_SIZE - sp < LARGEST_STACK)
 		return top + ENTRY_WORDS_SIZE - sp;

@@ -27,6 +27,7 @@ enum wire_kind {
 	WIRE_SAMPLE,
 	WIRE_UNSURE, /* a header alone: a change could not be read, and the epoch has risen */
 	WIRE_SNAPSHOT_END,
+	WIRE_WAIT,
 };
 
 enum wire_flag {
@@ -40,7 +41,9 @@ enum wire_flag {
 	WIRE_HAS_USER = 1 << 7, /* SAMPLE: the registers are valid */
 	WIRE_32BIT = 1 << 8, /* SAMPLE */
 	WIRE_IN_SYSCALL = 1 << 9, /* SAMPLE */
-	WIRE_OFF_CPU = 1 << 10, /* SAMPLE: of time spent blocked */
+	WIRE_OFF_CPU = 1 << 10, /* SAMPLE: a wait begins; `period` has the odds against its copy */
+	WIRE_CLAIMED = 1 << 11, /* WAIT: it counts once, whatever the odds were */
+	WIRE_ENDED = 1 << 12, /* WAIT */
 };
 
 struct wire_header {
@@ -111,6 +114,13 @@ struct wire_sample {
 	__u8 data[]; /* the kernel's return addresses, then each copy's bytes */
 };
 
+/* The wait that began at `start_ns` has lasted until the header's time. */
+struct wire_wait {
+	struct wire_header header;
+	__u64 start_ns;
+	__u64 cookie; /* of a claim: the address of a wire_sample in the profiler's memory, or 0 */
+};
+
 /* The sampler builds a record in a buffer of this size. */
 #define WIRE_STAGING_SIZE(stack_limit) \
 	(sizeof(struct wire_sample) + WIRE_KERNEL_FRAMES * 8 + (stack_limit) + WIRE_PAGE_SIZE)
@@ -126,6 +136,7 @@ struct wire_settings {
 	__u32 filter;
 	__u32 ring_size;
 	__u32 stack_limit;
+	__u32 wait_hz; /* stacks to copy for each second blocked; 0 if waits are not timed */
 };
 
 /* Kept for each kernel pid. All but the last belong to the thread group. */
@@ -153,7 +164,10 @@ struct wire_cpu {
 	__u64 last_count, last_period; /* the perf event's, at the previous tick */
 	__s64 owed; /* what it has counted beyond the ticks seen */
 	__u64 module_count; /* loads and unloads; the latest are in `modules` */
-	__u64 unused[5];
+	__u64 waits, waited_ns, waits_untimed;
+	__u64 window_ns; /* when the CPU last began to count its copies for waits */
+	__u32 window_copies;
+	__u8 budget_shift, times_waits, in_sampler, unused;
 	struct wire_module_change modules[WIRE_MODULE_CHANGES];
 };
 
@@ -164,6 +178,7 @@ enum wire_query {
 	WIRE_QUERY_THREAD, /* TASK, flags: send a FORK */
 	WIRE_QUERY_RANGE, /* TASK, start, end: send the MMAPs */
 	WIRE_QUERY_END, /* TASK, flags, address of the arguments, their size */
+	WIRE_QUERY_CLAIM, /* TASK, the start of its wait, a cookie: send a WAIT */
 	WIRE_QUERY_GONE, /* pid, tid: send an EXIT */
 	WIRE_QUERY_IS_FILE, /* an address in the caller, address of a wire_file_id */
 	WIRE_QUERY_VDSO, /* handle, page: copy it to `vdso_page` */

@@ -42,6 +42,17 @@ def mounted(path, *args):
         run("umount", path)
 
 
+@contextlib.contextmanager
+def sysctl(name, value):
+    setting = Path("/proc/sys", name)
+    before = setting.read_text()
+    setting.write_text(str(value))
+    try:
+        yield
+    finally:
+        setting.write_text(before)
+
+
 def hash_in_a_module(name):
     with socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET) as algorithm:
         algorithm.bind(("hash", name))

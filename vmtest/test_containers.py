@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from guest import WHOLE_MACHINE
+from guest import WHOLE_MACHINE, sysctl
 from harness import (SPIN_MS, TRUESTACK, WORKLOADS, Recording, finish, record, record_argv,
                      recording, run, total, waiting)
 
@@ -72,10 +72,12 @@ def as_nobody(capabilities, *argv):
 
 @pytest.fixture
 def public():
+    """A folder for anyone, on a machine without Debian's demand for CAP_SYS_ADMIN."""
     folder = Path("/dev/shm/public")
     folder.mkdir(exist_ok=True)
     folder.chmod(0o777)
-    return folder
+    with sysctl("kernel/perf_event_paranoid", 2):
+        yield folder
 
 
 @pytest.mark.core
@@ -116,14 +118,9 @@ def test_doctor_says_what_to_change():
 
 
 def test_hidden_kallsyms_gives_no_names_and_says_what_to_change(tmp_path):
-    restriction = Path("/proc/sys/kernel/kptr_restrict")
-    before = restriction.read_text()
-    restriction.write_text("2")
-    try:
+    with sysctl("kernel/kptr_restrict", 2):
         result = record(tmp_path / "data", "--", "dd", "if=/dev/zero", "of=/dev/null", "count=30k")
         assert "kptr_restrict=1" in run(TRUESTACK, "doctor").stdout
-    finally:
-        restriction.write_text(before)
     assert "kptr_restrict=1" in result.log
     assert total(stack for stack in result.stacks() if stack.kernel) > 0
     assert all(frame.startswith("[") for stack in result.stacks() for frame in stack.kernel)

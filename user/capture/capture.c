@@ -5,12 +5,14 @@
 #include <sys/utsname.h>
 
 #include "capture/drain.h"
+#include "capture/long_waits.h"
 #include "capture/sampler.h"
 #include "capture/samples.h"
 #include "capture/scope.h"
 #include "capture/snapshot.h"
 #include "capture/support.h"
 #include "capture/text_watch.h"
+#include "capture/waits.h"
 
 #define TEND_INTERVAL_NS (250 * NS_PER_MS)
 #define REPAIR_INTERVAL_NS NS_PER_SEC
@@ -35,8 +37,9 @@ struct capture {
 	struct text_watch *text_watch;
 	struct kernel_symbolizer *kernel;
 	struct samples *samples;
+	struct waits *waits;
 	struct producer_totals told; /* what the sink has heard of */
-	uint64_t delivered_ns, tended_ns, repaired_ns;
+	uint64_t delivered_ns, tended_ns, repaired_ns, searched_ns;
 	bool needs_repair, stopped;
 };
 
@@ -73,6 +76,8 @@ static int start_producer(struct capture *capture)
 {
 	const struct capture_options *options = capture->options;
 	struct producer_options settings = { .ring_size = ring_size(capture),
+					     .wait_hz =
+						     options->off_cpu ? options->frequency_hz : 0,
 					     .mappings = options->mappings };
 
 	/* A sample that could never fit is better cut than dropped. */
@@ -97,8 +102,8 @@ static void describe(struct capture *capture)
 		.cpu_count = scope__cpu_count(capture->scope),
 		.start_ns = monotonic_ns(),
 		.start_realtime_ns = realtime_ns(),
-		.counters = { options->counter },
-		.counter_count = options->counter ? 1 : 0,
+		.counters = { options->counter, OFF_CPU_COUNTER },
+		.counter_count = options->counter ? 1 + options->off_cpu : 0,
 		.hostname = capture->system.nodename,
 		.kernel_release = capture->system.release,
 		.mapping_source = fentry ? "fentry" : "tracepoints",
@@ -143,6 +148,9 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 			samples__new(catalog, capture->tracker, capture->cgroups, capture->kernel);
 		capture->file_pool = pool__new();
 	}
+	if (options->off_cpu)
+		capture->waits = waits__new(capture->samples, capture->kernel,
+					    tracker__model(capture->tracker));
 	err = start_producer(capture);
 	if (err)
 		return err;
@@ -168,6 +176,7 @@ void capture__free(struct capture *capture)
 	bool snapshots_ended = pool__free(capture->snapshot_pool);
 
 	drain__free(capture->drain);
+	waits__free(capture->waits);
 	samples__free(capture->samples);
 	kernel_symbolizer__free(capture->kernel);
 	text_watch__free(capture->text_watch);
@@ -224,10 +233,12 @@ static bool deliver_batch(struct capture *capture)
 		refresh_kernel_text(&capture->kernel_hooks);
 	for (const struct batch_record *record = NULL; (record = batch__next(batch, record));) {
 		const struct wire_header *header = &record->header;
+		bool suspect = header->time_ns <= batch->suspect_until_ns;
 
-		if (header->kind == WIRE_SAMPLE)
-			samples__record(capture->samples, (const void *)header,
-					header->time_ns <= batch->suspect_until_ns);
+		if (header->kind == WIRE_WAIT || (header->flags & WIRE_OFF_CPU))
+			waits__record(capture->waits, header, suspect);
+		else if (header->kind == WIRE_SAMPLE)
+			samples__record(capture->samples, (const void *)header, suspect);
 		else
 			tracker__record(capture->tracker, header, record->size, record->binary);
 	}
@@ -255,6 +266,8 @@ static void tend(struct capture *capture, uint64_t now)
 		sampler__tend(capture->sampler);
 		text_watch__tend(capture->text_watch);
 	}
+	if (capture->waits)
+		waits__tend(capture->waits);
 	/* A process that runs shows its losses. One that has exited or sleeps does not. */
 	if (capture->needs_repair && now - capture->repaired_ns > REPAIR_INTERVAL_NS &&
 	    pool__is_settled(capture->snapshot_pool, SNAPSHOT_PATIENCE_NS)) {
@@ -262,6 +275,34 @@ static void tend(struct capture *capture, uint64_t now)
 		capture->repaired_ns = now;
 		model__for_each_process(tracker__model(capture->tracker), repair_process, capture);
 	}
+}
+
+static void search_waits(struct capture *capture, struct wait_pass pass)
+{
+	long_waits__search(capture->producer, &pass, capture->snapshot_pool);
+	capture->searched_ns = monotonic_ns();
+}
+
+static void start_waits(struct capture *capture)
+{
+	uint64_t now = monotonic_ns();
+
+	scope__time_waits(capture->scope, capture->producer);
+	search_waits(capture, (struct wait_pass){ .blocked_since_ns = now });
+}
+
+/* The first pass claims every wait that is under way, and the second charges them. */
+static void stop_waits(struct capture *capture)
+{
+	uint64_t deadline_ns = monotonic_ns() + SNAPSHOT_PATIENCE_NS;
+
+	search_waits(capture, (struct wait_pass){ .last = true });
+	while (!pool__is_settled(capture->snapshot_pool, SNAPSHOT_PATIENCE_NS) &&
+	       monotonic_ns() < deadline_ns) {
+		if (!deliver_batch(capture))
+			poll(NULL, 0, 1);
+	}
+	search_waits(capture, (struct wait_pass){ .last = true });
 }
 
 int capture__deliver(struct capture *capture)
@@ -274,6 +315,9 @@ int capture__deliver(struct capture *capture)
 		pool__tend(capture->file_pool);
 	if (now - capture->tended_ns > TEND_INTERVAL_NS)
 		tend(capture, now);
+	if (capture->searched_ns && now - capture->searched_ns > LONG_WAITS_INTERVAL_NS &&
+	    pool__is_settled(capture->snapshot_pool, LONG_WAITS_INTERVAL_NS))
+		search_waits(capture, (struct wait_pass){ 0 });
 	return tracker__error(capture->tracker);
 }
 
@@ -317,6 +361,8 @@ int capture__start(struct capture *capture, struct sink *sink)
 	}
 	if (!err && capture->sampler)
 		sampler__start(capture->sampler);
+	if (!err && capture->waits)
+		start_waits(capture);
 	return err;
 }
 
@@ -330,6 +376,8 @@ int capture__stop(struct capture *capture)
 	capture->stopped = true;
 	if (capture->sampler)
 		sampler__stop(capture->sampler);
+	if (capture->searched_ns)
+		stop_waits(capture);
 	producer__detach(capture->producer);
 	drain__stop(capture->drain);
 	while (deliver_batch(capture))
@@ -340,6 +388,8 @@ int capture__stop(struct capture *capture)
 struct capture_ticks capture__ticks(const struct capture *capture)
 {
 	return (struct capture_ticks){ .sampler_runs = capture->told.ticks,
+				       .waits = capture->told.waits,
+				       .waited_ns = capture->told.waited_ns,
 				       .counted = capture->sampler
 							  ? sampler__count(capture->sampler)
 							  : 0 };

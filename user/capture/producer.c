@@ -11,6 +11,7 @@
 #include "producer.skel.h"
 
 #define MAX_VDSO_SIZE (256 * KIB)
+#define MAX_WAITING_THREADS 131072
 
 struct producer {
 	struct producer_bpf *bpf;
@@ -26,6 +27,27 @@ static int forward_libbpf_log(enum libbpf_print_level level, const char *format,
 	return level != LIBBPF_DEBUG && log_debug_enabled() ? vfprintf(stderr, format, args) : 0;
 }
 
+static int size_maps(struct producer_bpf *bpf, const struct producer_options *options)
+{
+	const struct {
+		struct bpf_map *map;
+		uint32_t entries;
+	} sizes[] = {
+		{ bpf->maps.ring, options->ring_size },
+		{ bpf->maps.cpus, options->cpu_slots },
+		{ bpf->maps.staging, options->cpu_slots * (options->wait_hz ? 2 : 1) },
+		{ bpf->maps.waits, options->wait_hz ? MAX_WAITING_THREADS : 1 },
+		{ bpf->maps.marks,
+		  options->filter == WIRE_FILTER_NONE ? 1 : bpf_map__max_entries(bpf->maps.marks) },
+	};
+	int err =
+		bpf_map__set_value_size(bpf->maps.staging, WIRE_STAGING_SIZE(options->stack_limit));
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(sizes); i++)
+		err = bpf_map__set_max_entries(sizes[i].map, sizes[i].entries);
+	return err;
+}
+
 static int configure(struct producer_bpf *bpf, const struct producer_options *options)
 {
 	bool fentry = options->mappings == MAPPINGS_FENTRY;
@@ -33,22 +55,21 @@ static int configure(struct producer_bpf *bpf, const struct producer_options *op
 
 	bpf->rodata->settings = (struct wire_settings){ .filter = options->filter,
 							.ring_size = options->ring_size,
-							.stack_limit = options->stack_limit };
+							.stack_limit = options->stack_limit,
+							.wait_hz = options->wait_hz };
 	bpf_program__set_autoload(bpf->progs.trace_sys_exit, !fentry);
 	bpf_program__set_autoload(bpf->progs.on_module_load, support__has_modules());
 	bpf_program__set_autoload(bpf->progs.on_module_free, support__has_modules());
 	bpf_object__for_each_program(program, bpf->obj)
 	{
+		if (!strncmp(bpf_program__name(program), "wait_", strlen("wait_")))
+			bpf_program__set_autoload(program, options->wait_hz);
 		if (bpf_program__expected_attach_type(program) == BPF_TRACE_FEXIT)
 			bpf_program__set_autoload(
 				program, fentry && (support__has_ia32() ||
 						    !strstr(bpf_program__name(program), "ia32")));
 	}
-	return bpf_map__set_max_entries(bpf->maps.ring, options->ring_size) ?:
-	       bpf_map__set_max_entries(bpf->maps.cpus, options->cpu_slots) ?:
-	       bpf_map__set_max_entries(bpf->maps.staging, options->cpu_slots) ?:
-	       bpf_map__set_value_size(bpf->maps.staging, WIRE_STAGING_SIZE(options->stack_limit)) ?:
-	       options->filter == WIRE_FILTER_NONE ? bpf_map__set_max_entries(bpf->maps.marks, 1) : 0;
+	return size_maps(bpf, options);
 }
 
 static int load(struct producer *producer, const struct producer_options *options)
@@ -126,6 +147,20 @@ enum mapping_source producer__mappings(const struct producer *producer)
 	return producer->mappings;
 }
 
+uint32_t producer__stack_limit(const struct producer *producer)
+{
+	return producer->bpf->rodata->settings.stack_limit;
+}
+
+FILE *producer__search_waits(struct producer *producer, const struct wait_pass *pass)
+{
+	producer->bpf->bss->blocked_since_ns = pass->blocked_since_ns;
+	producer->bpf->bss->last_pass = pass->last;
+	int fd = bpf_iter_create(bpf_link__fd(producer->bpf->links.wait_search));
+
+	return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
 int producer__ring_fd(const struct producer *producer)
 {
 	return bpf_map__fd(producer->bpf->maps.ring);
@@ -196,6 +231,9 @@ struct producer_totals producer__totals(const struct producer *producer)
 
 		totals.ticks += cpu->ticks;
 		totals.idle += cpu->idle;
+		totals.waits += cpu->waits;
+		totals.waited_ns += cpu->waited_ns;
+		totals.losses[LOSS_WAITS] += cpu->waits_untimed;
 		totals.losses[LOSS_EVENTS] += cpu->events_lost;
 		totals.losses[LOSS_EVENTS_UNSURE] += cpu->events_unsure;
 		totals.losses[LOSS_SAMPLES_RING_FULL] += cpu->samples_ring_full;

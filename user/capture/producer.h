@@ -10,6 +10,7 @@ struct producer_options {
 	enum wire_filter filter;
 	int cgroup_fd; /* for WIRE_FILTER_CGROUP */
 	uint32_t ring_size, stack_limit;
+	uint32_t wait_hz; /* 0 to leave waits alone */
 	uint32_t cpu_slots; /* the highest CPU's number, and one */
 	enum mapping_source mappings;
 };
@@ -18,6 +19,12 @@ struct producer_options {
 struct producer_totals {
 	uint64_t losses[LOSS_COUNT];
 	uint64_t idle, ticks;
+	uint64_t waits, waited_ns;
+};
+
+struct wait_pass {
+	uint64_t blocked_since_ns; /* in the first pass: when the timing began */
+	bool last;
 };
 
 struct producer;
@@ -30,10 +37,13 @@ void producer__free(struct producer *producer);
 DEFINE_AUTO(producer__free, struct producer)
 
 enum mapping_source producer__mappings(const struct producer *producer);
+uint32_t producer__stack_limit(const struct producer *producer);
 int producer__ring_fd(const struct producer *producer);
 int producer__sampler_fd(const struct producer *producer);
 /* Of every module loaded or unloaded since the last call. */
 void producer__tell_modules(struct producer *producer, struct kernel_text *text);
+/* Runs over all tasks as it is read, and gives the long waits that have no stack yet; or NULL. */
+FILE *producer__search_waits(struct producer *producer, const struct wait_pass *pass);
 /* Ends the life-cycle events. */
 void producer__detach(struct producer *producer);
 

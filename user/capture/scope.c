@@ -146,6 +146,12 @@ int scope__mark(const struct scope *scope, const struct producer *producer, stru
 	return 0;
 }
 
+void scope__time_waits(const struct scope *scope, const struct producer *producer)
+{
+	vec_for_each(cpu, scope->target->cpus.count ? &scope->target->cpus : &scope->present)
+		producer__cpu(producer, *cpu)->times_waits = true;
+}
+
 bool scope__has_ended(const struct scope *scope, const struct model *model)
 {
 	const struct target *target = scope->target;

@@ -115,6 +115,9 @@ int live_options__parse(struct live_options *options, int option, char **argv)
 	case OPTION_STACK_LIMIT:
 		return parse_bounded_size(command, "--stack-limit", MIN_STACK_LIMIT,
 					  MAX_STACK_LIMIT, &capture->stack_limit);
+	case OPTION_OFF_CPU:
+		capture->off_cpu = true;
+		return 0;
 	case OPTION_USER:
 		options->user = optarg;
 		return 0;

@@ -11,6 +11,7 @@ enum {
 	OPTION_STACK_LIMIT,
 	OPTION_USER,
 	OPTION_MAPPINGS,
+	OPTION_OFF_CPU,
 	OPTION_AFTER_LIVE
 };
 
@@ -31,6 +32,7 @@ enum {
 #define SAMPLING_LONG_OPTIONS \
 	{ "freq", required_argument, NULL, 'F' }, \
 	{ "event", required_argument, NULL, 'e' }, \
+	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU }, \
 	{ "stack-limit", required_argument, NULL, OPTION_STACK_LIMIT }
 /* clang-format on */
 
@@ -50,6 +52,7 @@ enum {
 #define SAMPLING_HELP                                                                               \
 	"  -F, --freq HZ           Samples a second (999 for a command, -p or -t; else 99)\n"       \
 	"  -e, --event EVENT       What to sample: cpu-clock, cycles, page-faults... (cpu-clock)\n" \
+	"      --off-cpu           Also record where threads wait, and for how long\n"              \
 	"      --stack-limit SIZE  The most that a sample copies of a stack, up to 2M (256K)\n"
 
 struct live_options {

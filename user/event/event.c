@@ -28,6 +28,7 @@ const char *loss__name(enum loss loss)
 		[LOSS_SAMPLES_RING_BUSY] = "samples_ring_busy",
 		[LOSS_EVENTS_UNSURE] = "events_unsure",
 		[LOSS_TICKS_MISSED] = "ticks_missed",
+		[LOSS_WAITS] = "waits_lost",
 	};
 
 	return names[loss];

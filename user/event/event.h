@@ -31,6 +31,7 @@ enum loss {
 	LOSS_SAMPLES_RING_BUSY, /* the ring was locked when the sample came, in NMI */
 	LOSS_TICKS_MISSED, /* periods that the perf event counted without running the sampler */
 	LOSS_EVENTS_UNSURE, /* changes that could not be read back: too large, or too contended */
+	LOSS_WAITS, /* waits whose end did not fit in the ring, or whose thread was one too many */
 	LOSS_COUNT
 };
 

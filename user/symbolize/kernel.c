@@ -232,3 +232,24 @@ uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, uint64_t
 		stack = catalog__add_stack(symbolizer->catalog, stack, frames[count]);
 	return stack;
 }
+
+size_t kernel_symbolizer__drop_scheduler(struct kernel_symbolizer *symbolizer, uint64_t *addresses,
+					 size_t count)
+{
+	size_t kept = 0;
+	bool entered = false;
+
+	prepare(symbolizer);
+	for (size_t i = 0; i < count; i++) {
+		if (!kallsyms__is_scheduler(symbolizer->kallsyms.table, addresses[i])) {
+			/* The innermost frame's address is taken as exact, and this is a return
+			 * address. */
+			addresses[kept] = addresses[i] - !kept;
+			kept++;
+		} else if (!entered) {
+			entered = true;
+			kept = 0;
+		}
+	}
+	return kept;
+}

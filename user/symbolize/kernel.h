@@ -26,3 +26,9 @@ void kernel_symbolizer__watching(struct kernel_symbolizer *symbolizer);
 /* `addresses` run from the innermost frame outward. Warns once if the kernel hides its names. */
 uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
 				  const uint64_t *addresses, size_t count);
+/*
+ * Leaves out of a blocked thread's stack the scheduler and all that it called, as the kernel does
+ * for a stack read from outside. Returns the new count.
+ */
+size_t kernel_symbolizer__drop_scheduler(struct kernel_symbolizer *symbolizer, uint64_t *addresses,
+					 size_t count);

@@ -30,6 +30,7 @@ struct kallsyms {
 	VEC(char) names;
 	struct strings modules; /* ids index `objects`; the kernel is "" */
 	VEC(struct kernel_object) objects;
+	struct kernel_object scheduler;
 };
 
 static struct kernel_object *object_named(struct kallsyms *table, const char *name, size_t length,
@@ -84,6 +85,10 @@ static void parse_symbol(struct kallsyms *table, char *line)
 		object->base = symbol.address;
 	else if (!module && !strcmp(name, "_etext"))
 		object->end = symbol.address;
+	else if (!module && !strcmp(name, "__sched_text_start"))
+		table->scheduler.base = symbol.address;
+	else if (!module && !strcmp(name, "__sched_text_end"))
+		table->scheduler.end = symbol.address;
 	else if (module && symbol.is_code && (!object->base || symbol.address < object->base))
 		object->base = symbol.address;
 	vec_extend(&table->names, symbol.name + length + 1);
@@ -158,6 +163,11 @@ bool kallsyms__is_core(const struct kallsyms *kallsyms, uint64_t address)
 {
 	return address >= kallsyms->objects.items[0].base &&
 	       address < kallsyms->objects.items[0].end;
+}
+
+bool kallsyms__is_scheduler(const struct kallsyms *kallsyms, uint64_t address)
+{
+	return address >= kallsyms->scheduler.base && address < kallsyms->scheduler.end;
 }
 
 /* Since 6.4 a module's size is that of all its parts, which lie apart, so it may bound too little.

@@ -21,6 +21,8 @@ DEFINE_AUTO(kallsyms__free, struct kallsyms)
 bool kallsyms__is_hidden(const struct kallsyms *kallsyms);
 /* Whether the address is in the kernel's own text, which never changes hands. */
 bool kallsyms__is_core(const struct kallsyms *kallsyms, uint64_t address);
+/* Whether it is in the functions that /proc/PID/stack leaves out, such as `schedule`. */
+bool kallsyms__is_scheduler(const struct kallsyms *kallsyms, uint64_t address);
 /* The strings live as long as the table. */
 struct kernel_place kallsyms__find(const struct kallsyms *kallsyms, uint64_t address);
 

@@ -1,0 +1,227 @@
+/*
+ * Time spent blocked: from the switch that takes a thread off its CPU to its wake-up.
+ *
+ * Every wait is timed, but a stack can be copied only as the wait begins, before its length is
+ * known. So a copy is made with odds of one in N and the wait then counts N times, which leaves
+ * every stack's expected total right. N follows how long waits at that place have lately been, and
+ * rises further when a CPU passes its budget of copies.
+ *
+ * A wait that turns out long must not be left to chance. User space looks for those ten times a
+ * second, copies their stacks from outside, and claims them; a claimed wait counts once. The same
+ * pass finds the threads that were blocked before the recording began.
+ */
+#pragma once
+
+#include "lifecycle.h"
+#include "sampler.h"
+
+#define SITE_SLOTS 65536
+#define BUDGET_WINDOWS 8 /* a second */
+#define MAX_ODDS (1U << 20)
+#define CHARGE_INTERVAL_NS 2000000000ULL
+
+struct wait {
+	__u64 start_ns; /* with the thread, this names the wait */
+	__u64 timed_ns; /* it is in the totals up to here */
+	__u64 charged_ns; /* and has been told to user space up to here */
+	__u64 switches; /* the thread's count of them, which stands still while it is blocked */
+	__u32 site;
+	__u32 ended, copied, claimed;
+};
+
+/* By kernel tid. An entry lasts as long as its thread. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct wait);
+} waits SEC(".maps");
+
+/* Microseconds: rises at once to a longer wait, and sinks slowly. */
+static __u32 site_lengths[SITE_SLOTS];
+
+static __always_inline __u64 switches_of(const struct task_struct *task)
+{
+	return READ(task, nvcsw) + READ(task, nivcsw);
+}
+
+static __always_inline bool wants_to_sleep(const struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->__state))
+		return READ(task, __state);
+	return READ((struct task_struct___5_10 *)task, state);
+}
+
+/* Kernel threads are left out: they wait for work, and nothing waits for them to. */
+static __always_inline bool can_wait(const struct task_struct *task)
+{
+	return !(READ(task, flags) & (PF_KTHREAD | PF_EXITING)) && wants_to_sleep(task) &&
+	       local_tid((__u64)task) != WIRE_PID_OUTSIDE;
+}
+
+static __always_inline struct wait *wait_of(const struct task_struct *task)
+{
+	__u32 tid = READ(task, pid);
+
+	return bpf_map_lookup_elem(&waits, &tid);
+}
+
+static __always_inline bool is_under_way(const struct wait *wait, const struct task_struct *task)
+{
+	return wait && !*(volatile __u32 *)&wait->ended && wait->switches == switches_of(task);
+}
+
+static __always_inline struct wait *begin_wait(const struct task_struct *task, __u64 start_ns,
+					       struct wire_cpu *cpu)
+{
+	struct wait fresh = { .start_ns = start_ns,
+			      .timed_ns = start_ns,
+			      .charged_ns = start_ns,
+			      .switches = switches_of(task) };
+	struct wait *wait = wait_of(task);
+	__u32 tid = READ(task, pid);
+
+	__sync_fetch_and_add(&cpu->waits, 1);
+	if (wait) {
+		*wait = fresh;
+		return wait;
+	}
+	if (bpf_map_update_elem(&waits, &tid, &fresh, BPF_NOEXIST))
+		__sync_fetch_and_add(&cpu->waits_untimed, 1);
+	return wait_of(task);
+}
+
+static __always_inline void time_wait(struct wait *wait, __u64 now)
+{
+	struct wire_cpu *cpu = this_cpu();
+	__u64 from = wait->timed_ns;
+
+	wait->timed_ns = now;
+	if (cpu && now > from)
+		__sync_fetch_and_add(&cpu->waited_ns, now - from);
+}
+
+/* Tells user space that the wait has lasted until now. */
+__noinline int send_wait(__u64 task, __u64 start_ns, __u32 flags, __u64 cookie)
+{
+	struct wire_wait record = { .start_ns = start_ns, .cookie = cookie };
+	struct wire_cpu *cpu = this_cpu();
+
+	fill_header(&record.header, (struct task_struct *)task, WIRE_WAIT, flags);
+	if (ring_has_spare(sizeof(record)) && send(&record, sizeof(record), false))
+		return true;
+	if (cpu && (flags & WIRE_ENDED))
+		__sync_fetch_and_add(&cpu->waits_untimed, 1);
+	return false;
+}
+
+/* A factor on all odds that keeps a CPU's copies near the sampling frequency. */
+static __always_inline __u64 budget_factor(struct wire_cpu *cpu, __u64 now)
+{
+	__u64 budget = settings.wait_hz / BUDGET_WINDOWS + 8;
+	bool spent = cpu->window_copies >= budget;
+
+	if (spent || now - cpu->window_ns > 1000000000 / BUDGET_WINDOWS) {
+		if (spent && now - cpu->window_ns < 1000000000 / BUDGET_WINDOWS)
+			cpu->budget_shift += cpu->budget_shift < 16;
+		else if (cpu->window_copies < budget / 2)
+			cpu->budget_shift -= cpu->budget_shift > 0;
+		cpu->window_ns = now;
+		cpu->window_copies = 0;
+	}
+	return 1ULL << cpu->budget_shift;
+}
+
+/* Aims at a copy for each sampling period spent blocked. A new place counts as a long one. */
+static __always_inline __u64 odds_at(__u32 site, struct wire_cpu *cpu, __u64 now)
+{
+	__u64 period_us = 1000000 / settings.wait_hz, length_us = site_lengths[site % SITE_SLOTS];
+	__u64 odds = (length_us ? period_us / length_us : 0) ?: 1;
+
+	odds *= budget_factor(cpu, now);
+	return odds < MAX_ODDS ? odds : MAX_ODDS;
+}
+
+static __always_inline __u32 site_of(const struct task_struct *task)
+{
+	const struct saved_regs *regs = user_regs_of(task);
+
+	return mix(mix(mix(0, read_word(&regs->ip)), read_word(&regs->sp)), read_word(&regs->di));
+}
+
+SEC("tp_btf/sched_switch")
+int wait_begins(__u64 *args)
+{
+	struct task_struct *task = current_task();
+	struct wire_cpu *cpu = this_cpu();
+	bool preempted = (__u8)args[0];
+
+	if (preempted || !cpu || !cpu->times_waits || !current_is_sampled() || !can_wait(task))
+		return 0;
+	__u64 now = bpf_ktime_get_ns();
+	struct wait *wait = begin_wait(task, now, cpu);
+	struct wire_sample *sample = staged_sample();
+
+	if (!wait || !sample)
+		return 0;
+	wait->site = site_of(task);
+	__u64 odds = odds_at(wait->site, cpu, now);
+
+	if (bpf_get_prandom_u32() % odds)
+		return 0;
+	cpu->window_copies++;
+	begin_sample(sample, task, WIRE_OFF_CPU, odds);
+	sample->header.time_ns = now;
+	long size = bpf_get_stack(args, sample->data, KERNEL_BYTES, 0);
+
+	sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 0;
+	if (add_user_regs(true))
+		add_user_stack();
+	wait->copied = send_sample(sample, cpu);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int wait_ends(__u64 *args)
+{
+	struct task_struct *task = ARGUMENT(struct task_struct *, args, 0);
+	struct wait *wait = wait_of(task);
+
+	if (!wait || !is_under_way(wait, task))
+		return 0;
+	__u64 now = bpf_ktime_get_ns(), length_us = (now - wait->start_ns) / 1000 + 1;
+	__u32 *typical = &site_lengths[wait->site % SITE_SLOTS], sunk = *typical - *typical / 16;
+
+	*typical = length_us > 1000000 ? 1000000 : length_us > sunk ? length_us : sunk;
+	time_wait(wait, now);
+	/* A full barrier: either this sees a claim, or the claim sees this. */
+	__sync_fetch_and_add(&wait->ended, 1);
+	if (wait->copied || *(volatile __u32 *)&wait->claimed)
+		send_wait((__u64)task, wait->start_ns, WIRE_ENDED, 0);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int wait_forget(__u64 *args)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+
+	bpf_map_delete_elem(&waits, &tid);
+	return 0;
+}
+
+/* `cookie` is user space's copy of the stack, made while this wait lasted. */
+__noinline int claim_wait(__u64 task_address, __u64 start_ns, __u64 cookie)
+{
+	struct task_struct *task = (struct task_struct *)task_address;
+	struct wait *wait = wait_of(task);
+
+	if (!wait || !is_under_way(wait, task) || wait->start_ns != start_ns ||
+	    !send_wait(task_address, start_ns, WIRE_CLAIMED, cookie))
+		return WIRE_NO;
+	wait->charged_ns = bpf_ktime_get_ns();
+	__sync_fetch_and_add(&wait->claimed, 1);
+	if (!is_under_way(wait, task))
+		send_wait(task_address, start_ns, WIRE_ENDED, 0);
+	return WIRE_YES;
+}

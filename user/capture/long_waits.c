@@ -1,0 +1,66 @@
+#include "capture/long_waits.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "system/procfs.h"
+
+#define KERNEL_BYTES (WIRE_KERNEL_FRAMES * sizeof(uint64_t))
+#define FOUND_SIZE (sizeof(struct wire_sample) + KERNEL_BYTES)
+
+struct claim {
+	struct job job;
+	const struct producer *producer;
+	uint64_t found[FOUND_SIZE / sizeof(uint64_t)];
+};
+
+/* A page at a time, since one absent page ends a read. */
+static void copy_stack(int32_t tid, struct wire_stack_copy *copy, uint8_t *bytes)
+{
+	for (uint64_t done = 0, page = 0; done < copy->size; page++) {
+		uint64_t address = copy->address + done;
+		size_t size = min_u64(WIRE_PAGE_SIZE - address % WIRE_PAGE_SIZE, copy->size - done);
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): another process's address */
+		struct iovec to = { bytes + done, size }, from = { (void *)address, size };
+
+		if (process_vm_readv(tid, &to, 1, &from, 1, 0) != (ssize_t)size)
+			copy->holes[page / 64] |= 1ULL << page % 64;
+		done += size;
+	}
+}
+
+/* The claim fails if the wait has ended, so the bytes that it carries are that wait's. */
+static void copy_and_claim(const struct producer *producer, const struct wire_sample *found)
+{
+	const struct wire_header *header = &found->header;
+	size_t head_size = sizeof(*found) + found->kernel_frames * sizeof(uint64_t);
+	size_t stack_size = min_u64(found->copies[0].size, producer__stack_limit(producer));
+	AUTO(close) int task = procfs__open_task(header->pid, header->tid);
+	AUTO(free)
+	struct wire_sample *sample = memcpy(xcalloc(1, head_size + stack_size), found, head_size);
+
+	sample->copies[0].size = stack_size;
+	copy_stack(header->tid, &sample->copies[0], (uint8_t *)sample + head_size);
+	if (task >= 0 && producer__ask(producer, WIRE_QUERY_CLAIM, task, header->time_ns,
+				       (uintptr_t)sample, 0) == WIRE_YES)
+		sample = NULL; /* NOLINT(clang-analyzer-unix.Malloc): the ring's reader frees it */
+}
+
+static void run(struct job *job, bool cancelled)
+{
+	AUTO(free) struct claim *claim = container_of(job, struct claim, job);
+
+	if (!cancelled)
+		copy_and_claim(claim->producer, (const void *)claim->found);
+}
+
+void long_waits__search(struct producer *producer, const struct wait_pass *pass, struct pool *pool)
+{
+	AUTO(fclose) FILE *found = producer__search_waits(producer, pass);
+	struct claim claim = { .job.run = run, .producer = producer };
+
+	while (found && fread(claim.found, sizeof(claim.found), 1, found))
+		pool__submit(pool, &((struct claim *)xmemdup(&claim, sizeof(claim)))->job);
+}

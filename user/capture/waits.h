@@ -1,0 +1,15 @@
+/* Turns the ring's records of waits into samples of blocked time. bpf/waits.h has the method. */
+#pragma once
+
+#include "capture/samples.h"
+
+struct waits;
+
+struct waits *waits__new(struct samples *samples, struct kernel_symbolizer *kernel,
+			 const struct model *model);
+void waits__free(struct waits *waits);
+
+/* A WIRE_WAIT, or a sample with WIRE_OFF_CPU. */
+void waits__record(struct waits *waits, const struct wire_header *header, bool suspect);
+/* Call now and then: forgets the threads that are gone. */
+void waits__tend(struct waits *waits);
