@@ -1,12 +1,15 @@
 """Drives build/truestack as a user would. Shared by the host tests and the VM tests."""
 
+import atexit
 import contextlib
 import functools
 import json
 import os
 import select
+import shutil
 import signal
 import subprocess
+import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +23,18 @@ TIME_LIMIT_S = 240 if IN_VM else 120
 # A workload spins for 150 ms of CPU time, which is 30 samples at the lowest rate that tests use.
 SPIN_MS = 150
 MIN_SAMPLES = 8
+
+
+def isolate():
+    """Keeps every test away from the user's caches and from debuginfod servers."""
+    folder = tempfile.mkdtemp(prefix="truestack-caches.")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    os.chmod(folder, 0o777)
+    os.environ.update(TRUESTACK_CACHE=f"{folder}/truestack", PERF_BUILDID_DIR=f"{folder}/perf")
+    os.environ.pop("DEBUGINFOD_URLS", None)
+
+
+isolate()
 
 
 def run(*argv, status=0, **options):

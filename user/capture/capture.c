@@ -1,7 +1,6 @@
 #include "capture/capture.h"
 
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
 
 #include "capture/drain.h"
@@ -11,6 +10,7 @@
 #include "capture/scope.h"
 #include "capture/snapshot.h"
 #include "capture/support.h"
+#include "store/io.h"
 #include "capture/text_watch.h"
 #include "capture/waits.h"
 
@@ -111,17 +111,6 @@ static void describe(struct capture *capture)
 	};
 }
 
-/* A descriptor is held for every mapped file. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit files;
-
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
-}
-
 int capture__new(const struct capture_options *options, struct catalog *catalog,
 		 struct capture **out)
 {
@@ -137,7 +126,7 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 	err = scope__new(&options->target, capture->cgroups, &capture->scope);
 	if (err)
 		return err;
-	raise_descriptor_limit();
+	raise_descriptor_limit(); /* one is held for every mapped file */
 	capture->tracker = tracker__new(&capture->hooks);
 	if (options->counter) {
 		capture->kernel_hooks =
@@ -158,6 +147,8 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 		kernel_symbolizer__watching(capture->kernel);
 	capture->snapshot_pool = pool__new();
 	capture->files = files__new(capture->producer, capture->file_pool);
+	if (options->save_files)
+		files__start_saving(capture->files);
 	err = drain__new(capture->producer, capture->files, &capture->drain);
 	if (err)
 		return err;
@@ -182,6 +173,7 @@ void capture__free(struct capture *capture)
 	text_watch__free(capture->text_watch);
 	kernel_text__free(capture->kernel_hooks.text);
 	tracker__free(capture->tracker);
+	files__finish_saving(capture->files);
 	if (pool__free(capture->file_pool) && snapshots_ended) {
 		files__free(capture->files);
 		producer__free(capture->producer);

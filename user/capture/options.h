@@ -32,6 +32,7 @@ struct capture_options {
 	uint64_t ring_size; /* 0 to suit the machine; rounded up to a power of two */
 	uint64_t stack_limit;
 	enum mapping_source mappings;
+	bool save_files; /* in the cache, if they are sampled and no path reaches them */
 };
 
 static inline bool target__is_tasks(const struct target *target)

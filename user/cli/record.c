@@ -131,6 +131,7 @@ int cmd_record(int argc, char **argv)
 	int status = 0, option;
 
 	live_options__init(&options, "cpu-clock");
+	options.capture.save_files = true;
 	while (!status &&
 	       (option = getopt_long(argc, argv, "+:o:hg" LIVE_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS,
 				     long_options, NULL)) != -1) {
