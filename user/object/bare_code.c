@@ -12,6 +12,7 @@
 struct loader {
 	struct bare_code *code;
 	struct elf_file *elf;
+	struct vaddr_range described;
 	size_t gaps_read;
 	uint64_t window_off, window_size;
 	uint8_t window[WINDOW_SIZE];
@@ -92,12 +93,16 @@ static void keep_region(struct loader *l, const struct eh_frame *eh, uint64_t st
 	if (start < *done || start + size < start)
 		return;
 	*done = start + size;
-	keep_gaps(l, eh, start, *done);
+	if (start < l->described.start)
+		keep_gaps(l, eh, start, min_u64(*done, l->described.start));
+	if (*done > l->described.end && l->described.end >= l->described.start)
+		keep_gaps(l, eh, max_u64(start, l->described.end), *done);
 }
 
-void bare_code__load(struct bare_code *code, struct elf_file *elf, const struct eh_frame *eh)
+void bare_code__load(struct bare_code *code, struct elf_file *elf, const struct eh_frame *eh,
+		     struct vaddr_range described)
 {
-	struct loader l = { .code = code, .elf = elf };
+	struct loader l = { .code = code, .elf = elf, .described = described };
 	uint64_t done = 0;
 
 	code->word = elf->word;

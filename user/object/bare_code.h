@@ -22,7 +22,13 @@ struct bare_code {
 	uint8_t word;
 };
 
-void bare_code__load(struct bare_code *code, struct elf_file *elf, const struct eh_frame *eh);
+struct vaddr_range {
+	uint64_t start, end;
+};
+
+/* Code in `described`, which may be empty, has rules from elsewhere. */
+void bare_code__load(struct bare_code *code, struct elf_file *elf, const struct eh_frame *eh,
+		     struct vaddr_range described);
 void bare_code__clear(struct bare_code *code);
 
 /* A cursor over the run that holds `vaddr`, standing at that address; empty if there is none. */

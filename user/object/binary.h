@@ -23,6 +23,8 @@ struct binary {
 	atomic_uint references;
 	uint64_t serial; /* never the same for two binaries of one source */
 	uint64_t size;
+	/* Stands in for a build-id, if the image has none. Set before `load` gives the image. */
+	struct build_id digest;
 };
 
 /* Both accept NULL. */

@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <errno.h>
 
+#include "object/packed.h"
+
 /* `vaddr` is the address of the field itself. An encoding that is not understood is an overrun. */
 static uint64_t read_pointer(struct cursor *c, uint8_t encoding, uint8_t word, uint64_t vaddr)
 {
@@ -72,13 +74,27 @@ static bool parse_augmentation(struct cursor *c, const char *letters, uint8_t wo
 	return !data.overrun;
 }
 
+static bool is_in_debug_frame(const struct eh_frame *eh, size_t at)
+{
+	return at >= eh->size - eh->debug_size;
+}
+
+/* Where the CIE of the entry at `at` is, or SIZE_MAX if the entry is no FDE. */
+static size_t cie_place(const struct eh_frame *eh, size_t at, uint32_t pointer)
+{
+	if (is_in_debug_frame(eh, at))
+		return pointer < eh->debug_size ? eh->size - eh->debug_size + pointer : SIZE_MAX;
+	return pointer && pointer <= at + 4 ? at + 4 - pointer : SIZE_MAX;
+}
+
 static bool parse_cie(const struct eh_frame *eh, size_t at, struct cie *cie)
 {
 	struct cursor c = entry_body(eh, at);
 	char letters[8];
 	size_t length = 0;
 
-	if (c.size > EH_FRAME_MAX_ENTRY || cursor__u32(&c) != 0)
+	if (c.size > EH_FRAME_MAX_ENTRY ||
+	    cursor__u32(&c) != (is_in_debug_frame(eh, at) ? DW_CIE_ID_32 : 0))
 		return false;
 	uint8_t version = cursor__u8(&c);
 
@@ -86,6 +102,8 @@ static bool parse_cie(const struct eh_frame *eh, size_t at, struct cie *cie)
 		if (++length == sizeof(letters))
 			return false;
 	}
+	if (version == 4 && cursor__u16(&c) != eh->word) /* the sizes of addresses and segments */
+		return false;
 	*cie = (struct cie){ .has_augmentation = letters[0] == 'z' };
 	cie->code_align = cursor__uleb(&c);
 	cie->data_align = cursor__sleb(&c);
@@ -93,22 +111,22 @@ static bool parse_cie(const struct eh_frame *eh, size_t at, struct cie *cie)
 	if (cie->has_augmentation ? !parse_augmentation(&c, letters + 1, eh->word, cie) : length)
 		return false;
 	cie->program = cursor__slice(&c, cursor__left(&c));
-	return !c.overrun && (version == 1 || version == 3);
+	return !c.overrun && (version == 1 || version == 3 || version == 4);
 }
 
 /* `cie_at` says which CIE `fde->cie` holds already: neighbours mostly share one. */
 static bool parse_fde(const struct eh_frame *eh, size_t at, struct fde *fde, size_t *cie_at)
 {
 	struct cursor c = entry_body(eh, at);
-	uint32_t back = cursor__u32(&c);
+	size_t wanted_at = cie_place(eh, at, cursor__u32(&c));
 
-	if (c.size > EH_FRAME_MAX_ENTRY || !back || back > at + 4)
+	if (c.size > EH_FRAME_MAX_ENTRY || wanted_at == SIZE_MAX)
 		return false;
-	if (*cie_at != at + 4 - back) {
+	if (*cie_at != wanted_at) {
 		*cie_at = SIZE_MAX;
-		if (!parse_cie(eh, at + 4 - back, &fde->cie))
+		if (!parse_cie(eh, wanted_at, &fde->cie))
 			return false;
-		*cie_at = at + 4 - back;
+		*cie_at = wanted_at;
 	}
 	fde->start = read_pointer(&c, fde->cie.encoding, eh->word, eh->vaddr + at + 8);
 	fde->size = read_pointer(&c, fde->cie.encoding & 0x0f, eh->word, 0);
@@ -210,6 +228,40 @@ void eh_frame__load(struct eh_frame *eh, struct elf_file *elf)
 		return;
 	eh->size = size;
 	build_index(eh, elf, section);
+}
+
+/* The FDE of a function that the linker dropped stays behind, with an address of zero. */
+static bool is_new_code(const struct eh_frame *eh, const struct fde *fde)
+{
+	const struct fde_range *next = eh_frame__next(eh, fde->start);
+
+	return fde->start && !eh_frame__find(eh, fde->start) &&
+	       (!next || next->start >= fde->start + fde->size);
+}
+
+void eh_frame__add_debug_frame(struct eh_frame *eh, struct elf_file *elf)
+{
+	const Elf64_Shdr *section = elf_file__section(elf, ".debug_frame");
+	size_t size = 0, at = eh->size, cie_at = SIZE_MAX;
+	AUTO(free) void *bytes = section ? packed__load(elf, section, &size) : NULL;
+	VEC(struct fde_range) added = { 0 };
+	struct fde fde = { 0 };
+
+	if (!bytes)
+		return;
+	eh->bytes = xreallocarray(eh->bytes, at + size + 1, 1);
+	memcpy(eh->bytes + at, bytes, size);
+	eh->size += size;
+	eh->debug_size = size;
+	for (struct cursor body; !(body = entry_body(eh, at)).overrun; at += 4 + body.size) {
+		if (eh->ranges.count + added.count < EH_FRAME_MAX_FDES &&
+		    parse_fde(eh, at, &fde, &cie_at) && is_new_code(eh, &fde))
+			vec_push(&added, (struct fde_range){ fde.start, fde.size, at });
+	}
+	vec_for_each(range, &added)
+		vec_push(&eh->ranges, *range);
+	vec_free(&added);
+	vec_sort(&eh->ranges, compare_ranges);
 }
 
 void eh_frame__clear(struct eh_frame *eh)

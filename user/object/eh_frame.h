@@ -1,4 +1,7 @@
-/* A copy of .eh_frame, and an index of its frame description entries (FDEs) by address. */
+/*
+ * A copy of .eh_frame and .debug_frame, and an index of their frame description entries (FDEs) by
+ * address.
+ */
 #pragma once
 
 #include "base/cursor.h"
@@ -17,6 +20,7 @@ struct fde_range {
 struct eh_frame {
 	uint8_t *bytes;
 	size_t size;
+	size_t debug_size; /* the end of `bytes` that is .debug_frame */
 	uint64_t vaddr;
 	uint8_t word;
 	VEC(struct fde_range) ranges; /* by start */
@@ -41,6 +45,8 @@ struct fde {
 
 /* Entries that cannot be parsed are left out. A failure is left in `elf->error`. */
 void eh_frame__load(struct eh_frame *eh, struct elf_file *elf);
+/* Adds the FDEs of code that has none yet. */
+void eh_frame__add_debug_frame(struct eh_frame *eh, struct elf_file *elf);
 void eh_frame__clear(struct eh_frame *eh);
 
 /* The range that holds `vaddr`, or NULL. */

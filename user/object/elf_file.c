@@ -67,6 +67,17 @@ void *elf_file__load(struct elf_file *elf, uint64_t file_off, uint64_t size)
 	return MOVE(bytes);
 }
 
+void *elf_file__load_extra(struct elf_file *elf, const Elf64_Shdr *section)
+{
+	if (elf->error || section->sh_size > elf->budget / 2)
+		return NULL;
+	void *bytes = elf_file__load(elf, section->sh_offset, section->sh_size);
+
+	if (elf->error == -EFBIG)
+		elf->error = 0;
+	return bytes;
+}
+
 static Elf64_Phdr parse_segment(struct cursor *c, uint8_t word)
 {
 	Elf64_Phdr segment = { .p_type = cursor__u32(c) };

@@ -36,6 +36,8 @@ void elf_file__close(struct elf_file *elf);
 bool elf_file__read(struct elf_file *elf, uint64_t file_off, void *bytes, uint64_t size);
 /* A copy, followed by a NUL, which the caller frees; or NULL. */
 void *elf_file__load(struct elf_file *elf, uint64_t file_off, uint64_t size);
+/* The same for a section that the file can do without: past a limit it sets no `error`. */
+void *elf_file__load_extra(struct elf_file *elf, const Elf64_Shdr *section);
 
 const char *elf_file__section_name(const struct elf_file *elf, const Elf64_Shdr *section);
 /* The first of that name with contents, or of that type; else NULL. */

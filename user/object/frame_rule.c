@@ -42,7 +42,7 @@ static enum rule_kind compact(const struct cfi_row *row, struct frame_rule *rule
 	return fits || (rule->flags & RULE_BARE) ? RULE_SIMPLE : RULE_COMPLEX;
 }
 
-/* Runtimes whose entries have no FDE to say so. musl's __clone makes calls only in the child. */
+/* Entries without an FDE, in musl and in Go before 1.18. A clone calls only in the child. */
 static bool is_named_entry(struct image *image, uint64_t file_off, bool in_call)
 {
 	static const char *const entries[] = { "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
@@ -154,6 +154,8 @@ static struct frame_rule derive(struct image *image, uint64_t file_off, bool in_
 	uint64_t vaddr;
 
 	if (!rule.word || !image__vaddr(image, file_off, &vaddr))
+		return rule;
+	if (go_table__rule(&image->go_table, vaddr, in_call, &rule))
 		return rule;
 	if (find_sigcontext(image, vaddr + in_call, &rule.cfa_offset)) {
 		rule.kind = RULE_SIGRETURN;

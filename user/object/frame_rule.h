@@ -10,15 +10,21 @@ enum rule_kind {
 	RULE_COMPLEX, /* ask image__cfi_row */
 	RULE_SIGRETURN, /* a signal trampoline without an FDE: a sigcontext is at SP + cfa_offset */
 	RULE_OUTERMOST, /* a process or thread entry */
+	/* Simple, once the stack pointer is moved to the stack that Go's runtime came from. */
+	RULE_TO_GOROUTINE,
+	RULE_TO_SCHEDULER,
+	RULE_TO_FRAME_POINTER,
+	RULE_UNKNOWABLE, /* in the middle of a change of stacks */
 	RULE_MALFORMED,
 };
 
-/* Each of these marks code without an FDE. */
+/* Each of these but the last marks code without an FDE. */
 enum rule_flag {
 	RULE_BARE = 1,
 	RULE_AT_ENTRY = 2, /* just past the file's entry point */
 	RULE_AFTER_CLONE = 4, /* parent and child both run here; the child has zero in %rax */
 	RULE_EXAMINED = 8, /* its instructions were at hand */
+	RULE_INJECTED = 16, /* a signal handler made up the call: its caller was interrupted */
 };
 
 #define RULE_SAVED_COUNT 6

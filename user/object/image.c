@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "object/image_parts.h"
+#include "object/packed.h"
 
 #define MAX_NOTES_SIZE (64 * KIB)
 
@@ -48,6 +49,34 @@ static void read_build_id(struct image *image, struct elf_file *elf)
 		read_notes(image, elf, section->sh_offset, section->sh_size, section->sh_addralign);
 }
 
+/* Fedora and its kin keep the local symbols in a small ELF file, compressed, in a section. */
+static void read_mini_debug_info(struct image *image, struct elf_file *elf)
+{
+	const Elf64_Shdr *section = elf_file__section(elf, ".gnu_debugdata");
+	size_t size = 0;
+	AUTO(free) void *bytes = section ? packed__load_xz(elf, section, &size) : NULL;
+	struct elf_file inner = { .fd = -1, .memory = bytes, .size = size };
+
+	if (bytes && !elf_file__open(&inner) && inner.machine == elf->machine)
+		symtab__add_elf(&image->symtab, &inner);
+	elf_file__close(&inner);
+}
+
+/* Go's table is an account of its code, so only what lies around that code is bare. */
+static void read_bare_code(struct image *image, struct elf_file *elf)
+{
+	const struct go_table *go = &image->go_table;
+	struct vaddr_range described = { 0 };
+
+	if (go->functions.count) {
+		const struct go_function *last = &go->functions.items[go->functions.count - 1];
+
+		described.start = go->text_vaddr + go->functions.items[0].start;
+		described.end = go->text_vaddr + last->start + last->size;
+	}
+	bare_code__load(&image->bare_code, elf, &image->eh_frame, described);
+}
+
 static int read_image(struct image *image, struct elf_file *elf)
 {
 	image->entry_vaddr = elf->entry_vaddr;
@@ -56,9 +85,14 @@ static int read_image(struct image *image, struct elf_file *elf)
 			vec_push(&image->code_segments, *segment);
 	}
 	read_build_id(image, elf);
+	symtab__add_elf(&image->symtab, elf);
 	if (elf_file__is_x86(elf))
 		eh_frame__load(&image->eh_frame, elf);
-	symtab__add_elf(&image->symtab, elf);
+	go_table__load(&image->go_table, elf);
+	/* Go's own .debug_frame is large, and blind to its changes of stack. */
+	if (elf_file__is_x86(elf) && !elf_file__section(elf, ".go.buildinfo"))
+		eh_frame__add_debug_frame(&image->eh_frame, elf);
+	read_mini_debug_info(image, elf);
 	if (elf->error)
 		return elf->error;
 	symtab__finish(&image->symtab, &image->eh_frame);
@@ -66,7 +100,7 @@ static int read_image(struct image *image, struct elf_file *elf)
 		symtab__add_vdso_bodies(&image->symtab, elf, &image->eh_frame);
 		symtab__add_plt(&image->symtab, elf);
 		symtab__finish(&image->symtab, &image->eh_frame);
-		bare_code__load(&image->bare_code, elf, &image->eh_frame);
+		read_bare_code(image, elf);
 	}
 	return elf->error;
 }
@@ -106,6 +140,7 @@ void image__free(struct image *image)
 	free(image->build_id);
 	symtab__clear(&image->symtab);
 	eh_frame__clear(&image->eh_frame);
+	go_table__clear(&image->go_table);
 	bare_code__clear(&image->bare_code);
 	free(image->rules);
 	free(image);
@@ -122,7 +157,8 @@ size_t image__memory(const struct image *image)
 	return sizeof(*image) + image->build_id_size + image->symtab.string_bytes +
 	       image->symtab.entries.count * sizeof(struct symtab_entry) + image->eh_frame.size +
 	       image->eh_frame.ranges.count * sizeof(struct fde_range) +
-	       image->bare_code.bytes.count +
+	       image->go_table.functions.count * sizeof(struct go_function) +
+	       image->go_table.bytes.count + image->bare_code.bytes.count +
 	       image->bare_code.runs.count * sizeof(struct bare_run) +
 	       image->rule_capacity * sizeof(struct cached_rule);
 }
@@ -150,12 +186,39 @@ static void settle_size(const struct image *image, struct symtab_entry *entry)
 	entry->flags &= ~SYMBOL_SIZELESS;
 }
 
+bool image__find_landmark(const struct image *image, enum landmark landmark, uint64_t *file_off)
+{
+	uint64_t vaddr = image->symtab.landmarks[landmark];
+
+	if (!vaddr || !image->code_segments.count)
+		return false;
+	*file_off =
+		vaddr - image->code_segments.items->p_vaddr + image->code_segments.items->p_offset;
+	return true;
+}
+
+/* Go's table comes before the symbols, so that stripping changes no name. */
+static bool find_go_symbol(const struct go_table *table, uint64_t file_off, uint64_t vaddr,
+			   struct image_symbol *symbol)
+{
+	const struct go_function *function = go_table__find(table, vaddr);
+
+	if (!function)
+		return false;
+	uint64_t into = vaddr - table->text_vaddr - function->start;
+
+	*symbol = (struct image_symbol){ go_table__name(table, function), file_off - into };
+	return into <= file_off && symbol->name[0];
+}
+
 bool image__find_symbol(struct image *image, uint64_t file_off, struct image_symbol *symbol)
 {
 	uint64_t vaddr;
 
 	if (!image__vaddr(image, file_off, &vaddr))
 		return false;
+	if (find_go_symbol(&image->go_table, file_off, vaddr, symbol))
+		return true;
 	struct symtab_entry *entry = symtab__find(&image->symtab, vaddr);
 
 	if (!entry)

@@ -14,6 +14,14 @@ struct image_symbol {
 	uint64_t start_off;
 };
 
+/* Exported symbols by which a language's runtime is known. */
+enum landmark {
+	LANDMARK_CPYTHON, /* its interpreter loop */
+	LANDMARK_HOTSPOT_FIELDS, /* the JVM's descriptions of its own structures */
+	LANDMARK_HOTSPOT_TYPES,
+	LANDMARK_COUNT
+};
+
 /*
  * Reads with pread and leaves `fd` open. Fails without a message: -ENOEXEC for what is not ELF or
  * is malformed, -EFBIG past a limit, another errno for a failed read. Any thread may call these.
@@ -29,3 +37,5 @@ size_t image__build_id(const struct image *image, const uint8_t **bytes);
 size_t image__memory(const struct image *image);
 /* The function that covers `file_off`. Never a neighbour: false if none does. */
 bool image__find_symbol(struct image *image, uint64_t file_off, struct image_symbol *symbol);
+/* The offset that the landmark would have if the file's first code segment reached that far. */
+bool image__find_landmark(const struct image *image, enum landmark landmark, uint64_t *file_off);

@@ -3,6 +3,7 @@
 
 #include "object/bare_code.h"
 #include "object/frame_rule.h"
+#include "object/go_table.h"
 #include "object/symtab.h"
 
 struct cached_rule {
@@ -17,6 +18,7 @@ struct image {
 	size_t build_id_size;
 	struct symtab symtab;
 	struct eh_frame eh_frame;
+	struct go_table go_table;
 	struct bare_code bare_code;
 
 	struct cached_rule *rules; /* direct-mapped */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "object/eh_frame.h"
+#include "object/image.h"
 
 #define SYMTAB_MAX_SYMBOLS (2U << 20)
 #define SYMTAB_MAX_NAME 4096 /* longer names are kept, but compared only this far */
@@ -30,6 +31,7 @@ struct symtab {
 	VEC(struct symtab_entry) entries;
 	VEC(char *) strings;
 	size_t string_bytes;
+	uint64_t landmarks[LANDMARK_COUNT]; /* ELF addresses, or 0 */
 };
 
 /* Takes over `strings`, which is freed with the table. */

@@ -52,11 +52,26 @@ static bool is_marker(const char *name, const Elf64_Sym *symbol)
 	       (ELF64_ST_TYPE(symbol->st_info) == STT_NOTYPE && (name[0] == '.' || name[0] == '$'));
 }
 
+static void note_landmark(struct symtab *symtab, const Elf64_Sym *symbol, const char *name)
+{
+	static const char *const names[LANDMARK_COUNT] = {
+		[LANDMARK_CPYTHON] = "_PyEval_EvalFrameDefault",
+		[LANDMARK_HOTSPOT_FIELDS] = "gHotSpotVMStructs",
+		[LANDMARK_HOTSPOT_TYPES] = "gHotSpotVMTypes",
+	};
+
+	for (size_t i = 0; symbol->st_shndx != SHN_UNDEF && i < LANDMARK_COUNT; i++) {
+		if (name[0] == names[i][0] && !strcmp(name, names[i]))
+			symtab->landmarks[i] = symbol->st_value;
+	}
+}
+
 static void add_symbol(struct symtab *symtab, struct elf_file *elf, const Elf64_Sym *symbol,
 		       char *name, uint16_t version)
 {
 	uint64_t room = min_u64(room_for(elf, symbol), UINT32_MAX);
 
+	note_landmark(symtab, symbol, name);
 	if (!room || is_marker(name, symbol))
 		return;
 	const char *at_sign = memchr(name, '@', strnlen(name, SYMTAB_MAX_NAME));

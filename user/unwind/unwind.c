@@ -1,96 +1,13 @@
 #include "unwind/unwind.h"
 
-#include "unwind/state.h"
+#include "unwind/walk.h"
 
 /* How far entry code moves the stack pointer, to align it and pass arguments, before it calls. */
 #define ENTRY_SLACK 64
 /* What a walk may spend on rules that were not cached. It bounds the time that one sample takes. */
 #define MAX_COST (4 * MIB)
-#define MAX_SEARCHED_WORDS 1024
-
-struct walk {
-	struct state state;
-	struct unwind_space *space;
-	bool doubted; /* a frame pointer may have led past a caller */
-	size_t cost, searched_words;
-};
 
 static const struct frame_rule NO_RULE;
-
-static bool is_code(struct walk *walk, uint64_t return_address)
-{
-	struct code_place place;
-
-	return return_address && walk->space->find(walk->space, return_address - 1, &place);
-}
-
-static bool holds_code_address(struct walk *walk, uint64_t slot)
-{
-	uint64_t value;
-
-	return state__read_word(&walk->state, slot, &value) && is_code(walk, value);
-}
-
-/* Whether the frame pointer leads to a saved frame pointer and a return address. */
-static bool has_frame_record(struct walk *walk)
-{
-	struct state *state = &walk->state;
-	uint64_t bp;
-
-	return state__reg(state, UNWIND_BP, &bp) && bp >= state->regs[UNWIND_SP] &&
-	       bp % state->word == 0 && holds_code_address(walk, bp + state->word);
-}
-
-/* A caller that the frame pointer skips has left its return address somewhere under it. */
-static bool may_skip_caller(struct walk *walk)
-{
-	const struct state *state = &walk->state;
-
-	for (uint64_t slot = state->regs[UNWIND_SP]; slot < state->regs[UNWIND_BP];
-	     slot += state->word) {
-		if (++walk->searched_words > MAX_SEARCHED_WORDS || holds_code_address(walk, slot))
-			return true;
-	}
-	return false;
-}
-
-/*
- * For code of which nothing is known. A function that has made a call is taken to have set up its
- * frame pointer. One that was interrupted may not have: its return address is then on top of the
- * stack, but so may a stale one be, and the two cannot be told apart. Code `is_suspect` if its
- * instructions were examined in vain: it is no compiler's ordinary output.
- */
-static bool step_by_frame_pointer(struct walk *walk, bool is_anonymous, bool is_suspect)
-{
-	struct state *state = &walk->state;
-	uint64_t sp = state->regs[UNWIND_SP], bp = state->regs[UNWIND_BP], top;
-	int16_t word = state->word;
-	struct frame_rule rule = {
-		.cfa_reg = UNWIND_BP,
-		.cfa_offset = 2 * word,
-		.saved = { -2 * word, RULE_LOST, RULE_LOST, RULE_LOST, RULE_LOST, RULE_LOST },
-	};
-
-	if (!state->in_call && sp != bp) {
-		if (!state__read_word(state, sp, &top))
-			return false;
-		if (top == bp && holds_code_address(walk, sp + word)) { /* just after the push */
-			rule = (struct frame_rule){ .cfa_reg = UNWIND_SP, .cfa_offset = 2 * word };
-			return state__step_simple(state, &rule);
-		}
-		if (is_code(walk, top) && is_anonymous && !has_frame_record(walk)) {
-			rule = (struct frame_rule){ .cfa_reg = UNWIND_SP, .cfa_offset = word };
-			return state__step_simple(state, &rule);
-		}
-		walk->doubted |= is_code(walk, top);
-	}
-	state->failure = STACK_NO_UNWIND_INFO;
-	if (has_frame_record(walk)) {
-		walk->doubted |= is_suspect && may_skip_caller(walk);
-		return state__step_simple(state, &rule);
-	}
-	return state->failure == STACK_BAD_FRAME ? state__fail(state, STACK_NO_UNWIND_INFO) : false;
-}
 
 /* Code just past an entry point may be another function, which has its caller on the stack. */
 static bool is_process_entry(const struct state *state, const struct frame_rule *rule)
@@ -155,6 +72,45 @@ static bool step_by_row(struct walk *walk, const struct code_place *place)
 	return state__step_row(&walk->state, &row);
 }
 
+static bool step_from(struct state *state, uint64_t sp, const struct frame_rule *rule)
+{
+	state->regs[UNWIND_SP] = sp;
+	return sp ? state__step_simple(state, rule) : state__fail(state, STACK_NO_UNWIND_INFO);
+}
+
+/* Go's call into C left the goroutine's stack where C's call back into Go took it up again. */
+static bool step_to_scheduler(struct walk *walk, const struct frame_rule *rule)
+{
+	struct state *state = &walk->state;
+	uint64_t sp = walk->scheduler_sp;
+
+	walk->goroutine_sp = state->regs[UNWIND_SP] + rule->cfa_offset;
+	if (sp && !state__read_word(state, sp, &walk->scheduler_sp))
+		return false;
+	return step_from(state, sp, rule);
+}
+
+static bool step_to_other_stack(struct walk *walk, const struct frame_rule *rule)
+{
+	uint64_t sp = walk->goroutine_sp;
+
+	if (rule->kind == RULE_TO_SCHEDULER)
+		return step_to_scheduler(walk, rule);
+	if (rule->kind == RULE_TO_GOROUTINE)
+		walk->goroutine_sp = 0;
+	else if (!state__reg(&walk->state, UNWIND_BP, &sp))
+		return false;
+	return step_from(&walk->state, sp, rule);
+}
+
+static bool step_simple(struct state *state, const struct frame_rule *rule)
+{
+	if (!state__step_simple(state, rule))
+		return false;
+	state->in_call = !(rule->flags & RULE_INJECTED);
+	return true;
+}
+
 /* Moves to the caller. False at the end of the walk, whole or not. */
 static bool step(struct walk *walk, const struct code_place *place)
 {
@@ -168,13 +124,21 @@ static bool step(struct walk *walk, const struct code_place *place)
 		return state__fail(state, STACK_TOO_DEEP);
 	switch (rule->kind) {
 	case RULE_SIMPLE:
-		return state__step_simple(state, rule);
+		return step_simple(state, rule);
+	case RULE_TO_GOROUTINE:
+	case RULE_TO_SCHEDULER:
+	case RULE_TO_FRAME_POINTER:
+		return step_to_other_stack(walk, rule);
+	case RULE_UNKNOWABLE:
+		return state__fail(state, STACK_NO_UNWIND_INFO);
 	case RULE_COMPLEX:
 		return step_by_row(walk, place);
 	case RULE_SIGRETURN:
 		return state__step_sigcontext(state, state->regs[UNWIND_SP] + rule->cfa_offset);
 	case RULE_NONE:
-		return step_by_frame_pointer(walk, !place->image, rule->flags & RULE_EXAMINED);
+		if (!place->image)
+			return walk__step_jit(walk);
+		return walk__step_by_frame_pointer(walk, false, rule->flags & RULE_EXAMINED);
 	default:
 		return state__fail(state, STACK_BAD_FRAME);
 	}
@@ -197,6 +161,8 @@ enum stack_end unwind(const struct unwind_input *input, struct unwind_space *spa
 	struct walk walk = {
 		.state = { .input = input, .word = input->is_32bit ? 4 : 8, .known = ~0U },
 		.space = space,
+		.goroutine_sp = input->goroutine_sp,
+		.scheduler_sp = input->scheduler_sp,
 	};
 
 	for (size_t i = 0; i < UNWIND_REG_COUNT; i++)
@@ -218,6 +184,7 @@ enum stack_end unwind(const struct unwind_input *input, struct unwind_space *spa
 			return STACK_TOO_DEEP;
 		if (!locate(&walk, &frames[*count]))
 			return STACK_NO_MAPPING;
+		walk.callee = &frames[*count - 1];
 		place = frames[(*count)++].place;
 	}
 	return walk.state.failure;

@@ -3,6 +3,7 @@
 
 #include "event/catalog.h"
 #include "object/image.h"
+#include "object/jit_frame.h"
 
 /* In DWARF's order for x86_64. A 32-bit thread uses the same slots: eax in UNWIND_AX, and so on. */
 enum unwind_reg {
@@ -39,6 +40,9 @@ struct unwind_input {
 	struct stack_copy copies[2];
 	uint64_t start_stack; /* the stack pointer with which the process began, or 0 */
 	uint64_t thread_stack; /* the one with which this thread began, at clone, or 0 */
+	uint64_t goroutine_sp, scheduler_sp; /* where Go's runtime last left each stack, or 0 */
+	const uint8_t *code; /* a copy of the bytes at the instruction pointer */
+	size_t code_size; /* may be 0 */
 };
 
 /* What is mapped at an address. */
@@ -61,6 +65,8 @@ struct unwind_frame {
 struct unwind_space {
 	/* False if no executable mapping holds the address. */
 	bool (*find)(struct unwind_space *space, uint64_t address, struct code_place *place);
+	/* For an address without an image. May be NULL. */
+	struct jit_frame (*describe)(struct unwind_space *space, uint64_t address);
 };
 
 /*

@@ -1,0 +1,141 @@
+/*
+ * Unwind rules for Go. The table of depths describes nearly every function. The exceptions are the
+ * runtime's few that move between a goroutine's stack and the scheduler's: for those, the code
+ * tells on which side of the move an instruction lies, and the name tells where the other stack is.
+ */
+#include "object/go_table.h"
+#include "object/stack_effect.h"
+
+struct place {
+	const char *name;
+	struct cursor code; /* the whole function; empty if it was not kept */
+	uint32_t next; /* the instruction that runs next, from the function's start */
+	int64_t depth;
+	uint8_t word;
+};
+
+static bool is_runtime(const char *name, const char *function)
+{
+	return !strncmp(name, "runtime.", 8) && !strcmp(name + 8, function);
+}
+
+static bool has_moved_by(const struct stack_effect *effect, int64_t distance)
+{
+	return term__equals(effect->regs[X86_SP], (struct term){ TERM_SUM, X86_SP, distance });
+}
+
+/* Reads the code in order, up to the place. `returned` tells that it lies past the main path. */
+static bool is_before_switch(const struct place *place, bool *returned)
+{
+	struct stack_effect effect = stack_effect__none(place->word);
+	struct cursor c = place->code;
+	struct x86_insn insn;
+
+	*returned = false;
+	while (c.at < place->next && x86__decode(&c, place->word, &insn)) {
+		stack_effect__apply(&effect, &insn);
+		*returned |= insn.flow == X86_RETURN;
+	}
+	return c.at == place->next && has_moved_by(&effect, -place->depth);
+}
+
+/* Whether the code runs straight to a return or a tail call, on the stack that it is on. */
+static bool is_after_switch(const struct place *place)
+{
+	struct stack_effect effect = stack_effect__none(place->word);
+	struct cursor c = place->code;
+	struct x86_insn insn;
+
+	cursor__seek(&c, place->next);
+	while (x86__decode(&c, place->word, &insn)) {
+		if (insn.flow == X86_RETURN || insn.flow == X86_JUMP_INDIRECT)
+			return has_moved_by(&effect, place->depth);
+		if (insn.flow != X86_NEXT && insn.flow != X86_BRANCH)
+			break;
+		stack_effect__apply(&effect, &insn);
+	}
+	return false;
+}
+
+static enum rule_kind classify_switch(const struct place *place, bool in_call)
+{
+	const char *name = place->name;
+	bool returned;
+
+	/* Parent and child share the first instructions after the system call. */
+	if (is_runtime(name, "clone"))
+		return in_call ? RULE_OUTERMOST : RULE_UNKNOWABLE;
+	if (is_before_switch(place, &returned))
+		return RULE_SIMPLE;
+	/* These start the scheduler's stack afresh, and never return. */
+	if (is_runtime(name, "mcall") || is_runtime(name, "morestack"))
+		return RULE_OUTERMOST;
+	if (is_runtime(name, "gogo") || !strcmp(name, "gogo"))
+		return RULE_UNKNOWABLE;
+	if (is_after_switch(place))
+		return RULE_SIMPLE;
+	if (is_runtime(name, "cgocallback"))
+		return RULE_TO_SCHEDULER;
+	if (!returned && (is_runtime(name, "systemstack") || is_runtime(name, "asmcgocall")))
+		return RULE_TO_GOROUTINE;
+	return place->depth > 0 && place->word == 8 ? RULE_TO_FRAME_POINTER : RULE_UNKNOWABLE;
+}
+
+/* A handler returns to the trampoline's first byte, so `vaddr` is the next instruction. */
+static bool is_sigreturn(const struct go_table *table, uint64_t vaddr)
+{
+	const struct go_function *function = go_table__find(table, vaddr);
+	const char *name = function ? go_table__name(table, function) : "";
+
+	return is_runtime(name, "sigreturn") || is_runtime(name, "sigreturn__sigaction");
+}
+
+static void describe_frame(struct frame_rule *rule, int64_t depth, bool in_call)
+{
+	rule->cfa_reg = REG_NUM_SP;
+	rule->cfa_offset = (int32_t)depth + rule->word;
+	for (size_t i = 0; i < RULE_SAVED_COUNT; i++)
+		rule->saved[i] = RULE_LOST;
+	/* A function with a frame saves the frame pointer at its top, before it calls. */
+	if (rule->word == 8 && (in_call || !depth))
+		rule->saved[0] = depth ? -16 : 0;
+}
+
+bool go_table__rule(const struct go_table *table, uint64_t vaddr, bool in_call,
+		    struct frame_rule *rule)
+{
+	const struct go_function *function = go_table__find(table, vaddr);
+
+	if (is_sigreturn(table, vaddr + in_call)) {
+		rule->kind = RULE_SIGRETURN;
+		rule->cfa_offset = table->word == 8 ? 40 : 160;
+		return true;
+	}
+	if (!function)
+		return false;
+	uint32_t into = vaddr - table->text_vaddr - function->start;
+	struct place place = {
+		.name = go_table__name(table, function),
+		.code = cursor__over(table->bytes.items + function->code_at,
+				     function->code_at ? function->size : 0),
+		.next = into + in_call,
+		.depth = go_table__depth(table, function, into, &rule->cost),
+		.word = table->word,
+	};
+
+	if ((function->flags & GO_TOP_FRAME) && !is_runtime(place.name, "sigtramp"))
+		rule->kind = RULE_OUTERMOST;
+	else if (place.depth < 0 || place.depth > INT32_MAX / 2)
+		rule->kind = RULE_UNKNOWABLE;
+	else if (function->flags & GO_WRITES_SP)
+		rule->kind = classify_switch(&place, in_call);
+	else
+		rule->kind = RULE_SIMPLE;
+	rule->cost += place.code.size;
+	if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_UNKNOWABLE)
+		return true;
+	describe_frame(rule, rule->kind == RULE_TO_FRAME_POINTER ? 8 : place.depth, in_call);
+	if (is_runtime(place.name, "asyncPreempt") || is_runtime(place.name, "sigpanic0"))
+		rule->flags = RULE_INJECTED;
+	return true;
+}

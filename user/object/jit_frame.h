@@ -1,0 +1,18 @@
+/* What a runtime tells about a frame of the code that it made. */
+#pragma once
+
+#include <stdint.h>
+
+enum jit_frame_kind {
+	JIT_FRAME_UNKNOWN, /* taken to keep a frame pointer */
+	JIT_FRAME_SUSPECT, /* unknown, in a runtime that may keep none */
+	JIT_FRAME_SIZED, /* of one size, with the caller's frame pointer under the return address */
+	JIT_FRAME_INTERPRETED, /* HotSpot's: the caller's stack pointer is under the frame pointer
+				*/
+};
+
+struct jit_frame {
+	enum jit_frame_kind kind;
+	uint32_t size; /* with the return address */
+	uint64_t body; /* the address from which the frame has that size; 0 if unknown */
+};
