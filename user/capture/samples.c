@@ -12,6 +12,8 @@ struct samples {
 	struct cgroups *cgroups;
 	struct user_symbolizer *user;
 	struct kernel_symbolizer *kernel;
+	struct jit *jit;
+	struct jit_sample current;
 };
 
 struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
@@ -19,7 +21,9 @@ struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
 {
 	struct samples *samples = xmalloc(sizeof(*samples));
 
-	*samples = (struct samples){ tracker, cgroups, user_symbolizer__new(catalog), kernel };
+	*samples = (struct samples){ tracker, cgroups, user_symbolizer__new(catalog), kernel,
+				     jit__new() };
+	user_symbolizer__use_jit(samples->user, samples->jit, &samples->current);
 	return samples;
 }
 
@@ -28,7 +32,13 @@ void samples__free(struct samples *samples)
 	if (!samples)
 		return;
 	user_symbolizer__free(samples->user);
+	jit__free(samples->jit);
 	free(samples);
+}
+
+struct jit *samples__jit(const struct samples *samples)
+{
+	return samples->jit;
 }
 
 static void describe_input(const struct wire_sample *sample, struct unwind_input *input)
@@ -40,6 +50,10 @@ static void describe_input(const struct wire_sample *sample, struct unwind_input
 	input->in_syscall = sample->header.flags & WIRE_IN_SYSCALL;
 	input->start_stack = sample->start_stack;
 	input->thread_stack = sample->thread_stack;
+	input->goroutine_sp = sample->goroutine_sp;
+	input->scheduler_sp = sample->scheduler_sp;
+	input->code = sample->code;
+	input->code_size = sample->code_size;
 	for (size_t i = 0; i < ARRAY_SIZE(sample->copies); i++) {
 		const struct wire_stack_copy *copy = &sample->copies[i];
 
@@ -52,12 +66,17 @@ static void describe_input(const struct wire_sample *sample, struct unwind_input
 static uint32_t user_stack(struct samples *samples, const struct wire_sample *sample, bool suspect,
 			   enum stack_end *end)
 {
+	const struct wire_header *header = &sample->header;
 	const struct space nothing = { 0 }, *space = &nothing;
 	struct unwind_input input = { 0 };
 	bool complete = true;
 
-	if (sample->header.pid != PID_OUTSIDE)
+	samples->current = (struct jit_sample){ header->pid, header->tid, header->time_ns };
+	if (header->pid != PID_OUTSIDE) {
 		space = tracker__space(samples->tracker, sample, &complete);
+		samples->current.space =
+			model__process(tracker__model(samples->tracker), header->pid)->space;
+	}
 	describe_input(sample, &input);
 	return user_symbolizer__stack(samples->user, suspect ? &nothing : space,
 				      complete && !suspect ? MISS_NO_MAPPING : MISS_LOST_EVENTS,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/tracker.h"
+#include "jit/jit.h"
 #include "symbolize/kernel.h"
 #include "system/cgroup.h"
 
@@ -11,6 +12,8 @@ struct samples;
 struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
 			     struct cgroups *cgroups, struct kernel_symbolizer *kernel);
 void samples__free(struct samples *samples);
+/* What names JIT code. It needs tending. */
+struct jit *samples__jit(const struct samples *samples);
 
 /* If `suspect`, the model may be wrong about this process, and user frames get no names. */
 void samples__record(struct samples *samples, const struct wire_sample *sample, bool suspect);

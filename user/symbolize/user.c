@@ -10,6 +10,8 @@ struct user_symbolizer {
 	const struct space *space; /* during a walk */
 	const struct mapping *recent; /* the previous frame's, which usually holds the next too */
 	struct catalog *catalog;
+	struct jit *jit; /* may be NULL */
+	const struct jit_sample *sample;
 	struct frame_memo memo;
 	struct unwind_frame frames[STACK_MAX_FRAMES];
 };
@@ -41,6 +43,8 @@ static uint32_t add_dso(struct catalog *catalog, const struct mapped_file *file,
 	dso.path = catalog__add_string(catalog, file->path);
 	if (image && (dso.build_id.size = min_u64(image__build_id(image, &build_id), BUILD_ID_MAX)))
 		memcpy(dso.build_id.bytes, build_id, dso.build_id.size);
+	else if (image)
+		dso.build_id = file->binary->digest;
 	return catalog__add_dso(catalog, &dso);
 }
 
@@ -76,15 +80,29 @@ static uint64_t file_offset(const struct mapping *mapping, uint64_t address)
 	return address - mapping->start + mapping->offset;
 }
 
+/* .NET and others write their code through a second mapping of a memfd. */
+static bool find_jit_code(struct user_symbolizer *symbolizer, const struct mapping *mapping,
+			  uint64_t address, struct jit_code *code)
+{
+	const char *path = mapping->file->path;
+
+	return symbolizer->jit && symbolizer->sample->space &&
+	       (!strcmp(path, "//anon") || !strncmp(path, "/memfd:", strlen("/memfd:"))) &&
+	       jit__find(symbolizer->jit, symbolizer->sample, address, code);
+}
+
 uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct mapping *mapping,
 				uint64_t address)
 {
 	enum miss why = MISS_NONE;
 	struct image *image = image_of(mapping->file, &why);
+	struct jit_code code;
 
 	frame_memo__follow(&symbolizer->memo, symbolizer->catalog);
 	if (image)
 		return named_frame(symbolizer, mapping->file, image, file_offset(mapping, address));
+	if (find_jit_code(symbolizer, mapping, address, &code))
+		return jit_code__frame(&code, address, symbolizer->catalog);
 	struct frame frame = {
 		.dso = add_dso(symbolizer->catalog, mapping->file, NULL),
 		.offset = why == MISS_ANONYMOUS ? address : file_offset(mapping, address),
@@ -107,6 +125,25 @@ static bool find_place(struct unwind_space *lookup, uint64_t address, struct cod
 					      .file_off = file_offset(mapping, address),
 					      .cookie = (void *)mapping };
 	return mapping;
+}
+
+static struct jit_frame describe_frame(struct unwind_space *lookup, uint64_t address)
+{
+	struct user_symbolizer *symbolizer = container_of(lookup, struct user_symbolizer, lookup);
+	struct jit_code code = { 0 };
+	struct code_place place;
+
+	if (find_place(lookup, address, &place))
+		find_jit_code(symbolizer, place.cookie, address, &code);
+	return code.frame;
+}
+
+void user_symbolizer__use_jit(struct user_symbolizer *symbolizer, struct jit *jit,
+			      const struct jit_sample *sample)
+{
+	symbolizer->jit = jit;
+	symbolizer->sample = sample;
+	symbolizer->lookup.describe = describe_frame;
 }
 
 uint32_t user_symbolizer__stack(struct user_symbolizer *symbolizer, const struct space *space,

@@ -1,6 +1,7 @@
 /* From a sample's registers and stack bytes to a named stack in the catalog. */
 #pragma once
 
+#include "jit/jit.h"
 #include "model/space.h"
 #include "unwind/unwind.h"
 
@@ -10,6 +11,13 @@ struct user_symbolizer;
 struct user_symbolizer *user_symbolizer__new(struct catalog *catalog);
 void user_symbolizer__free(struct user_symbolizer *symbolizer);
 DEFINE_AUTO(user_symbolizer__free, struct user_symbolizer)
+
+/*
+ * From here on, code that is in no file is named by `jit`, as of the sample that `sample` then
+ * describes; while its `space` is NULL, not at all. Both must outlive the symbolizer.
+ */
+void user_symbolizer__use_jit(struct user_symbolizer *symbolizer, struct jit *jit,
+			      const struct jit_sample *sample);
 
 /* The frame at an address of the mapping. Loads the mapping's file if need be. */
 uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct mapping *mapping,

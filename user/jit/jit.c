@@ -1,0 +1,304 @@
+#include "jit/jit.h"
+
+#include <stdatomic.h>
+
+#include "base/log.h"
+#include "base/pool.h"
+#include "base/thread.h"
+#include "jit/runtime.h"
+
+/* The caller waits for one process, or for all, this long at a stretch and for this share in all.
+ */
+#define OWN_PATIENCE_NS NS_PER_SEC
+#define OWN_SHARE 4
+#define TOTAL_PATIENCE_NS (3 * NS_PER_SEC)
+#define TOTAL_SHARE 2
+#define TEND_POOL_NS (25 * NS_PER_MS)
+
+struct patience {
+	uint64_t used_ns, counted_ns;
+};
+
+struct process_code {
+	struct job job;
+	struct jit *jit;
+	atomic_bool busy; /* a job is under way, and `runtime` is its alone */
+	struct runtime runtime;
+	/* The rest is the caller's thread's. */
+	uint64_t space, first_ns, last_ns;
+	struct patience patience;
+	size_t memory;
+	bool owes_names; /* its jitdump may yet name a frame that went without */
+	bool is_dropped;
+	struct process_code *earlier; /* with the same pid, among those that owe names */
+};
+
+struct jit {
+	struct pool *pool;
+	pthread_mutex_t lock;
+	pthread_cond_t finished;
+	struct u64map running, owing; /* by pid */
+	VEC(struct process_code *) leaving; /* to be freed when their jobs end */
+	struct patience patience;
+	size_t memory;
+	bool keeps_late_names;
+};
+
+static void run_read(struct job *job, bool cancelled)
+{
+	struct process_code *process = container_of(job, struct process_code, job);
+	struct jit *jit = process->jit;
+
+	if (!cancelled)
+		runtime__read(&process->runtime);
+	LOCKED(&jit->lock);
+
+	process->busy = false;
+	pthread_cond_broadcast(&jit->finished);
+}
+
+static void run_free(struct job *job, bool cancelled)
+{
+	struct process_code *process = container_of(job, struct process_code, job);
+
+	runtime__release(&process->runtime);
+	free(process);
+}
+
+static void start_read(struct process_code *process)
+{
+	process->busy = true;
+	process->job.run = run_read;
+	pool__submit(process->jit->pool, &process->job);
+}
+
+static void wait_for(struct process_code *process, uint64_t deadline_ns)
+{
+	struct jit *jit = process->jit;
+	LOCKED(&jit->lock);
+
+	for (uint64_t now; process->busy && (now = monotonic_ns()) < deadline_ns;) {
+		wait_until(&jit->finished, &jit->lock, min_u64(deadline_ns, now + TEND_POOL_NS));
+		pool__tend(jit->pool);
+	}
+}
+
+static uint64_t patience_left(struct patience *patience, uint64_t now, uint64_t most_ns,
+			      unsigned int share)
+{
+	patience->used_ns -= min_u64(patience->used_ns, (now - patience->counted_ns) / share);
+	patience->counted_ns = now;
+	return most_ns - min_u64(patience->used_ns, most_ns);
+}
+
+static void read_and_wait(struct jit *jit, struct process_code *process)
+{
+	uint64_t now = monotonic_ns();
+	uint64_t own = patience_left(&process->patience, now, OWN_PATIENCE_NS, OWN_SHARE);
+	uint64_t total = patience_left(&jit->patience, now, TOTAL_PATIENCE_NS, TOTAL_SHARE);
+
+	start_read(process);
+	wait_for(process, now + min_u64(own, total));
+	uint64_t waited = monotonic_ns() - now;
+
+	process->patience.used_ns += waited;
+	jit->patience.used_ns += waited;
+}
+
+static void retire(struct jit *jit, int32_t pid, struct process_code *process)
+{
+	u64map__remove(&jit->running, pid);
+	if (!process->owes_names) {
+		vec_push(&jit->leaving, process);
+		return;
+	}
+	process->earlier = u64map__get_pointer(&jit->owing, pid);
+	u64map__set_pointer(&jit->owing, pid, process);
+}
+
+static struct process_code *process_of(struct jit *jit, const struct jit_sample *sample)
+{
+	struct process_code *process = u64map__get_pointer(&jit->running, sample->pid);
+
+	if (process && process->space == sample->space->id)
+		return process;
+	if (process)
+		retire(jit, sample->pid, process);
+	process = xcalloc(1, sizeof(*process));
+	process->jit = jit;
+	process->space = sample->space->id;
+	process->first_ns = sample->time_ns;
+	runtime__init(&process->runtime, sample->time_ns);
+	u64map__set_pointer(&jit->running, sample->pid, process);
+	return process;
+}
+
+/* The process whose growth passes the limit is the one that goes without. */
+static void count_memory(struct jit *jit, struct process_code *process, int32_t pid)
+{
+	size_t before = process->memory;
+
+	process->memory = runtime__memory(&process->runtime);
+	jit->memory += process->memory - before;
+	if (jit->memory <= JIT_MAX_MEMORY || process->memory <= max_u64(before, MIB))
+		return;
+	log_warning("JIT names take too much memory; process %d has none from here on", pid);
+	code_table__clear(&process->runtime.map.table);
+	code_table__clear(&process->runtime.dump.table);
+	jit->memory -= process->memory;
+	process->memory = 0;
+	process->is_dropped = true;
+	process->owes_names = false;
+}
+
+bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t address,
+	       struct jit_code *code)
+{
+	struct sighting sighting = { sample->pid, sample->tid, sample->time_ns,
+				     sample->space->exec_ns };
+	struct process_code *process = process_of(jit, sample);
+	struct runtime *runtime = &process->runtime;
+
+	process->first_ns = min_u64(process->first_ns, sample->time_ns);
+	process->last_ns = max_u64(process->last_ns, sample->time_ns);
+	if (!process->busy && !process->is_dropped &&
+	    runtime__prepare(runtime, &sighting, &sample->space->mappings, address))
+		read_and_wait(jit, process);
+	/* A job does not write to `jvm_tables` or `dump_end`. */
+	code->frame = (struct jit_frame){ runtime->jvm_tables.fields ? JIT_FRAME_SUSPECT
+								     : JIT_FRAME_UNKNOWN };
+	if (!process->busy && !process->is_dropped) {
+		count_memory(jit, process, sample->pid);
+		if (runtime__find(runtime, address, sample->time_ns, code))
+			return true;
+	}
+	process->owes_names = jit->keeps_late_names && runtime->dump_end && !process->is_dropped;
+	return false;
+}
+
+uint32_t jit_code__frame(const struct jit_code *code, uint64_t address, struct catalog *catalog)
+{
+	struct dso dso = { .name = catalog__add_string(catalog, "[JIT]"),
+			   .path = catalog__add_string(catalog, "//anon"),
+			   .kind = DSO_ANON };
+	struct symbol symbol = { .dso = catalog__add_dso(catalog, &dso), .start = code->start };
+
+	symbol.name = catalog__add_string(catalog, code->name);
+	return catalog__add_frame(
+		catalog,
+		&(struct frame){ symbol.dso, catalog__add_symbol(catalog, &symbol), address });
+}
+
+/* With no model, every process has ended. */
+static void retire_ended(struct jit *jit, const struct model *model)
+{
+	VEC(int32_t) ended = { 0 };
+
+	u64map_for_each(entry, &jit->running) {
+		const struct process *live = model ? model__process(model, entry->key) : NULL;
+		const struct process_code *process = entry->pointer;
+
+		if (!live || live->space->id != process->space)
+			vec_push(&ended, entry->key);
+	}
+	vec_for_each(pid, &ended)
+		retire(jit, *pid, u64map__get_pointer(&jit->running, *pid));
+	vec_free(&ended);
+}
+
+/* Closing a file can block too, so it is a job. */
+static void free_leaving(struct jit *jit)
+{
+	size_t kept = 0;
+
+	vec_for_each(it, &jit->leaving) {
+		struct process_code *process = *it;
+
+		if (process->busy) {
+			jit->leaving.items[kept++] = process;
+			continue;
+		}
+		jit->memory -= process->memory;
+		process->job.run = run_free;
+		pool__submit(jit->pool, &process->job);
+	}
+	jit->leaving.count = kept;
+}
+
+void jit__tend(struct jit *jit, const struct model *model)
+{
+	retire_ended(jit, model);
+	free_leaving(jit);
+	pool__tend(jit->pool);
+}
+
+void jit__keep_late_names(struct jit *jit)
+{
+	jit->keeps_late_names = true;
+}
+
+bool jit__finish(struct jit *jit)
+{
+	bool has_names = false;
+
+	retire_ended(jit, NULL);
+	u64map_for_each(entry, &jit->owing) {
+		for (struct process_code *it = entry->pointer; it; it = it->earlier) {
+			wait_for(it, monotonic_ns() + OWN_PATIENCE_NS);
+			if (it->busy || jit->memory > JIT_MAX_MEMORY)
+				continue;
+			start_read(it);
+			wait_for(it, monotonic_ns() + TOTAL_PATIENCE_NS);
+			if (it->busy)
+				continue;
+			count_memory(jit, it, entry->key);
+			has_names |= it->runtime.dump.table.ranges.count > 0;
+		}
+	}
+	return has_names;
+}
+
+bool jit__has_late_names(const struct jit *jit, int32_t pid)
+{
+	return u64map__get_pointer(&jit->owing, pid);
+}
+
+bool jit__find_late(const struct jit *jit, int32_t pid, uint64_t time_ns, uint64_t address,
+		    struct jit_code *code)
+{
+	for (struct process_code *it = u64map__get_pointer(&jit->owing, pid); it;
+	     it = it->earlier) {
+		if (time_ns >= it->first_ns && time_ns <= it->last_ns)
+			return !it->busy &&
+			       code_log__find(&it->runtime.dump, address, time_ns, code);
+	}
+	return false;
+}
+
+struct jit *jit__new(void)
+{
+	struct jit *jit = xcalloc(1, sizeof(*jit));
+
+	jit->pool = pool__new();
+	return jit;
+}
+
+void jit__free(struct jit *jit)
+{
+	if (!jit)
+		return;
+	retire_ended(jit, NULL);
+	u64map_for_each(entry, &jit->owing) {
+		for (struct process_code *it = entry->pointer; it; it = it->earlier)
+			vec_push(&jit->leaving, it);
+	}
+	free_leaving(jit);
+	if (!pool__free(jit->pool))
+		return;
+	vec_for_each(it, &jit->leaving)
+		run_free(&(*it)->job, true);
+	vec_free(&jit->leaving);
+	u64map__clear(&jit->running);
+	u64map__clear(&jit->owing);
+	free(jit);
+}

@@ -1,0 +1,44 @@
+/*
+ * Names for code that running processes have made, from their perf maps, their jitdumps and the
+ * JVM's code cache. All reading is done on other threads. The caller's waits for it, since a name
+ * is only right if it was looked up after the sample; but only for a bounded share of its time.
+ * Call from one thread.
+ */
+#pragma once
+
+#include "jit/code_table.h"
+#include "model/model.h"
+
+#define JIT_MAX_MEMORY (512 * MIB) /* for all processes */
+
+struct jit_sample {
+	int32_t pid, tid;
+	uint64_t time_ns;
+	const struct address_space *space;
+};
+
+struct jit;
+
+struct jit *jit__new(void);
+void jit__free(struct jit *jit);
+DEFINE_AUTO(jit__free, struct jit)
+
+/* Sets `code->frame` even if it finds no name. The name is valid until the next call. */
+bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t address,
+	       struct jit_code *code);
+/* The frame of such code. */
+uint32_t jit_code__frame(const struct jit_code *code, uint64_t address, struct catalog *catalog);
+/* Call a few times a second: lets go of the processes that have left the model. */
+void jit__tend(struct jit *jit, const struct model *model);
+
+/*
+ * A jitdump is mostly buffered, and complete only when its process ends. A caller that can go over
+ * its samples again asks first that such files be kept, and after the last sample finishes.
+ */
+void jit__keep_late_names(struct jit *jit);
+/* True if there may be names now that jit__find could not give. */
+bool jit__finish(struct jit *jit);
+bool jit__find_late(const struct jit *jit, int32_t pid, uint64_t time_ns, uint64_t address,
+		    struct jit_code *code);
+/* Whether jit__find_late has anything for the process. */
+bool jit__has_late_names(const struct jit *jit, int32_t pid);
