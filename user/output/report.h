@@ -1,24 +1,31 @@
 /* The views of `truestack report`. Each format has a writer with all of them. */
 #pragma once
 
+#include "event/source.h"
+#include "output/screen.h"
+#include "profile/function_view.h"
 #include "profile/rows.h"
 #include "profile/stats.h"
 #include "profile/tasks.h"
-#include "recording/reader.h"
 
 /* What every view may say about the recording as a whole. */
 struct overview {
 	const struct source_info *info;
 	const struct read_outcome *outcome;
-	const struct stats_counts *counts; /* of the samples that passed the filter */
-	uint64_t filtered_out;
+	const struct stats_counts *counts, *waits; /* of the samples that passed the filter */
+	uint64_t filtered_out, waits_filtered_out;
+	const struct blind_spots *spots; /* of this view; NULL if it looks for none */
 };
 
 /* Write errors are left in the stream. */
 struct report_writer {
-	void (*rows)(FILE *out, const struct overview *overview, const struct rows *rows);
-	void (*tasks)(FILE *out, const struct task_list *tasks, bool with_mappings);
-	void (*stats)(FILE *out, const struct overview *overview);
+	void (*rows)(struct screen *screen, const struct overview *overview,
+		     const struct rows *rows);
+	void (*function)(struct screen *screen, const struct overview *overview,
+			 const struct function_view *view);
+	void (*tasks)(struct screen *screen, const struct overview *overview,
+		      const struct task_list *tasks, bool with_mappings);
+	void (*stats)(struct screen *screen, const struct overview *overview);
 };
 
 extern const struct report_writer report_as_text, report_as_json;
@@ -37,4 +44,12 @@ static inline bool overview__has_several_events(const struct overview *overview,
 {
 	return overview->info->counter_count > 1 ||
 	       (rows->count && rows->items[rows->count - 1].labels.counter);
+}
+
+static inline bool overview__has_off_cpu(const struct overview *overview)
+{
+	for (uint32_t i = 0; i < overview->info->counter_count; i++)
+		if (source_info__is_off_cpu(overview->info, i))
+			return true;
+	return false;
 }

@@ -1,5 +1,6 @@
 #include "output/json.h"
 #include "output/report.h"
+#include "store/build_id.h"
 
 static void end_document(struct json *json)
 {
@@ -7,12 +8,81 @@ static void end_document(struct json *json)
 	fputc('\n', json->out);
 }
 
-static void put_row(struct json *json, const struct rows *rows, const struct row *row,
-		    const char *event)
+/* The key for the sum of a counter's periods; NULL where the number of samples says it all. */
+static const char *weight_key(const struct overview *overview, uint32_t counter, bool uneven)
+{
+	if (source_info__is_off_cpu(overview->info, counter))
+		return "blocked_ns";
+	return uneven ? "period" : NULL;
+}
+
+static void put_self(struct json *json, struct amount amount, const char *weight)
+{
+	json__u64(json, "samples", amount.samples);
+	if (weight)
+		json__u64(json, weight, amount.period);
+}
+
+static void put_amount(struct json *json, const char *key, struct amount amount, const char *weight)
+{
+	char weighted_key[64];
+
+	json__u64(json, key, amount.samples);
+	if (!weight)
+		return;
+	snprintf(weighted_key, sizeof(weighted_key), "%s_%s", key, weight);
+	json__u64(json, weighted_key, amount.period);
+}
+
+static void put_spots(struct json *json, const char *key, const struct overview *overview)
+{
+	if (!overview->spots)
+		return;
+	json__open(json, key, '[');
+	vec_for_each(spot, overview->spots) {
+		json__open(json, NULL, '{');
+		json__string(json, "dso", spot->name);
+		json__string(json, "path", spot->path);
+		json__string(json, "build_id", build_id__format(&spot->build_id).text);
+		json__u64(json, "samples", spot->samples);
+		if (spot->lack != LACK_LINE)
+			json__u64(json, "self", spot->self);
+		if (overview__has_off_cpu(overview))
+			json__u64(json, "off_cpu_samples", spot->waits);
+		json__string(json, "reason", spot->reason);
+		json__string(json, "fix", spot->fix);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
+
+/* Leaves the object open, for more. */
+static void open_waits(struct json *json, const struct overview *overview)
+{
+	json__open(json, "off_cpu", '{');
+	json__u64(json, "samples", overview->waits->samples);
+	json__u64(json, "blocked_ns", overview->waits->period);
+}
+
+static void start_document(struct json *json, const struct overview *overview)
 {
 	json__open(json, NULL, '{');
-	if (event)
-		json__string(json, "event", event);
+	json__u64(json, "samples", overview->counts->samples);
+	if (overview__has_off_cpu(overview)) {
+		open_waits(json, overview);
+		json__close(json, '}');
+	}
+}
+
+static void put_row(struct json *json, const struct overview *overview, const struct rows *rows,
+		    const struct row *row)
+{
+	uint32_t counter = row->labels.counter;
+	const char *weight = weight_key(overview, counter, rows->uneven[counter]);
+
+	json__open(json, NULL, '{');
+	if (overview__has_several_events(overview, rows))
+		json__string(json, "event", overview->info->counters[counter] ?: "");
 	for (size_t i = 0; i < rows->keys.count; i++) {
 		enum key key = rows->keys.items[i];
 
@@ -20,32 +90,101 @@ static void put_row(struct json *json, const struct rows *rows, const struct row
 			json__i64(json, key__name(key), row__number(row, key));
 		else
 			json__string(json, key__name(key), row__text(row, key));
+		if (key == KEY_SRCLINE) {
+			json__string(json, "file", row->file);
+			json__u64(json, "line", row->line);
+		}
 	}
-	json__u64(json, "samples", row->samples);
+	put_self(json, row__self(row), weight);
 	if (rows->children)
-		json__u64(json, "total", row->total);
+		put_amount(json, "total", row__total(row), weight);
 	json__close(json, '}');
 }
 
-static void write_rows(FILE *out, const struct overview *overview, const struct rows *rows)
+static void write_rows(struct screen *screen, const struct overview *overview,
+		       const struct rows *rows)
 {
-	bool several = overview__has_several_events(overview, rows);
-	struct json json = { .out = out };
+	struct json json = { .out = screen->out };
 
-	json__open(&json, NULL, '{');
-	json__u64(&json, "samples", overview->counts->samples);
+	start_document(&json, overview);
 	json__open(&json, "rows", '[');
-	for (size_t i = 0; i < rows->count; i++) {
-		const struct row *row = &rows->items[i];
-
-		put_row(&json, rows, row,
-			several ? overview->info->counters[row->labels.counter] : NULL);
-	}
+	vec_for_each(row, rows)
+		put_row(&json, overview, rows, row);
 	json__close(&json, ']');
+	put_spots(&json, "without_lines", overview);
 	end_document(&json);
 }
 
-static void put_threads(struct json *json, const struct task *task)
+static void put_children(struct json *json, const char *key, const struct path_tree *tree,
+			 uint32_t parent, const char *weight)
+{
+	const struct path_node *nodes = tree->nodes.items;
+
+	json__open(json, key, '[');
+	for (uint32_t id = nodes ? nodes[parent].first_child : 0; id; id = nodes[id].next_sibling) {
+		json__open(json, NULL, '{');
+		json__string(json, "sym", nodes[id].sym);
+		json__string(json, "dso", nodes[id].dso);
+		put_amount(json, "total", nodes[id].amount, weight);
+		put_children(json, key, tree, id, weight);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
+
+static void put_line(struct json *json, const struct hot_line *line, const char *weight)
+{
+	json__open(json, NULL, '{');
+	json__string(json, "srcline", line->srcline);
+	json__string(json, "file", line->file);
+	json__u64(json, "line", line->line);
+	put_self(json, line->self, weight);
+	put_amount(json, "total", line->total, weight);
+	if (line->text)
+		json__string(json, "text", line->text);
+	else
+		json__null(json, "text");
+	json__bool(json, "text_is_newer", line->is_newer);
+	json__close(json, '}');
+}
+
+static void put_part(struct json *json, const struct overview *overview,
+		     const struct function_part *part)
+{
+	const char *weight = weight_key(overview, part->counter, part->uneven);
+
+	json__open(json, NULL, '{');
+	json__string(json, "event", overview->info->counters[part->counter] ?: "");
+	put_self(json, part->self, weight);
+	put_amount(json, "total", part->total, weight);
+	put_amount(json, "inlined_elsewhere", part->inlined_elsewhere, weight);
+	json__open(json, "lines", '[');
+	vec_for_each(line, &part->lines)
+		put_line(json, line, weight);
+	json__close(json, ']');
+	put_children(json, "callers", &part->callers, 0, weight);
+	put_children(json, "callees", &part->callees, 0, weight);
+	json__close(json, '}');
+}
+
+static void write_function(struct screen *screen, const struct overview *overview,
+			   const struct function_view *view)
+{
+	struct json json = { .out = screen->out };
+
+	start_document(&json, overview);
+	json__string(&json, "function", view->name);
+	json__bool(&json, "inlined", view->choice.inlined);
+	json__open(&json, "events", '[');
+	vec_for_each(part, &view->parts)
+		if (part->all.samples)
+			put_part(&json, overview, part);
+	json__close(&json, ']');
+	put_spots(&json, "without_lines", overview);
+	end_document(&json);
+}
+
+static void put_threads(struct json *json, const struct task *task, bool with_waits)
 {
 	json__open(json, "threads", '[');
 	for (size_t i = 0; i < task->threads.count; i++) {
@@ -56,6 +195,8 @@ static void put_threads(struct json *json, const struct task *task)
 		json__string(json, "comm", thread->comm);
 		json__bool(json, "exited", thread->exited);
 		json__u64(json, "samples", thread->samples);
+		if (with_waits)
+			json__u64(json, "blocked_ns", thread->blocked_ns);
 		json__close(json, '}');
 	}
 	json__close(json, ']');
@@ -78,9 +219,11 @@ static void put_mappings(struct json *json, const struct task *task)
 	json__close(json, ']');
 }
 
-static void write_tasks(FILE *out, const struct task_list *tasks, bool with_mappings)
+static void write_tasks(struct screen *screen, const struct overview *overview,
+			const struct task_list *tasks, bool with_mappings)
 {
-	struct json json = { .out = out };
+	bool with_waits = overview__has_off_cpu(overview);
+	struct json json = { .out = screen->out };
 
 	json__open(&json, NULL, '{');
 	json__open(&json, "tasks", '[');
@@ -95,7 +238,9 @@ static void write_tasks(FILE *out, const struct task_list *tasks, bool with_mapp
 		json__string(&json, "cmdline", task->cmdline);
 		json__bool(&json, "exited", task->exited);
 		json__u64(&json, "samples", task->samples);
-		put_threads(&json, task);
+		if (with_waits)
+			json__u64(&json, "blocked_ns", task->blocked_ns);
+		put_threads(&json, task, with_waits);
 		if (with_mappings)
 			put_mappings(&json, task);
 		json__close(&json, '}');
@@ -152,9 +297,9 @@ static void put_stacks(struct json *json, const struct stats_counts *counts)
 	json__close(json, '}');
 }
 
-static void write_stats(FILE *out, const struct overview *overview)
+static void write_stats(struct screen *screen, const struct overview *overview)
 {
-	struct json json = { .out = out };
+	struct json json = { .out = screen->out };
 
 	json__open(&json, NULL, '{');
 	json__u64(&json, "samples", overview->counts->samples);
@@ -162,6 +307,13 @@ static void write_stats(FILE *out, const struct overview *overview)
 	json__u64(&json, "idle_samples", overview->counts->idle_samples);
 	put_losses(&json, overview->counts);
 	put_stacks(&json, overview->counts);
+	if (overview__has_off_cpu(overview)) {
+		open_waits(&json, overview);
+		json__u64(&json, "filtered_samples", overview->waits_filtered_out);
+		put_stacks(&json, overview->waits);
+		json__close(&json, '}');
+	}
+	put_spots(&json, "objects", overview);
 	json__u64(&json, "unknown_records", overview->outcome->unknown_records);
 	json__u64(&json, "damaged_chunks", overview->outcome->damaged_chunks);
 	json__bool(&json, "finished", overview->outcome->finished);
@@ -169,4 +321,5 @@ static void write_stats(FILE *out, const struct overview *overview)
 	end_document(&json);
 }
 
-const struct report_writer report_as_json = { write_rows, write_tasks, write_stats };
+const struct report_writer report_as_json = { write_rows, write_function, write_tasks,
+					      write_stats };

@@ -103,8 +103,11 @@ static int on_event(struct sink *base, const struct event *event)
 
 	if (event->type == EVENT_SAMPLE) {
 		sink->seen++;
-		if (!passes(sink, event))
+		if (!passes(sink, event)) {
+			sink->waits_dropped +=
+				source_info__is_off_cpu(sink->info, event->sample.counter);
 			return 0;
+		}
 		sink->passed++;
 	}
 	return sink->next->event(sink->next, event);
@@ -141,6 +144,7 @@ int filter_sink__init(struct filter_sink *sink, const struct filter *filter,
 {
 	*sink = (struct filter_sink){
 		.sink.event = on_event,
+		.info = info,
 		.next = next,
 		.filter = filter,
 		.catalog = catalog,

@@ -5,8 +5,9 @@
 const char *key__name(enum key key)
 {
 	static const char *const names[KEY_COUNT] = {
-		[KEY_COMM] = "comm", [KEY_PID] = "pid",	      [KEY_TID] = "tid", [KEY_DSO] = "dso",
-		[KEY_SYM] = "sym",   [KEY_CGROUP] = "cgroup", [KEY_CPU] = "cpu",
+		[KEY_COMM] = "comm", [KEY_PID] = "pid",		[KEY_TID] = "tid",
+		[KEY_DSO] = "dso",   [KEY_SYM] = "sym",		[KEY_CGROUP] = "cgroup",
+		[KEY_CPU] = "cpu",   [KEY_SRCLINE] = "srcline",
 	};
 
 	return names[key];

@@ -11,6 +11,7 @@ enum key {
 	KEY_SYM,
 	KEY_CGROUP,
 	KEY_CPU,
+	KEY_SRCLINE, /* needs stacks with DETAIL_LINES or more */
 	KEY_COUNT
 };
 

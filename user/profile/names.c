@@ -75,7 +75,29 @@ uint32_t names__of_frame(struct names *names, uint32_t id)
 	return names->by_frame.items[id] - 1;
 }
 
+uint32_t names__of_location(struct names *names, uint32_t id)
+{
+	struct location location = catalog__location(names->catalog, id);
+	const char *file = catalog__string(names->catalog, location.file);
+	AUTO(free) char *text = xasprintf("%s:%u", *file ? basename(file) : "??", location.line);
+
+	return add_text(names, text);
+}
+
 const char *names__text(const struct names *names, uint32_t id)
 {
 	return strings__text(&names->texts, id);
+}
+
+uint32_t real_frame(const struct catalog *catalog, uint32_t stack)
+{
+	while (stack) {
+		struct stack top = catalog__stack(catalog, stack);
+		struct frame frame = catalog__frame(catalog, top.frame);
+
+		if (!frame__is_inlined(catalog, &frame))
+			return top.frame;
+		stack = top.callers;
+	}
+	return 0;
 }

@@ -15,6 +15,8 @@ DEFINE_AUTO(names__free, struct names)
  * text share.
  */
 uint32_t names__of_frame(struct names *names, uint32_t id);
+/* The same for `file.c:12`, without the file's folder; `??:0` if it is not known. */
+uint32_t names__of_location(struct names *names, uint32_t location);
 /* Lives as long as `names`. It is not yet safe to show. */
 const char *names__text(const struct names *names, uint32_t id);
 
@@ -26,3 +28,6 @@ static inline uint32_t leaf_frame(const struct catalog *catalog, uint32_t user_s
 
 	return stack ? catalog__stack(catalog, stack).frame : 0;
 }
+
+/* The innermost frame of a stack that is no inlined call: that of the function that really ran. */
+uint32_t real_frame(const struct catalog *catalog, uint32_t stack);

@@ -10,11 +10,14 @@ struct label_ids {
 };
 
 struct entry_key {
-	uint32_t labels, user_stack, kernel_stack, truncated;
+	uint32_t labels, user_stack, kernel_stack;
+	uint16_t truncated, lacks_unwind_info;
 };
 
-struct sums {
-	uint64_t samples, period;
+struct counter_total {
+	struct amount amount;
+	uint64_t latest_period;
+	bool uneven;
 };
 
 struct profile {
@@ -23,8 +26,8 @@ struct profile {
 	struct strings texts, cgroup_paths;
 	VEC(uint32_t) cgroup_names; /* by path */
 	struct intern labels, entries;
-	VEC(struct sums) sums; /* by entry */
-	uint64_t totals[SOURCE_MAX_COUNTERS];
+	VEC(struct amount) sums; /* by entry */
+	struct counter_total totals[SOURCE_MAX_COUNTERS];
 };
 
 static uint32_t add_text(struct strings *table, const char *text)
@@ -61,13 +64,16 @@ static int on_event(struct sink *sink, const struct event *event)
 		.counter = sample->counter,
 	};
 	struct entry_key key = { intern__add(&profile->labels, &labels), sample->user_stack,
-				 sample->kernel_stack, stack_end__is_truncated(sample->end) };
+				 sample->kernel_stack, stack_end__is_truncated(sample->end),
+				 sample->end == STACK_NO_UNWIND_INFO };
 	uint32_t entry = intern__add(&profile->entries, &key);
+	struct counter_total *total = &profile->totals[sample->counter];
 
 	vec_extend(&profile->sums, (size_t)entry + 1);
-	profile->sums.items[entry].samples++;
-	profile->sums.items[entry].period += sample->period;
-	profile->totals[sample->counter]++;
+	amount__add(&profile->sums.items[entry], (struct amount){ 1, sample->period });
+	total->uneven |= total->amount.samples && total->latest_period != sample->period;
+	total->latest_period = sample->period;
+	amount__add(&total->amount, (struct amount){ 1, sample->period });
 	return 0;
 }
 
@@ -116,7 +122,8 @@ struct profile_entry profile__entry(const struct profile *profile, size_t index)
 				       key->kernel_stack,
 				       key->truncated,
 				       profile->sums.items[index].samples,
-				       profile->sums.items[index].period };
+				       profile->sums.items[index].period,
+				       key->lacks_unwind_info };
 }
 
 struct labels profile__labels(const struct profile *profile, uint32_t id)
@@ -135,5 +142,15 @@ struct labels profile__labels(const struct profile *profile, uint32_t id)
 
 uint64_t profile__samples(const struct profile *profile, uint32_t counter)
 {
-	return profile->totals[counter];
+	return profile->totals[counter].amount.samples;
+}
+
+struct amount profile__amount(const struct profile *profile, uint32_t counter)
+{
+	return profile->totals[counter].amount;
+}
+
+bool profile__is_uneven(const struct profile *profile, uint32_t counter)
+{
+	return profile->totals[counter].uneven;
 }

@@ -12,12 +12,38 @@ struct labels {
 	uint32_t cpu, counter;
 };
 
+/* Samples, and how much of their counter they stand for. */
+struct amount {
+	uint64_t samples, period;
+};
+
+static inline void amount__add(struct amount *sum, struct amount more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
+
+/* Samples weigh by their periods, as in perf, unless the source gives none. */
+static inline double amount__percent(struct amount part, struct amount whole)
+{
+	if (whole.period)
+		return 100 * (double)part.period / (double)whole.period;
+	return whole.samples ? 100 * (double)part.samples / (double)whole.samples : 0;
+}
+
+/* For qsort, the largest first. */
+static inline int amount__compare(struct amount a, struct amount b)
+{
+	return compare_u64(b.period, a.period) ?: compare_u64(b.samples, a.samples);
+}
+
 struct profile_entry {
 	uint32_t labels; /* for profile__labels */
 	uint32_t user_stack, kernel_stack;
 	bool truncated;
 	uint64_t samples;
 	uint64_t period; /* of them all */
+	bool lacks_unwind_info; /* which is why it is truncated */
 };
 
 struct profile;
@@ -34,3 +60,6 @@ size_t profile__entry_count(const struct profile *profile);
 struct profile_entry profile__entry(const struct profile *profile, size_t index);
 struct labels profile__labels(const struct profile *profile, uint32_t id);
 uint64_t profile__samples(const struct profile *profile, uint32_t counter);
+struct amount profile__amount(const struct profile *profile, uint32_t counter);
+/* Whether the counter's samples differ in period, so that their number is not their weight. */
+bool profile__is_uneven(const struct profile *profile, uint32_t counter);

@@ -29,31 +29,34 @@ static void summarize(struct stats *stats, uint32_t id)
 	}
 }
 
-static void count_frames(struct stats *stats, uint32_t id)
+static void count_frames(struct stats *stats, struct stats_counts *counts, uint32_t id)
 {
 	summarize(stats, id);
 	const struct stack_summary *all = stats->stacks.items;
 	uint64_t named = all[id].depth;
 
 	for (id = all[id].unnamed; id; id = all[all[id].callers].unnamed) {
-		stats->counts.frames[all[id].miss]++;
+		counts->frames[all[id].miss]++;
 		named--;
 	}
-	stats->counts.frames[MISS_NONE] += named;
+	counts->frames[MISS_NONE] += named;
 }
 
 static void count_sample(struct stats *stats, const struct sample_event *sample)
 {
 	uint64_t generation = catalog__generation(stats->catalog);
+	bool is_wait = stats->info && source_info__is_off_cpu(stats->info, sample->counter);
+	struct stats_counts *counts = is_wait ? &stats->waits : &stats->counts;
 
 	if (generation != stats->generation) {
 		vec_free(&stats->stacks);
 		stats->generation = generation;
 	}
-	stats->counts.samples++;
-	stats->counts.stack_ends[sample->end]++;
-	count_frames(stats, sample->user_stack);
-	count_frames(stats, sample->kernel_stack);
+	counts->samples++;
+	counts->period += sample->period;
+	counts->stack_ends[sample->end]++;
+	count_frames(stats, counts, sample->user_stack);
+	count_frames(stats, counts, sample->kernel_stack);
 }
 
 static int on_event(struct sink *sink, const struct event *event)
@@ -72,6 +75,11 @@ static int on_event(struct sink *sink, const struct event *event)
 void stats__init(struct stats *stats, const struct catalog *catalog)
 {
 	*stats = (struct stats){ .sink.event = on_event, .catalog = catalog };
+}
+
+void stats__set_source(struct stats *stats, const struct source_info *info)
+{
+	stats->info = info;
 }
 
 void stats__release(struct stats *stats)

@@ -9,12 +9,15 @@ struct stats_counts {
 	uint64_t losses[LOSS_COUNT];
 	uint64_t stack_ends[STACK_END_COUNT]; /* samples, by how their user stack ended */
 	uint64_t frames[MISS_COUNT]; /* frames of all samples; [MISS_NONE] are the named ones */
+	uint64_t period; /* of all samples */
 };
 
-/* The fields after `counts` are private. */
+/* The fields after `waits` are private. */
 struct stats {
 	struct sink sink; /* never fails */
 	struct stats_counts counts; /* up to date after every event */
+	struct stats_counts waits; /* the off-CPU samples, which are not in `counts` */
+	const struct source_info *info;
 	const struct catalog *catalog;
 	uint64_t generation;
 	VEC(struct stack_summary) stacks;
@@ -23,7 +26,9 @@ struct stats {
 
 /* `catalog` may be reset between any two events. */
 void stats__init(struct stats *stats, const struct catalog *catalog);
-/* Frees the contents; `counts` stays readable. */
+/* Without this, no sample is known to be a wait. `info` must outlive the events. */
+void stats__set_source(struct stats *stats, const struct source_info *info);
+/* Frees the contents; the counts stay readable. */
 void stats__release(struct stats *stats);
 
 /* Samples that were taken and did not fit in the ring, or found it locked. */

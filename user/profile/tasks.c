@@ -12,6 +12,7 @@
 struct tasks {
 	struct sink sink;
 	bool with_mappings;
+	const struct source_info *info;
 	const uint64_t *gaps;
 	uint64_t gaps_seen, mapping_count;
 	struct model *model;
@@ -196,6 +197,11 @@ static void count_sample(struct tasks *tasks, struct task *task, const struct ev
 
 	if (!thread->comm[0])
 		snprintf(thread->comm, COMM_SIZE, "%s", event->sample.comm);
+	if (tasks->info && source_info__is_off_cpu(tasks->info, event->sample.counter)) {
+		thread->blocked_ns += event->sample.period;
+		task->blocked_ns += event->sample.period;
+		return;
+	}
 	thread->samples++;
 	task->samples++;
 }
@@ -249,6 +255,11 @@ void tasks__free(struct tasks *tasks)
 	free(tasks);
 }
 
+void tasks__set_source(struct tasks *tasks, const struct source_info *info)
+{
+	tasks->info = info;
+}
+
 struct sink *tasks__sink(struct tasks *tasks)
 {
 	return &tasks->sink;
@@ -262,7 +273,7 @@ static bool is_listed(const struct task *task, const struct filter *filter)
 		if (filter__selects_thread(filter, task->pid, thread->tid, thread->comm))
 			return true;
 	}
-	return task->samples;
+	return task->samples || task->blocked_ns;
 }
 
 static int compare_tasks(const void *left, const void *right)

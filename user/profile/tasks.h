@@ -8,7 +8,7 @@ struct task_thread {
 	int32_t tid;
 	char comm[COMM_SIZE];
 	bool exited;
-	uint64_t samples;
+	uint64_t samples, blocked_ns;
 };
 
 struct task {
@@ -16,7 +16,7 @@ struct task {
 	const char *path, *cmdline; /* "" if unknown */
 	bool exited;
 	bool complete; /* false if it may have had more mappings than these */
-	uint64_t samples;
+	uint64_t samples, blocked_ns; /* off-CPU samples add only to the second */
 	VEC(struct task_thread) threads; /* never empty */
 	VEC(struct task_mapping) mappings; /* in order of address */
 };
@@ -41,6 +41,8 @@ struct tasks *tasks__new(bool with_mappings, const uint64_t *gaps);
 void tasks__free(struct tasks *tasks);
 DEFINE_AUTO(tasks__free, struct tasks)
 
+/* Without this, no sample is known to be a wait. `info` must outlive the events. */
+void tasks__set_source(struct tasks *tasks, const struct source_info *info);
 struct sink *tasks__sink(struct tasks *tasks);
 /*
  * After the last event: the tasks that have samples or that `filter` selects, by pid and then by

@@ -171,13 +171,15 @@ static void wrong_usage_gives_status_2(void **state)
 		{ "report -x", "unknown option -x" },
 		{ "report --sort", "--sort needs a value" },
 		{ "report --stats=1", "--stats takes no value" },
-		{ "report --sort srcline", "cannot sort by srcline" },
+		{ "report --function f --stats", "cannot go with" },
+		{ "report --percent-limit 101", "from 0 to 100" },
+		{ "report --depth 0", "from 1 to" },
+		{ "report --source-dir Makefile", "needs a folder" },
 		{ "report --sort comm,", "unknown sort key" },
 		{ "report --format xml", "use text or json" },
 		{ "report --pid x", "--pid needs numbers" },
 		{ "report --time 3,2", "--time needs" },
 		{ "report --stats --tasks", "cannot go with" },
-		{ "report stray", "Try `truestack report --help`" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)

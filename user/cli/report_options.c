@@ -1,0 +1,218 @@
+#include "cli/report_options.h"
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "cli/filters.h"
+#include "cli/usage.h"
+
+#define KEY_LIST "comm,pid,tid,dso,sym,srcline,cgroup,cpu"
+#define DEFAULT_TREE_PERCENT 1
+#define DEFAULT_DEPTH 64
+#define MAX_DEPTH 2000
+
+const char report_help[] =
+	"Usage: truestack report [OPTIONS] [FILTERS]\n\n"
+	"Shows where a recording's time went.\n\n"
+	"Options:\n"
+	"  -s, --sort KEYS        Any of " KEY_LIST "\n"
+	"                         (comm,dso,sym)\n"
+	"      --children         Add each row's total, with everything that it called\n"
+	"      --function NAME    Show one function's hottest lines, callers and callees\n"
+	"      --source-dir DIR   Look for its source files under this folder too\n"
+	"      --depth N          Follow its callers and callees this far (64)\n"
+	"      --percent-limit P  Leave out rows under P percent (0), or lines and calls\n"
+	"                         under P percent of the function (1)\n"
+	"      --tasks            List processes and threads\n"
+	"      --mmaps            List them with their executable mappings\n"
+	"      --stats            Count losses, cut stacks and unnamed frames, and say\n"
+	"                         what would fix them\n"
+	"      --format FORMAT    text or json (text)\n"
+	"      --no-pager         Print straight to the terminal\n"
+	"  -h, --help             Print this text\n\n" INPUT_HELP "\n" FILTER_HELP;
+
+enum {
+	OPTION_CHILDREN = OPTION_AFTER_FILTERS,
+	OPTION_NO_CHILDREN,
+	OPTION_TASKS,
+	OPTION_MMAPS,
+	OPTION_STATS,
+	OPTION_FORMAT,
+	OPTION_STDIO,
+	OPTION_FUNCTION,
+	OPTION_SOURCE_DIR,
+	OPTION_DEPTH,
+	OPTION_PERCENT_LIMIT,
+	OPTION_NO_PAGER,
+};
+
+static const struct option long_options[] = {
+	INPUT_LONG_OPTIONS,
+	{ "sort", required_argument, NULL, 's' },
+	{ "children", no_argument, NULL, OPTION_CHILDREN },
+	{ "no-children", no_argument, NULL, OPTION_NO_CHILDREN },
+	{ "tasks", no_argument, NULL, OPTION_TASKS },
+	{ "mmaps", no_argument, NULL, OPTION_MMAPS },
+	{ "stats", no_argument, NULL, OPTION_STATS },
+	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "stdio", no_argument, NULL, OPTION_STDIO },
+	{ "function", required_argument, NULL, OPTION_FUNCTION },
+	{ "source-dir", required_argument, NULL, OPTION_SOURCE_DIR },
+	{ "depth", required_argument, NULL, OPTION_DEPTH },
+	{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
+	{ "no-pager", no_argument, NULL, OPTION_NO_PAGER },
+	{ "help", no_argument, NULL, 'h' },
+	FILTER_LONG_OPTIONS,
+	{ 0 },
+};
+
+static int parse_keys(const char *text, struct keys *keys)
+{
+	AUTO(free) char *copy = xstrdup(text);
+
+	keys->count = 0;
+	for (char *rest = copy; rest;) {
+		const char *name = strsep(&rest, ",");
+		enum key key;
+
+		if (!key__parse(name, &key))
+			return usage_error("report",
+					   "unknown sort key `%s`; the keys are " KEY_LIST, name);
+		if (!keys__has(keys, key))
+			keys->items[keys->count++] = key;
+	}
+	return 0;
+}
+
+static int parse_format(const char *text, const struct report_writer **writer)
+{
+	if (strcmp(text, "text") && strcmp(text, "json"))
+		return usage_error("report", "unknown format `%s`; use text or json", text);
+	*writer = strcmp(text, "json") ? &report_as_text : &report_as_json;
+	return 0;
+}
+
+static int parse_percent(const char *text, double *percent)
+{
+	char *end;
+
+	*percent = strtod(text, &end);
+	if (end > text && !end[*end == '%'] && *percent >= 0 && *percent <= 100)
+		return 0;
+	return usage_error("report", "--percent-limit needs a number from 0 to 100, not `%s`",
+			   text);
+}
+
+static int parse_depth(const char *text, uint32_t *depth)
+{
+	uint64_t value;
+
+	if (parse_u64(text, &value) || !value || value > MAX_DEPTH)
+		return usage_error("report", "--depth needs a number from 1 to %d, not `%s`",
+				   MAX_DEPTH, text);
+	*depth = value;
+	return 0;
+}
+
+static int parse_folder(const char *text, const char **folder)
+{
+	struct stat status;
+
+	*folder = text;
+	if (stat(text, &status) || !S_ISDIR(status.st_mode))
+		return usage_error("report", "--source-dir needs a folder, and `%s` is none", text);
+	return 0;
+}
+
+static int take_option(struct report_options *options, int option, char **argv)
+{
+	if (is_input_option(option))
+		return input_options__parse(&options->input, option, argv);
+	switch (option) {
+	case 's':
+		options->sorted = true;
+		return parse_keys(optarg, &options->keys);
+	case OPTION_FUNCTION:
+		options->function = optarg;
+		return 0;
+	case OPTION_SOURCE_DIR:
+		return parse_folder(optarg, &options->source_dir);
+	case OPTION_DEPTH:
+		return parse_depth(optarg, &options->max_depth);
+	case OPTION_PERCENT_LIMIT:
+		return parse_percent(optarg, &options->min_percent);
+	case OPTION_NO_PAGER:
+		options->no_pager = true;
+		return 0;
+	case OPTION_FORMAT:
+		return parse_format(optarg, &options->writer);
+	case OPTION_CHILDREN:
+	case OPTION_NO_CHILDREN:
+		options->children = option == OPTION_CHILDREN;
+		return 0;
+	case OPTION_TASKS:
+	case OPTION_MMAPS:
+		options->tasks = true;
+		options->mmaps |= option == OPTION_MMAPS;
+		return 0;
+	case OPTION_STATS:
+		options->stats = true;
+		return 0;
+	case OPTION_STDIO:
+		return 0;
+	case 'h':
+		options->help = true;
+		return 0;
+	default:
+		return filter_option(&options->filter, option, argv);
+	}
+}
+
+static int check_options(const struct report_options *options)
+{
+	if (options->stats && options->tasks)
+		return usage_error("report", "--stats cannot go with --tasks or --mmaps");
+	if (options->function && (options->stats || options->tasks || options->sorted))
+		return usage_error("report",
+				   "--function cannot go with --sort, --stats, --tasks or --mmaps");
+	if (options->function && !*options->function)
+		return usage_error("report", "--function needs a name");
+	return 0;
+}
+
+static enum detail detail_needed(const struct report_options *options)
+{
+	if (options->tasks)
+		return DETAIL_RECORDED;
+	if (options->function || (!options->stats && keys__has(&options->keys, KEY_SRCLINE)))
+		return DETAIL_INLINES;
+	return DETAIL_NAMES;
+}
+
+int report_options__parse(struct report_options *options, int argc, char **argv)
+{
+	int option, status = 0;
+
+	*options = (struct report_options){
+		.keys = { { KEY_COMM, KEY_DSO, KEY_SYM }, 3 },
+		.min_percent = -1,
+		.max_depth = DEFAULT_DEPTH,
+		.writer = &report_as_text,
+	};
+	while (!status &&
+	       (option = getopt_long(argc, argv, ":s:h" INPUT_SHORT_OPTIONS FILTER_SHORT_OPTIONS,
+				     long_options, NULL)) != -1)
+		status = take_option(options, option, argv);
+	while (!status && optind < argc)
+		vec_push(&options->input.paths, argv[optind++]);
+	if (options->min_percent < 0)
+		options->min_percent = options->function ? DEFAULT_TREE_PERCENT : 0;
+	options->input.detail = detail_needed(options);
+	return status ?: check_options(options);
+}
+
+void report_options__release(struct report_options *options)
+{
+	filter__release(&options->filter);
+	input_options__release(&options->input);
+}
