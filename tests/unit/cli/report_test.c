@@ -195,7 +195,7 @@ static void a_bad_input_names_cause_and_fix(void **state)
 	assert_fails("tests", "report", 1, "is a folder");
 	assert_fails("/dev/null", "report", 1, "is empty");
 	assert_fails("Makefile", "report", 1, "is not a truestack recording");
-	assert_fails(perf_path, "report", 1, "is a perf.data file");
+	assert_fails(perf_path, "report", 1, "the header is cut or damaged");
 	assert_fails(example(state), "report --event cycles", 1, "no event `cycles`");
 }
 
