@@ -8,6 +8,7 @@
 #include "base/thread.h"
 #include "base/u64map.h"
 #include "capture/locate.h"
+#include "store/digest.h"
 #include "store/saver.h"
 
 /* How long samples wait for one file, in all. Later ones get its names if it turns up. */
@@ -65,6 +66,10 @@ static enum miss read_image(struct file *file, int fd, struct image **image)
 	AUTO(image__free) struct image *read = NULL;
 	AUTO(free) void *vdso = file->is_vdso ? producer__read_vdso(producer, &file->id) : NULL;
 	int err = vdso ? image__from_memory(vdso, file->id.size, &read) : image__from_fd(fd, &read);
+	const uint8_t *build_id;
+
+	if (!err && !vdso && !image__build_id(read, &build_id))
+		err = digest_file(fd, &file->binary.digest);
 	/* Only now is it known that nobody wrote to the file before or while it was read. */
 	enum miss why = vdso ? MISS_NONE : check_file(producer, fd, &file->id);
 

@@ -183,6 +183,7 @@ static void start_from_binary(struct finder *finder, struct search *search)
 	if (!search->wanted.build_id.size)
 		search->wanted.build_id = binary->identity.build_id;
 	search__offer(search, search__finish(binary));
+	search->text_size = binary->identity.text_size;
 	search->debuglink = binary->identity.debuglink;
 }
 

@@ -78,6 +78,8 @@ static bool is_dwarf(const char *name)
 static void read_identity(struct elf_file *elf, struct identity *identity)
 {
 	vec_for_each(section, &elf->sections) {
+		if (!identity->text_size && !strcmp(elf_file__section_name(elf, section), ".text"))
+			identity->text_size = section->sh_size;
 		if (section->sh_type == SHT_NOBITS || !section->sh_size)
 			continue;
 		if (section->sh_type == SHT_NOTE)

@@ -8,6 +8,7 @@
 struct identity {
 	struct build_id build_id; /* of size 0 if it has none */
 	uint64_t size;
+	uint64_t text_size; /* of .text, which a debug file knows too; 0 if unknown */
 	bool has_code, has_symtab, has_dwarf;
 	struct debuglink {
 		char name[NAME_MAX + 1]; /* empty if there is none; never with a slash */

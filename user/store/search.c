@@ -1,6 +1,7 @@
 #include "store/search.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 #include "store/digest.h"
 #include "store/io.h"
 #include "store/unpack.h"
+
+#define MAX_KALLSYMS_LINES (4 << 20)
 
 struct search *search__new(const struct wanted_file *wanted)
 {
@@ -34,6 +37,9 @@ static bool is_same_build(const struct search *search, int fd, const struct iden
 	struct build_id digest;
 	uint32_t crc;
 
+	/* Some build systems give every program the same build-id. */
+	if (search->text_size && identity->text_size && search->text_size != identity->text_size)
+		return false;
 	if (identity->build_id.size && wanted->build_id.size)
 		return build_id__matches(&wanted->build_id, &identity->build_id);
 	if (search->debuglink.name[0])
@@ -55,21 +61,33 @@ static enum fit fit_of(const struct wanted_file *wanted, const struct identity *
 }
 
 /* kallsyms does not say which build it is from, so its place must. Hidden addresses are zeros. */
-static bool is_useful_kallsyms(int fd)
+static enum fit fit_of_kallsyms(const struct wanted_file *wanted, int fd)
 {
-	char text[64 * KIB];
-	ssize_t got = pread(fd, text, sizeof(text) - 1, 0);
+	int own = lseek(fd, 0, SEEK_SET) ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	AUTO(fclose) FILE *file = own < 0 ? NULL : fdopen(own, "r");
+	enum fit fit = FIT_NONE;
+	char line[1024], *end;
 
-	text[got > 0 ? got : 0] = '\0';
-	for (char *rest = text, *line, *end; (line = strsep(&rest, "\n"));) {
-		if (strtoull(line, &end, 16) && end[0] == ' ' && end[1] && end[2] == ' ')
-			return true;
+	for (uint64_t lines = 0;
+	     file && lines < MAX_KALLSYMS_LINES && fgets(line, sizeof(line), file); lines++) {
+		uint64_t address = strtoull(line, &end, 16);
+
+		if (end[0] != ' ' || !end[1] || end[2] != ' ')
+			break;
+		if (address && !wanted->reference)
+			return FIT_FULLY;
+		end[3 + strcspn(end + 3, "\n")] = '\0';
+		if (address && !strcmp(end + 3, wanted->reference))
+			return address == wanted->reference_address ? FIT_FULLY : FIT_PARTLY;
+		fit = address ? FIT_PARTLY : fit;
 	}
-	return false;
+	return fit;
 }
 
 static void keep(struct search *search, enum fit fit, int *fd)
 {
+	if (fit <= search->fit)
+		return;
 	close_auto(&search->fd);
 	search->fd = move_fd(fd);
 	search->fit = fit;
@@ -86,10 +104,10 @@ void search__offer(struct search *search, int fd)
 			    unpack_error(plain));
 	if (plain < 0 || search__is_done(search))
 		return;
-	if (is_text && is_useful_kallsyms(plain))
-		keep(search, FIT_FULLY, &plain);
-	if (is_text)
+	if (is_text) {
+		keep(search, fit_of_kallsyms(&search->wanted, plain), &plain);
 		return;
+	}
 	if (identity__read(plain, &identity)) {
 		search->saw_other_format = true;
 		return;

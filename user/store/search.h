@@ -6,13 +6,16 @@
 
 enum fit {
 	FIT_NONE,
-	FIT_PARTLY, /* a binary of another size than was mapped; a debug file without DWARF */
+	FIT_PARTLY, /* a binary of another size, a debug file without DWARF, another boot's kallsyms
+		     */
 	FIT_FULLY
 };
 
 struct search {
 	struct wanted_file wanted;
-	struct debuglink debuglink; /* of the binary, when its debug file is wanted */
+	/* Of the binary, when its debug file is wanted. */
+	struct debuglink debuglink;
+	uint64_t text_size;
 	bool saw_another_build, saw_other_format;
 	/* The best so far. */
 	enum fit fit;
