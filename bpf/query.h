@@ -36,6 +36,7 @@ static __always_inline int learn_pid_namespace(void)
 	own_pid_ns = read_word((char *)pid + bpf_core_field_offset(struct pid, numbers) +
 			       level * sizeof(struct pid_number) + offsetof(struct pid_number, ns));
 	own_pid_level = level;
+	own_kernel_pid = READ(current_task(), tgid);
 	return WIRE_YES;
 }
 

@@ -11,6 +11,7 @@ const volatile struct wire_settings settings = { 0 };
 /* The profiler's pid namespace, and its depth; the first namespace has depth 0. */
 __u64 own_pid_ns;
 __u32 own_pid_level;
+__u32 own_kernel_pid;
 
 /*
  * An address space's epoch is the sum of these. Spaces that share a slot are read again together,

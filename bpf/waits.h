@@ -52,10 +52,11 @@ static __always_inline bool wants_to_sleep(const struct task_struct *task)
 	return READ((struct task_struct___5_10 *)task, state);
 }
 
-/* Kernel threads are left out: they wait for work, and nothing waits for them to. */
+/* Kernel threads and the profiler are left out: they only wait for work. */
 static __always_inline bool can_wait(const struct task_struct *task)
 {
 	return !(READ(task, flags) & (PF_KTHREAD | PF_EXITING)) && wants_to_sleep(task) &&
+	       READ(task, tgid) != (int)own_kernel_pid &&
 	       local_tid((__u64)task) != WIRE_PID_OUTSIDE;
 }
 

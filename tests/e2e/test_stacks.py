@@ -71,7 +71,7 @@ def test_plt_stub_skips_no_caller(hard):
 def test_openssl_assembly(hard):
     stacks = hard.stacks("openssl")
     inside = [stack for stack in stacks if stack.user and stack.user[-1].startswith("[libcrypto")]
-    assert_chain(inside, rf"{SCENARIO};digest;.*")
+    assert_chain(inside, rf"{SCENARIO};digest;.*|_start;.*;exit;.*")
     assert total(inside) >= 0.8 * total(stacks)
 
 

@@ -32,7 +32,7 @@ static void saves_registers(void)
 
 static void edges(void)
 {
-	FOR_CPU_MS(3L * SPIN_MS) {
+	FOR_CPU_MS(10L * SPIN_MS) {
 		for (int i = 0; i < 10000; i++)
 			saves_registers();
 	}

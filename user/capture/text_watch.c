@@ -12,7 +12,7 @@
 #include "system/procfs.h"
 
 #define HEADER_SIZE (4 * KIB)
-#define DATA_SIZE (32 * KIB)
+#define DATA_SIZE (128 * KIB) /* loading our own programs fills a quarter */
 #define NAME_SIZE 512
 #define MAX_FUNCTIONS 256
 

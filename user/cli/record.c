@@ -93,6 +93,8 @@ static int write_recording(struct recorder *recorder, struct live *live, const c
 	err = err ?: writer__finish(writer, end_ns);
 	if (!err && close(move_fd(&fd)))
 		err = log_fail(-errno, "cannot write %s: %m", path);
+	if (!err && recorder->options->capture.off_cpu)
+		progress_waits(&recorder->stats.waits, ticks.waits, ticks.waited_ns);
 	if (!err)
 		progress_summary(&recorder->stats.counts, end_ns - recorder->started_ns,
 				 writer__size(writer), path, !strcmp(path, DEFAULT_RECORDING));
@@ -117,6 +119,7 @@ static int record(struct live_options *options, const char *path)
 	};
 
 	stats__init(&recorder.stats, catalog);
+	stats__set_source(&recorder.stats, recorder.info);
 	int err = write_recording(&recorder, live, path);
 
 	stats__release(&recorder.stats);

@@ -64,3 +64,10 @@ void progress_summary(const struct stats_counts *counts, uint64_t elapsed_ns, ui
 	else if (strcmp(path, "-"))
 		log_info("Next: truestack report -i %s", word);
 }
+
+void progress_waits(const struct stats_counts *copied, uint64_t waits, uint64_t waited_ns)
+{
+	log_info("Timed %lu waits of %.3f s in all; %lu samples of them stand for %.3f s.", waits,
+		 (double)waited_ns / NS_PER_SEC, copied->samples,
+		 (double)copied->period / NS_PER_SEC);
+}

@@ -8,3 +8,5 @@ void progress_status(const struct stats_counts *counts, uint64_t elapsed_ns, uin
 /* Samples, losses, what to do about them, and the next command to type. */
 void progress_summary(const struct stats_counts *counts, uint64_t elapsed_ns, uint64_t bytes,
 		      const char *path, bool is_default_path);
+/* `copied` counts the samples of blocked time; the other two, all waits. */
+void progress_waits(const struct stats_counts *copied, uint64_t waits, uint64_t waited_ns);
