@@ -58,7 +58,8 @@ static bool parse_name(const char *name, const char *suffix, struct stem *stem)
 		if (STEM_PATTERN[i] == '0' ? !isdigit((uint8_t)name[i])
 					   : name[i] != STEM_PATTERN[i])
 			return false;
-	snprintf(stem->text, length + 1, "%s", name);
+	*stem = (struct stem){ 0 };
+	memcpy(stem->text, name, length);
 	return true;
 }
 
