@@ -6,7 +6,7 @@
 
 #include "object/eh_frame.h"
 
-#define BARE_CODE_MAX_RUN (2 * MIB) /* a longer run is not kept */
+#define BARE_CODE_MAX_RUN (3 * MIB) /* a longer run is not kept */
 #define BARE_CODE_MAX (4 * MIB)
 
 struct bare_run {

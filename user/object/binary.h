@@ -23,7 +23,7 @@ struct binary {
 	atomic_uint references;
 	uint64_t serial; /* never the same for two binaries of one source */
 	uint64_t size;
-	/* Stands in for a build-id, if the image has none. Set before `load` gives the image. */
+	/* The identity to record if there is no image or no build-id. Set before `load` returns. */
 	struct build_id digest;
 };
 

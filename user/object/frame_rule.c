@@ -1,11 +1,14 @@
 #include "base/hash.h"
 #include "object/image_parts.h"
 #include "object/lookahead.h"
+#include "object/outlook.h"
 
 #define MIN_CACHED 64
 #define MAX_CACHED 16384
 #define MAX_ENTRY_CODE 128
 #define MAX_CLONE_GAP 32
+#define MIN_V8_BUILTINS (256 * KIB)
+#define V8_ROUTES 16
 #define LOOKAHEAD_COST (8 * KIB)
 
 static bool compact_saved(const struct cfi_value *value, int16_t *saved)
@@ -146,6 +149,32 @@ static const struct fde_range *find_range(const struct eh_frame *eh, uint64_t *v
 	return range;
 }
 
+/*
+ * V8's built-in functions lie together, without FDEs. They are its own compiler's work, and their
+ * callees pop arguments, so only the frame pointer can be followed through them.
+ */
+static struct frame_rule v8_rule(struct cursor code, bool in_call, uint8_t word)
+{
+	struct frame_rule framed = frame_rule__plain(REG_NUM_BP, 2 * word, true, word);
+	struct frame_rule rule = { .word = word };
+
+	if (in_call)
+		return framed;
+	for (uint32_t route = 0; route < V8_ROUTES && !rule.kind; route++) {
+		struct outlook outlook = outlook__to_frame_change(code, word, route);
+
+		rule = outlook__frame_change(&outlook);
+		if (!rule.kind && outlook.last.flow == X86_CALL)
+			rule = framed;
+		else if (!rule.kind &&
+			 (outlook.last.flow == X86_RETURN || outlook__may_be_tail_call(&outlook)))
+			rule = outlook__exit(&outlook);
+	}
+	rule.cost = LOOKAHEAD_COST;
+	rule.flags = rule.kind ? 0 : RULE_BARE | RULE_EXAMINED;
+	return rule;
+}
+
 static struct frame_rule derive(struct image *image, uint64_t file_off, bool in_call)
 {
 	const struct eh_frame *eh = &image->eh_frame;
@@ -170,10 +199,14 @@ static struct frame_rule derive(struct image *image, uint64_t file_off, bool in_
 		rule.cost = row.program_size;
 		return rule;
 	}
+	struct cursor code = bare_code__at(&image->bare_code, vaddr);
+
+	if (image->symtab.landmarks[LANDMARK_V8] && code.size >= MIN_V8_BUILTINS)
+		return v8_rule(code, in_call, rule.word);
 	rule.cost = LOOKAHEAD_COST;
 	rule.flags = RULE_BARE | (is_at_entry(image, vaddr) ? RULE_AT_ENTRY : 0) |
 		     (is_after_clone(image, vaddr) ? RULE_AFTER_CLONE : 0) |
-		     (bare_code__at(&image->bare_code, vaddr).size ? RULE_EXAMINED : 0);
+		     (code.size ? RULE_EXAMINED : 0);
 	if (is_named_entry(image, file_off, in_call))
 		rule.kind = RULE_OUTERMOST;
 	else if (lookahead__row(&image->bare_code, eh, vaddr + in_call, in_call, &row) ||

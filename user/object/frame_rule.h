@@ -14,6 +14,7 @@ enum rule_kind {
 	RULE_TO_GOROUTINE,
 	RULE_TO_SCHEDULER,
 	RULE_TO_FRAME_POINTER,
+	RULE_RETURN_IN_REGISTER, /* `cfa_reg` holds the return address, and there is no frame */
 	RULE_UNKNOWABLE, /* in the middle of a change of stacks */
 	RULE_MALFORMED,
 };

@@ -17,6 +17,7 @@ struct image_symbol {
 /* Exported symbols by which a language's runtime is known. */
 enum landmark {
 	LANDMARK_CPYTHON, /* its interpreter loop */
+	LANDMARK_V8,
 	LANDMARK_HOTSPOT_FIELDS, /* the JVM's descriptions of its own structures */
 	LANDMARK_HOTSPOT_TYPES,
 	LANDMARK_COUNT
@@ -39,3 +40,10 @@ size_t image__memory(const struct image *image);
 bool image__find_symbol(struct image *image, uint64_t file_off, struct image_symbol *symbol);
 /* The offset that the landmark would have if the file's first code segment reached that far. */
 bool image__find_landmark(const struct image *image, enum landmark landmark, uint64_t *file_off);
+
+static inline bool image__has_landmark(const struct image *image, enum landmark landmark)
+{
+	uint64_t file_off;
+
+	return image__find_landmark(image, landmark, &file_off);
+}

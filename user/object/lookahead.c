@@ -228,7 +228,12 @@ static bool is_on_entry_stack(struct term term)
 /* Makes the row for a path that began at the function's entry. */
 static bool finish_from_entry(const struct stack_effect *effect, struct cfi_row *row)
 {
-	bool by_sp = is_on_entry_stack(effect->regs[X86_SP]);
+	struct term bp = effect->regs[X86_BP];
+	/* A loop of pushes is followed only once, so a frame pointer is the surer guide. */
+	bool has_frame =
+		is_on_entry_stack(bp) &&
+		term__equals(stack_effect__load(effect, bp), (struct term){ TERM_SUM, X86_BP, 0 });
+	bool by_sp = !has_frame && is_on_entry_stack(effect->regs[X86_SP]);
 	struct term base = effect->regs[by_sp ? X86_SP : X86_BP];
 
 	if (!is_on_entry_stack(base))

@@ -56,6 +56,7 @@ static void note_landmark(struct symtab *symtab, const Elf64_Sym *symbol, const 
 {
 	static const char *const names[LANDMARK_COUNT] = {
 		[LANDMARK_CPYTHON] = "_PyEval_EvalFrameDefault",
+		[LANDMARK_V8] = "_ZN2v87Isolate5EnterEv",
 		[LANDMARK_HOTSPOT_FIELDS] = "gHotSpotVMStructs",
 		[LANDMARK_HOTSPOT_TYPES] = "gHotSpotVMTypes",
 	};

@@ -43,7 +43,7 @@ static uint32_t add_dso(struct catalog *catalog, const struct mapped_file *file,
 	dso.path = catalog__add_string(catalog, file->path);
 	if (image && (dso.build_id.size = min_u64(image__build_id(image, &build_id), BUILD_ID_MAX)))
 		memcpy(dso.build_id.bytes, build_id, dso.build_id.size);
-	else if (image)
+	else if (file->binary)
 		dso.build_id = file->binary->digest;
 	return catalog__add_dso(catalog, &dso);
 }

@@ -3,113 +3,61 @@
  * frame that has made a call. The innermost frame may be in a prologue or an epilogue, though: for
  * that one the sample has the next few instructions, and what they are about to do tells which.
  */
-#include "object/stack_effect.h"
+#include "object/outlook.h"
 #include "unwind/walk.h"
 
-struct outlook {
-	struct stack_effect effect;
-	struct x86_insn last; /* X86_NEXT if the bytes ran out */
-	size_t length;
-};
-
-/* Runs at most `limit` bytes, taking no branch, up to a call or a way out. */
-static struct outlook look_ahead(const struct state *state, size_t limit)
+static struct cursor next_bytes(const struct state *state, uint64_t limit)
 {
-	struct cursor c = cursor__over(state->input->code, min_u64(limit, state->input->code_size));
-	struct outlook outlook = { .effect = stack_effect__none(state->word) };
-	struct x86_insn insn;
-
-	while (x86__decode(&c, state->word, &insn)) {
-		if (insn.flow == X86_JUMP && insn.immediate >= 0 &&
-		    (uint64_t)insn.immediate < cursor__left(&c)) {
-			cursor__take(&c, insn.immediate);
-		} else if (insn.flow != X86_NEXT && insn.flow != X86_BRANCH) {
-			outlook.last = insn;
-			break;
-		}
-		stack_effect__apply(&outlook.effect, &insn);
-		outlook.length = c.at;
-	}
-	return outlook;
+	return cursor__over(state->input->code, min_u64(limit, state->input->code_size));
 }
 
-/* `cfa` is a sum. The caller's frame pointer is under the return address if `is_saved`. */
-static bool step_to(struct state *state, struct term cfa, bool is_saved)
+static bool step_by(struct state *state, struct frame_rule rule)
 {
-	struct frame_rule rule = {
-		.cfa_reg = reg_from_opcode(cfa.base),
-		.cfa_offset = cfa.offset,
-		.saved = { is_saved ? -2 * state->word : 0, RULE_LOST, RULE_LOST, RULE_LOST,
-			   RULE_LOST, RULE_LOST },
-	};
-
+	if (rule.kind == RULE_RETURN_IN_REGISTER)
+		return state__step_in_place(state, rule.cfa_reg);
 	return state__step_simple(state, &rule);
 }
 
-static bool is_on_stack(struct term term, enum term_kind kind)
+/* The rule for an interrupted frame that has `frame->size` only within the function's body. */
+static struct frame_rule sized_rule(const struct state *state, const struct jit_frame *frame)
 {
-	return term.kind == kind && (term.base == X86_SP || term.base == X86_BP);
-}
+	uint64_t ip = state->regs[UNWIND_IP],
+		 ahead = ip < frame->body ? frame->body - ip : SIZE_MAX;
+	struct outlook outlook = outlook__to_exit(next_bytes(state, ahead), state->word);
+	struct term sp = outlook.effect.regs[X86_SP];
 
-/* Whether the instructions leave the word at `address` as it is. */
-static bool is_kept(const struct stack_effect *effect, struct term address)
-{
-	return term__equals(stack_effect__load(effect, address),
-			    (struct term){ TERM_LOAD, address.base, address.offset });
-}
-
-/* The frame's top, if the instructions take the frame down. */
-static struct term see_epilogue(const struct outlook *outlook, bool *is_saved)
-{
-	const struct stack_effect *effect = &outlook->effect;
-	struct term sp = effect->regs[X86_SP], bp = effect->regs[X86_BP];
-	struct term record = { TERM_SUM, bp.base, bp.offset };
-
-	*is_saved =
-		is_on_stack(bp, TERM_LOAD) && term__equals(sp, term__plus(record, effect->word));
-	if (*is_saved && outlook->last.flow != X86_CALL)
-		return term__plus(sp, effect->word);
-	if (outlook->last.flow == X86_RETURN && is_on_stack(sp, TERM_SUM) && is_kept(effect, sp))
-		return term__plus(sp, effect->word);
-	return (struct term){ 0 };
-}
-
-/* The frame's top, if they are about to point the frame pointer at a frame record. */
-static struct term see_prologue(const struct outlook *outlook, bool *is_saved)
-{
-	const struct stack_effect *effect = &outlook->effect;
-	struct term bp = effect->regs[X86_BP];
-
-	if (!is_on_stack(bp, TERM_SUM) || (bp.base == X86_BP && !bp.offset))
-		return (struct term){ 0 };
-	*is_saved = is_kept(effect, bp);
-	return term__plus(bp, 2 * effect->word);
+	if (ip < frame->body)
+		return outlook.end == ahead || outlook.last.flow == X86_CALL
+			       ? outlook__frame_of_size(&outlook, frame->size)
+			       : (struct frame_rule){ 0 };
+	if (outlook.last.flow == X86_RETURN ||
+	    (sp.base == X86_SP && sp.offset == (int64_t)frame->size - state->word))
+		return outlook__exit(&outlook);
+	/* The body keeps the stack aligned, but a few intrinsics push a register for a while. */
+	return frame_rule__plain(REG_NUM_SP, (int32_t)(frame->size + state->regs[UNWIND_SP] % 16),
+				 true, state->word);
 }
 
 static bool step_sized(struct walk *walk, const struct jit_frame *frame)
 {
 	struct state *state = &walk->state;
-	struct term cfa = { TERM_SUM, X86_SP, (int32_t)frame->size };
-	uint64_t ip = state->regs[UNWIND_IP];
-	bool is_saved = true;
+	struct frame_rule rule = { 0 };
 
 	if (state->in_call)
-		return step_to(state, cfa, true);
-	/* The sample has no bytes for a frame that a signal interrupted. */
-	if (walk->callee || !state->input->code_size)
-		return walk__step_by_frame_pointer(walk, true, true);
-	struct outlook outlook = look_ahead(state, ip < frame->body ? frame->body - ip : SIZE_MAX);
+		rule = frame_rule__plain(REG_NUM_SP, (int32_t)frame->size, true, state->word);
+	else if (!walk->callee) /* the sample has no bytes for a frame that a signal interrupted */
+		rule = sized_rule(state, frame);
+	return rule.kind ? step_by(state, rule) : walk__step_by_frame_pointer(walk, true, true);
+}
 
-	if (ip >= frame->body) {
-		struct term top = see_epilogue(&outlook, &is_saved);
+/* The interpreter calls by pushing a return address, and jumps to the callee much later. */
+static bool is_calling_from_interpreter(struct walk *walk)
+{
+	uint64_t top;
 
-		return top.kind ? step_to(state, top, is_saved) : step_to(state, cfa, true);
-	}
-	cfa = term__plus(outlook.effect.regs[X86_SP], frame->size);
-	if (!is_on_stack(cfa, TERM_SUM) ||
-	    (outlook.length != frame->body - ip && outlook.last.flow != X86_CALL))
-		return walk__step_by_frame_pointer(walk, true, true);
-	return step_to(state, cfa, is_kept(&outlook.effect, term__plus(cfa, -2 * state->word)));
+	return state__read_word(&walk->state, walk->state.regs[UNWIND_SP], &top) &&
+	       walk__holds_code_address(walk, walk->state.regs[UNWIND_SP]) &&
+	       walk->space->describe(walk->space, top - 1).kind == JIT_FRAME_INTERPRETED;
 }
 
 /* An adapter may have made room for arguments between the caller's frame and this one. */
@@ -139,8 +87,7 @@ static bool is_python_trampoline(struct walk *walk)
 	struct code_place caller;
 	uint64_t value;
 
-	return callee && state->word == 8 &&
-	       image__find_landmark(callee, LANDMARK_CPYTHON, &value) &&
+	return callee && state->word == 8 && image__has_landmark(callee, LANDMARK_CPYTHON) &&
 	       state__read_word(state, state->regs[UNWIND_SP] + 8, &value) &&
 	       walk->space->find(walk->space, value, &caller) && caller.image == callee;
 }
@@ -148,27 +95,36 @@ static bool is_python_trampoline(struct walk *walk)
 static bool step_innermost(struct walk *walk, const struct jit_frame *frame)
 {
 	struct state *state = &walk->state;
-	struct outlook outlook = look_ahead(state, SIZE_MAX);
-	struct term sp = outlook.effect.regs[X86_SP], top;
-	uint64_t slot = state->regs[UNWIND_SP];
-	bool is_saved;
+	struct outlook outlook =
+		outlook__to_frame_change(next_bytes(state, SIZE_MAX), state->word, 0);
+	struct frame_rule rule = outlook__frame_change(&outlook);
+	bool is_suspect = frame->kind == JIT_FRAME_SUSPECT;
+	/* A call takes the stack pointer off its alignment of 16 bytes, and a frame puts it back.
+	 */
+	bool is_aligned = state->regs[UNWIND_SP] % 16 == 0;
 
-	if ((top = see_epilogue(&outlook, &is_saved)).kind ||
-	    (top = see_prologue(&outlook, &is_saved)).kind)
-		return step_to(state, top, is_saved);
+	if (!rule.kind && outlook.last.flow == X86_RETURN)
+		rule = outlook__exit(&outlook);
+	if (rule.kind)
+		return step_by(state, rule);
+	if (frame->kind == JIT_FRAME_INTERPRETED && is_calling_from_interpreter(walk))
+		return step_by(state, frame_rule__plain(REG_NUM_SP, 8, false, 8));
 	if (frame->kind == JIT_FRAME_INTERPRETED)
 		return step_interpreted(walk);
-	/* A call leaves the stack pointer off its alignment of 16 bytes, and a frame puts it back.
-	 */
-	bool is_aligned = slot % 16 == 0;
-
-	if (outlook.last.flow == X86_JUMP_INDIRECT && !outlook.last.indexed && !is_aligned &&
-	    term__equals(sp, (struct term){ TERM_SUM, X86_SP, 0 }) &&
-	    walk__holds_code_address(walk, slot)) /* a stub that only picks the callee */
-		return step_to(state, term__plus(sp, state->word), false);
+	if (outlook__may_be_tail_call(&outlook) && !is_aligned &&
+	    walk__holds_code_address(walk, state->regs[UNWIND_SP]) &&
+	    (rule = outlook__exit(&outlook)).kind) /* a stub that only picks the callee */
+		return step_by(state, rule);
 	if (state->word == 8 && (outlook.last.flow == X86_CALL || is_aligned))
-		return walk__step_established(walk, frame->kind == JIT_FRAME_SUSPECT);
-	return walk__step_by_frame_pointer(walk, true, frame->kind == JIT_FRAME_SUSPECT);
+		return walk__step_established(walk, is_suspect);
+	bool stepped = walk__step_by_frame_pointer(walk, true, is_suspect);
+
+	/* V8 aligns nothing, but gives a frame to all that it compiles, tables of jumps apart. */
+	if (!is_suspect && (outlook.end || outlook.last.flow == X86_NEXT)) {
+		walk->doubted_unless_v8 = walk->doubted;
+		walk->doubted = false;
+	}
+	return stepped;
 }
 
 bool walk__step_jit(struct walk *walk)
@@ -186,7 +142,8 @@ bool walk__step_jit(struct walk *walk)
 	if (frame.kind == JIT_FRAME_INTERPRETED)
 		return step_interpreted(walk);
 	if (state->in_call && is_python_trampoline(walk))
-		return step_to(state, (struct term){ TERM_SUM, X86_SP, 16 },
-			       state->regs[UNWIND_BP] == state->regs[UNWIND_SP]);
+		return step_by(state, frame_rule__plain(
+					      REG_NUM_SP, 16,
+					      state->regs[UNWIND_BP] == state->regs[UNWIND_SP], 8));
 	return walk__step_by_frame_pointer(walk, true, frame.kind == JIT_FRAME_SUSPECT);
 }

@@ -64,6 +64,16 @@ bool state__step_simple(struct state *state, const struct frame_rule *rule)
 	return true;
 }
 
+/* Only an interrupted frame has its registers, so this cannot repeat. */
+bool state__step_in_place(struct state *state, unsigned int return_reg)
+{
+	if (state->in_call || !state__reg(state, return_reg, &state->regs[UNWIND_IP]))
+		return state__fail(state, STACK_BAD_FRAME);
+	state->known &= 1U << UNWIND_BP | 1U << UNWIND_SP | 1U << UNWIND_IP;
+	state->in_call = true;
+	return true;
+}
+
 /*
  * In the epilogue of a realigned frame, gcc goes on locating saved registers by the frame pointer
  * after it has popped them all. The frame pointer is then outside the frame.

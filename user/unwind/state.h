@@ -80,6 +80,7 @@ static inline bool state__read_word(struct state *state, uint64_t address, uint6
 
 /* These move to the caller's frame. After a failure, only `failure` is of use. */
 bool state__step_simple(struct state *state, const struct frame_rule *rule);
+bool state__step_in_place(struct state *state, unsigned int return_reg);
 bool state__step_sigcontext(struct state *state, uint64_t address);
 bool state__step_row(struct state *state, const struct cfi_row *row);
 

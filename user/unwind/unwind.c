@@ -117,6 +117,10 @@ static bool step(struct walk *walk, const struct code_place *place)
 	struct state *state = &walk->state;
 	const struct frame_rule *rule = rule_at(state, place, state->in_call);
 
+	if (walk->doubted_unless_v8 && place->image) {
+		walk->doubted |= !image__has_landmark(place->image, LANDMARK_V8);
+		walk->doubted_unless_v8 = false;
+	}
 	if (is_outermost(state, rule))
 		return state__fail(state, walk->doubted ? STACK_NO_UNWIND_INFO : STACK_WHOLE);
 	walk->cost += rule->cost;
@@ -129,6 +133,8 @@ static bool step(struct walk *walk, const struct code_place *place)
 	case RULE_TO_SCHEDULER:
 	case RULE_TO_FRAME_POINTER:
 		return step_to_other_stack(walk, rule);
+	case RULE_RETURN_IN_REGISTER:
+		return state__step_in_place(state, rule->cfa_reg);
 	case RULE_UNKNOWABLE:
 		return state__fail(state, STACK_NO_UNWIND_INFO);
 	case RULE_COMPLEX:

@@ -9,6 +9,7 @@ struct walk {
 	const struct unwind_frame *callee; /* NULL in the innermost frame */
 	uint64_t goroutine_sp, scheduler_sp; /* where the chain goes on when it changes stacks */
 	bool doubted; /* a frame pointer may have led past a caller */
+	bool doubted_unless_v8; /* the next frame in a file decides */
 	size_t cost, searched_words;
 };
 
