@@ -5,6 +5,7 @@ As a script, `composed.py COUNT FILE` writes one with that many distinct stacks.
 
 import atexit
 import functools
+import json
 import random
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import CHECKOUT, Recording, record, run
+from harness import CHECKOUT, Recording, record, run, truestack
 
 FIXTURES = CHECKOUT / "tests/fixtures/exports"
 KERNEL = "[kernel.kallsyms]"
@@ -44,6 +45,16 @@ def compose(path, events):
         subprocess.run([composer()], input="".join(lines).encode(errors="surrogateescape"),
                        stdout=out, check=True)
     return Recording(path)
+
+
+def export(recording, path, *options):
+    truestack("export", "-i", recording.path, "-o", path, *options)
+    return path
+
+
+def report_rows(recording, keys, *options):
+    return json.loads(recording.read("report", "--children", "--sort", keys, "--format", "json",
+                                     "--no-inline", *options))["rows"]
 
 
 def spin(start_ms, end_ms, pid, comm, stack, tid=None):

@@ -145,9 +145,6 @@ static int check_options(struct options *options)
 {
 	if (choose_format(options))
 		return EXIT_USAGE;
-	if (options->format->binary && !strcmp(options->output, "-") && isatty(STDOUT_FILENO))
-		return usage_error("export", "%s is not text; use -o FILE, or redirect the output",
-				   options->format->name);
 	if (would_overwrite_input(options))
 		return usage_error("export", "%s is the recording itself; choose another -o",
 				   options->output);
@@ -223,15 +220,21 @@ static int convert(const struct options *options, struct input *input, FILE *out
 	return exporter->finish ? exporter->finish(exporter) : 0;
 }
 
+/* Gives the exit status. */
 static int export(const struct options *options)
 {
 	AUTO(input__free) struct input *input = NULL;
 	AUTO(destination__free) struct destination *destination = NULL;
-	int err = input__open(&options->input, &input);
 
-	err = err ?: destination__open(options->output, &destination);
-	err = err ?: convert(options, input, destination__stream(destination));
-	return err ?: destination__commit(destination);
+	if (input__open(&options->input, &input) ||
+	    destination__open(options->output, &destination))
+		return EXIT_FAILURE;
+	FILE *out = destination__stream(destination);
+
+	if (options->format->binary && isatty(fileno(out)))
+		return usage_error("export", "%s is not text; use -o FILE, or redirect the output",
+				   options->format->name);
+	return convert(options, input, out) || destination__commit(destination) ? EXIT_FAILURE : 0;
 }
 
 int cmd_export(int argc, char **argv)
@@ -241,8 +244,8 @@ int cmd_export(int argc, char **argv)
 
 	if (!status && options.help)
 		print_help();
-	else if (!status && export(&options))
-		status = EXIT_FAILURE;
+	else if (!status)
+		status = export(&options);
 	free(options.filter_text);
 	filter__release(&options.filter);
 	input_options__release(&options.input);

@@ -276,5 +276,6 @@ struct exporter *html_exporter__new(const struct export_context *context)
 	call_tree__init(&html->tree, context->catalog, GRAIN_LINE);
 	cells__init(&html->cells, MAX_CELLS);
 	stats__init(&html->stats, context->catalog);
+	stats__set_source(&html->stats, context->info);
 	return &html->exporter;
 }

@@ -3,8 +3,8 @@
  * and location is appended when a sample first needs it, and the message is complete at all times.
  *
  * A frame is a file and an offset, whichever process ran it. So each object gets one mapping, at an
- * invented address and from file offset 0, which is all that pprof needs to disassemble it. Every
- * mapping says that it has functions: otherwise pprof would look for names in local files.
+ * invented address. Every mapping says that it has functions: otherwise pprof would look for names
+ * in local files.
  */
 #include "output/pprof.h"
 
@@ -26,8 +26,9 @@ enum {
 	TYPE_NAME = 1, TYPE_UNIT,
 	SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL,
 	LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER,
-	MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_FILE = 5, MAPPING_BUILD_ID,
-	MAPPING_HAS_FUNCTIONS, MAPPING_HAS_FILES, MAPPING_HAS_LINES, MAPPING_HAS_INLINES,
+	MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_OFFSET, MAPPING_FILE,
+	MAPPING_BUILD_ID, MAPPING_HAS_FUNCTIONS, MAPPING_HAS_FILES, MAPPING_HAS_LINES,
+	MAPPING_HAS_INLINES,
 	LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE,
 	LINE_FUNCTION = 1, LINE_NUMBER,
 	FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE,
@@ -39,7 +40,7 @@ enum {
 #define INVENTED_SPAN (1ULL << 36)
 
 struct mapping {
-	uint64_t id, start;
+	uint64_t id, base; /* the address of file offset 0 */
 	size_t end; /* of its message, whose last fields are the flags about lines */
 };
 
@@ -83,19 +84,24 @@ static void put_string(struct pprof *pprof, struct proto *part, uint32_t field, 
 	proto__number(part, field, add_string(pprof, text));
 }
 
-static struct mapping add_mapping(struct pprof *pprof, uint32_t dso_id)
+static struct mapping add_mapping(struct pprof *pprof, uint32_t dso_id,
+				  const struct pprof_segment *code)
 {
 	const struct catalog *catalog = pprof->options.catalog;
 	struct dso dso = catalog__dso(catalog, dso_id);
 	struct mapping mapping = { .id = pprof->mappings.count + 1 };
 	bool by_path = dso.kind == DSO_FILE && dso.path;
 	struct proto *part = &pprof->part;
+	struct pprof_segment place = { INVENTED_BASE + mapping.id * INVENTED_SPAN, 0,
+				       INVENTED_SPAN / 2 };
 
-	mapping.start = dso.kind == DSO_ANON ? 0 : INVENTED_BASE + mapping.id * INVENTED_SPAN;
+	if (code || dso.kind == DSO_ANON)
+		place = code ? *code : (struct pprof_segment){ 0, 0, INVENTED_BASE };
+	mapping.base = place.elf_vaddr - place.file_off;
 	proto__number(part, MAPPING_ID, mapping.id);
-	proto__number(part, MAPPING_START, mapping.start);
-	proto__number(part, MAPPING_LIMIT,
-		      mapping.start ? mapping.start + INVENTED_SPAN / 2 : INVENTED_BASE);
+	proto__number(part, MAPPING_START, place.elf_vaddr);
+	proto__number(part, MAPPING_LIMIT, place.elf_vaddr + place.size);
+	proto__number(part, MAPPING_OFFSET, place.file_off);
 	put_string(pprof, part, MAPPING_FILE,
 		   catalog__string(catalog, by_path ? dso.path : dso.name));
 	if (!build_id__is_digest(&dso.build_id))
@@ -109,17 +115,21 @@ static struct mapping add_mapping(struct pprof *pprof, uint32_t dso_id)
 	return mapping;
 }
 
+void pprof__add_mapping(struct pprof *pprof, uint32_t dso, const struct pprof_segment *code)
+{
+	if (!dso || u64map__get(&pprof->mapping_by_dso, dso))
+		return;
+	struct mapping mapping = add_mapping(pprof, dso, code);
+
+	vec_push(&pprof->mappings, mapping);
+	u64map__set(&pprof->mapping_by_dso, dso, mapping.id);
+}
+
 static struct mapping mapping_of(struct pprof *pprof, uint32_t dso)
 {
-	if (!dso)
-		return (struct mapping){ 0 };
-	if (!u64map__get(&pprof->mapping_by_dso, dso)) {
-		struct mapping mapping = add_mapping(pprof, dso);
-
-		vec_push(&pprof->mappings, mapping);
-		u64map__set(&pprof->mapping_by_dso, dso, mapping.id);
-	}
-	return pprof->mappings.items[u64map__get(&pprof->mapping_by_dso, dso) - 1];
+	pprof__add_mapping(pprof, dso, NULL);
+	return dso ? pprof->mappings.items[u64map__get(&pprof->mapping_by_dso, dso) - 1]
+		   : (struct mapping){ 0 };
 }
 
 /* Each flag is a byte for its tag and a byte for its value. */
@@ -173,7 +183,7 @@ static uint64_t add_location(struct pprof *pprof)
 	struct mapping mapping = mapping_of(pprof, first.dso);
 
 	proto__number(&pprof->part, LOCATION_MAPPING, mapping.id);
-	proto__number(&pprof->part, LOCATION_ADDRESS, mapping.start + first.offset);
+	proto__number(&pprof->part, LOCATION_ADDRESS, mapping.base + first.offset);
 	vec_for_each(id, &pprof->run) {
 		struct frame frame = catalog__frame(catalog, *id);
 		struct location where = catalog__location(catalog, frame.location);
@@ -264,11 +274,6 @@ void pprof__add(struct pprof *pprof, const struct profile_entry *entry, const st
 	put_label(pprof, "pid", "", labels->pid);
 	put_label(pprof, "tid", "", labels->tid);
 	proto__nest(&pprof->message, PROFILE_SAMPLE, &pprof->part);
-}
-
-void pprof__add_mapping(struct pprof *pprof, uint32_t dso)
-{
-	mapping_of(pprof, dso);
 }
 
 void pprof__comment(struct pprof *pprof, const char *text)

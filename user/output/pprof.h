@@ -18,6 +18,10 @@ struct pprof_options {
 	uint64_t start_realtime_ns, duration_ns;
 };
 
+struct pprof_segment {
+	uint64_t elf_vaddr, file_off, size;
+};
+
 struct pprof;
 
 struct pprof *pprof__new(const struct pprof_options *options);
@@ -30,8 +34,11 @@ DEFINE_AUTO(pprof__free, struct pprof)
  */
 void pprof__add(struct pprof *pprof, const struct profile_entry *entry,
 		const struct labels *labels);
-/* Samples add their own mappings, but pprof takes the first for the main program. */
-void pprof__add_mapping(struct pprof *pprof, uint32_t dso);
+/*
+ * Samples add their own mappings, but pprof takes the first for the main program. With its `code`,
+ * which may be NULL, it lies where it was linked: Go's pprof can disassemble nothing else.
+ */
+void pprof__add_mapping(struct pprof *pprof, uint32_t dso, const struct pprof_segment *code);
 void pprof__comment(struct pprof *pprof, const char *text);
 
 /* The whole message so far, uncompressed. The bytes are valid until the next change. */

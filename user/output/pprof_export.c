@@ -1,37 +1,71 @@
-#include <string.h>
+#include <sys/stat.h>
 
+#include "object/elf_file.h"
 #include "output/pprof.h"
 #include "output/profile_export.h"
+#include "store/finder.h"
 
-/* The program at the root of the most samples, or 0. Threads start in a library. */
-static uint32_t main_program(const struct profile *profile, const struct catalog *catalog)
+/* The outermost object that is not a library, since threads start in one; or 0. */
+static uint32_t program_of(const struct catalog *catalog, uint32_t stack)
+{
+	uint32_t program = 0;
+
+	for (; stack; stack = catalog__stack(catalog, stack).callers) {
+		uint32_t id = catalog__frame(catalog, catalog__stack(catalog, stack).frame).dso;
+		struct dso dso = catalog__dso(catalog, id);
+
+		if (dso.kind == DSO_FILE && !strstr(catalog__string(catalog, dso.name), ".so"))
+			program = id;
+	}
+	return program;
+}
+
+static uint32_t busiest_program(const struct profile *profile, const struct catalog *catalog)
 {
 	AUTO(free) uint64_t *samples = xcalloc(catalog__counts(catalog).dsos, sizeof(*samples));
 	uint32_t best = 0;
 
 	for (size_t i = 0; i < profile__entry_count(profile); i++) {
 		struct profile_entry entry = profile__entry(profile, i);
-		uint32_t outermost = 0;
+		uint32_t program = program_of(catalog, entry.user_stack);
 
-		for (uint32_t id = entry.user_stack; id; id = catalog__stack(catalog, id).callers) {
-			uint32_t dso_id =
-				catalog__frame(catalog, catalog__stack(catalog, id).frame).dso;
-			struct dso dso = catalog__dso(catalog, dso_id);
-
-			if (dso.kind == DSO_FILE &&
-			    !strstr(catalog__string(catalog, dso.name), ".so"))
-				outermost = dso_id;
-		}
-		samples[outermost] += outermost ? entry.samples : 0;
-		best = samples[outermost] > samples[best] ? outermost : best;
+		samples[program] += program ? entry.samples : 0;
+		best = samples[program] > samples[best] ? program : best;
 	}
 	return best;
+}
+
+/* False unless the file is at hand and has exactly one segment of code. */
+static bool find_code(const struct export_context *context, uint32_t id, struct pprof_segment *code)
+{
+	struct dso dso = catalog__dso(context->catalog, id);
+	const struct wanted_file wanted = { WANT_BINARY,
+					    catalog__string(context->catalog, dso.path),
+					    dso.build_id, dso.size };
+	AUTO(close) int fd = id ? finder__open(context->finder, &wanted) : -1;
+	struct stat status;
+	size_t found = 0;
+
+	if (fd < 0 || fstat(fd, &status))
+		return false;
+	struct elf_file elf = { .fd = fd, .size = status.st_size };
+	int err = elf_file__open(&elf);
+
+	vec_for_each(segment, &elf.segments) {
+		if (segment__is_code(segment) && !found++)
+			*code = (struct pprof_segment){ segment->p_vaddr, segment->p_offset,
+							segment->p_memsz };
+	}
+	elf_file__close(&elf);
+	return !err && found == 1;
 }
 
 static int write_pprof(const struct profile_export *export)
 {
 	const struct export_context *context = export->context;
 	AUTO(free) char *losses = describe_losses(&export->stats.counts, context->outcome);
+	uint32_t program = busiest_program(export->profile, context->catalog);
+	struct pprof_segment code;
 	AUTO(names__free) struct names *names = names__new(context->catalog);
 	AUTO(pprof__free)
 	struct pprof *pprof = pprof__new(&(struct pprof_options){
@@ -43,7 +77,7 @@ static int write_pprof(const struct profile_export *export)
 		.duration_ns = export_context__duration_ns(context),
 	});
 
-	pprof__add_mapping(pprof, main_program(export->profile, context->catalog));
+	pprof__add_mapping(pprof, program, find_code(context, program, &code) ? &code : NULL);
 	if (*losses)
 		pprof__comment(pprof, losses);
 	for (size_t i = 0; i < profile__entry_count(export->profile); i++) {

@@ -45,6 +45,7 @@ struct exporter *profile_exporter__new(const struct export_context *context, str
 	self->export.context = context;
 	self->export.profile = profile__new(&keys);
 	stats__init(&self->export.stats, context->catalog);
+	stats__set_source(&self->export.stats, context->info);
 	return &self->exporter;
 }
 

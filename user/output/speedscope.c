@@ -27,6 +27,7 @@ struct speedscope {
 	struct exporter exporter;
 	const struct export_context *context;
 	struct call_tree tree;
+	struct stats stats;
 	struct strings comms;
 	struct intern threads;
 	VEC(uint64_t) totals; /* by thread */
@@ -77,6 +78,7 @@ static int on_event(struct sink *sink, const struct event *event)
 	struct speedscope *self = container_of(sink, struct speedscope, exporter.sink);
 	const struct sample_event *sample = &event->sample;
 
+	self->stats.sink.event(&self->stats.sink, event);
 	if (event->type != EVENT_SAMPLE)
 		return 0;
 	struct thread thread = { event->pid, event->tid,
@@ -194,11 +196,15 @@ static int finish(struct exporter *exporter)
 {
 	struct speedscope *self = container_of(exporter, struct speedscope, exporter);
 	struct json json = { .out = self->context->out };
+	AUTO(free) char *losses = describe_losses(&self->stats.counts, self->context->outcome);
+	AUTO(free)
+	char *name =
+		xasprintf("%s%s%s", self->context->info->target ?: "", *losses ? ": " : "", losses);
 
 	json__open(&json, NULL, '{');
 	json__string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
 	json__string(&json, "exporter", "truestack@" STRINGIFY(TRUESTACK_VERSION));
-	json__string(&json, "name", self->context->info->target ?: "");
+	json__string(&json, "name", name);
 	put_frames(self, &json);
 	json__open(&json, "profiles", '[');
 	if (self->runs.count) {
@@ -223,6 +229,7 @@ static void release(struct exporter *exporter)
 	struct speedscope *self = container_of(exporter, struct speedscope, exporter);
 
 	call_tree__release(&self->tree);
+	stats__release(&self->stats);
 	strings__clear(&self->comms);
 	intern__clear(&self->threads);
 	vec_free(&self->totals);
@@ -239,5 +246,7 @@ struct exporter *speedscope_exporter__new(const struct export_context *context)
 	self->context = context;
 	self->threads = INTERN_OF(struct thread);
 	call_tree__init(&self->tree, context->catalog, GRAIN_FUNCTION);
+	stats__init(&self->stats, context->catalog);
+	stats__set_source(&self->stats, context->info);
 	return &self->exporter;
 }

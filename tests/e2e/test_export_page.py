@@ -1,0 +1,265 @@
+"""export --format html, used in Chromium by mouse and keyboard."""
+
+import random
+
+import pytest
+from browser import chromium, errors, open_page, wait_for
+from composed import HOSTILE, compose, export, inlined, random_samples, report_rows, spin, story
+from selenium.webdriver import ActionChains, Keys
+
+CPU = ("--event", "cpu-clock")
+
+
+class Page:
+    def __init__(self, driver, folder):
+        self.driver = driver
+        self.folder = folder
+
+    def open(self, recording, *options):
+        open_page(self.driver, export(recording, self.folder / "page.html", *options))
+
+    def value(self, expression, *arguments):
+        return self.driver.execute_script(f"return {expression}", *arguments)
+
+    def text(self, name):
+        return self.value("byId(arguments[0]).textContent", name)
+
+    def click(self, selector):
+        self.driver.find_element("css selector", selector).click()
+
+    def keys(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def mouse(self, *points):
+        """Presses at the first point of the window, and lets go at the last."""
+        actions = ActionChains(self.driver, duration=0)
+        pointer = actions.w3c_actions.pointer_action
+        pointer.move_to_location(*map(round, points[0])).pointer_down()
+        pointer.move_to_location(*map(round, points[-1])).pointer_up()
+        actions.perform()
+
+    def table(self, name):
+        return self.value("[...byId(arguments[0]).querySelector('tbody').rows]"
+                          ".map(row => [...row.cells].map(cell => cell.textContent))", name)
+
+    def functions(self):
+        return {(row[4], row[3]): (row[1], row[2]) for row in self.table("functions")}
+
+    def flame(self):
+        """What is drawn, row by row."""
+        return self.value("page.flame.rows.map(row => row.map(f => `${f.name} ${f.value}`))")
+
+    def frame_point(self, name):
+        """Near the right end of the first frame of that name, clear of its text."""
+        return self.value("""(frame => {
+            const { x, y, width } = page.flame.boxOf(frame);
+            const { left, top } = page.flame.surface.canvas.getBoundingClientRect();
+            return [left + x + width - 4, top + y + 3];
+        })(page.flame.rows.flat().find(frame => frame.name === arguments[0]))""", name)
+
+    def colours(self, name):
+        """The colours along a strip at the top of a frame."""
+        return frozenset(self.value("""(([x, y]) => {
+            const { canvas } = page.flame.surface, { left, top } = canvas.getBoundingClientRect();
+            const strip = canvas.getContext('2d').getImageData(x - left - 12, y - top - 2, 12, 1);
+            return [...new Uint32Array(strip.data.buffer)];
+        })(arguments[0])""", self.frame_point(name)))
+
+    def lane_point(self, ms, row):
+        return self.value("[page.timeline.axis.xOfTime(arguments[0] * 1e6), "
+                          "byId('lanes').getBoundingClientRect().top + (arguments[1] + 0.5) * LANE]",
+                          ms, row)
+
+    def range(self):
+        return [self.value(f"byId('{end}').value") for end in ("from", "to")]
+
+    def assert_matches_report(self, recording, *filters):
+        rows = report_rows(recording, "dso,sym", *CPU, *filters)
+        whole = sum(row["samples"] for row in rows)
+        shown = self.functions()
+        assert shown.keys() == {(row["dso"], row["sym"]) for row in rows}
+        for row in rows:
+            own, total = shown[row["dso"], row["sym"]]
+            assert own == f"{row['samples']:,}", row
+            assert float(total[:-1]) == pytest.approx(100 * row["total"] / whole, abs=0.0051), row
+        assert self.flame()[0] == [f"all {whole}"]
+
+
+@pytest.fixture(scope="module")
+def driver():
+    with chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(driver, tmp_path):
+    page = Page(driver, tmp_path)
+    page.open(story())
+    yield page
+    assert not errors(driver)
+    assert page.value("performance.getEntriesByType('resource').length") == 0
+
+
+def test_it_shows_reports_numbers_and_the_losses(page):
+    page.assert_matches_report(story())
+    assert page.text("losses") == "7 samples lost, 100 stacks truncated, 13.5% of frames unnamed"
+    page.click("#losses")
+    assert "7 samples did not fit" in page.driver.find_element("id", "losses-dialog").text
+
+
+def test_names_stay_text(page):
+    assert f"{HOSTILE} 100" in page.flame()[1]
+    page.mouse(page.frame_point(HOSTILE))
+    assert page.text("status").startswith(HOSTILE)
+    assert page.driver.title == "truestack: sh -c '</title><b>]]>'"
+    page.keys("3", Keys.DOWN * 8, "1", Keys.DOWN)
+    assert "<img src=x>" in page.text("clear-function") and HOSTILE in page.text("status")
+    assert page.value("document.querySelectorAll('img, b:not(#status > b), script').length") == 2
+
+
+def test_a_click_zooms_and_escape_returns(page):
+    whole = page.flame()
+    page.mouse(page.frame_point("read"))
+    assert page.flame() == [["all 1000"], ["app 400"], ["main 400"], ["read 100"],
+                            ["vfs_read 100"], ["[kernel.kallsyms+0x1234] 100"]]
+    assert page.frame_point("vfs_read")[0] > 1200
+    page.keys(Keys.ESCAPE)
+    assert page.flame() == whole
+
+
+def test_the_keyboard_moves_and_zooms(page):
+    page.keys("2", Keys.DOWN, Keys.DOWN, Keys.DOWN, Keys.RIGHT)
+    assert page.text("status").startswith("read · 100 samples, 10.00%")
+    page.keys(Keys.ENTER, Keys.BACKSPACE)
+    assert page.flame()[1:4] == [["app 400"], ["main 400"], ["a::walk 300", "read 100"]]
+
+
+def test_inverting_and_merging_show_callers_and_callees(page):
+    page.keys("i")
+    assert [row[0] for row in page.flame()] == [
+        "all 1000", "memcpy 400", "a::walk 300", "main 300", "app 300", "sh 100"]
+    page.keys("3", Keys.DOWN, "m")
+    assert page.flame()[:2] == [["memcpy 400"], ["a::walk 300", "[libc.so.6+0x1234] 100"]]
+    page.keys("mi/parse", Keys.ENTER, Keys.DOWN, "m")
+    assert page.flame() == [["parse 100"], ["parse 100"], ["lex 100"]]
+
+
+@pytest.mark.parametrize("query, share, names", [
+    ("PARSE", "10.00%", {"parse"}), ("/^(lex|memcpy)$/", "50.00%", {"lex", "memcpy"}),
+    ("[jit+", "15.00%", {"[jit+0x1234]"}), ("/(/", "0.00%", set()),
+])
+def test_search_counts_each_sample_once(page, query, share, names):
+    before = {name: page.colours(name) for name in names}
+    page.keys("/", query)
+    assert page.text("matched") == f"{share} matched"
+    assert {name for _, name in page.functions()} == names
+    assert all(page.colours(name) != colours for name, colours in before.items())
+
+
+def test_headings_sort_the_functions(page):
+    page.click("#functions th:nth-child(3) button")
+    assert page.table("functions")[0][2:] == ["55.00%", "main", "app"]
+    page.click("#functions th:nth-child(4) button")
+    names = [row[3] for row in page.table("functions")]
+    assert names == sorted(names)
+    page.click("#functions th:nth-child(4) button")
+    assert [row[3] for row in page.table("functions")] == names[::-1]
+
+
+def test_the_timeline_has_forks_execs_renames_and_a_reused_pid(page):
+    page.keys("1", Keys.DOWN)
+    assert page.text("status").split(" · ") == [
+        "renamed, pid 20", "650 samples", "app", "0.1000 s  forked by pid 10",
+        "0.1002 s  exec app", f"0.5001 s  thread 21 renamed to {HOSTILE}",
+        "0.6001 s  renamed to renamed", "0.7502 s  exited"]
+    page.keys(Keys.DOWN)
+    assert page.text("status").startswith("reused, pid 20 · 250 samples")
+
+
+def test_a_dragged_range_and_a_process_filter_everything(page):
+    page.mouse(page.lane_point(550, 1), page.lane_point(50, 0))
+    start, end = page.range()
+    assert [float(start), float(end)] == pytest.approx([0.05, 0.55], abs=0.002)
+    page.assert_matches_report(story(), "--time", f"+{start},+{end}")
+    page.keys("z")
+    assert page.value("page.timeline.rows.map(process => process.name)") == ["sh", "renamed"]
+    page.mouse(page.lane_point(300, 1))
+    page.assert_matches_report(story(), "--time", f"+{start},+{end}", "--pid", "20")
+    page.keys(Keys.ESCAPE * 3)
+    page.assert_matches_report(story())
+
+
+def test_the_timeline_works_by_keyboard(page):
+    page.keys("1", Keys.ENTER)
+    page.assert_matches_report(story(), "--pid", "10")
+    page.keys("d", Keys.RIGHT, Keys.RIGHT)
+    assert page.range() == ["0.1001", "0.2002"]
+    page.assert_matches_report(story(), "--time", "+0.1001,+0.2002")
+
+
+def test_random_ranges_of_random_stacks_agree_with_report(page, data):
+    recording = compose(data, random_samples(2000, 4, 30, (1, 12)))
+    page.open(recording)
+    dice = random.Random(4)
+    for _ in range(5):
+        start, end = (ms / 1000 for ms in sorted(dice.sample(range(2000), 2)))
+        page.value("(byId('from').value = arguments[0], byId('to').value = arguments[1], "
+                   "byId('to').onchange())", start, end)
+        page.assert_matches_report(recording, "--time", f"+{start},+{end}")
+
+
+def test_waiting_is_time_and_stays_apart(page):
+    assert page.text("events") == "cpu-clock: 1,000 samplesoff-cpu: 750 ms"
+    page.keys("e")
+    assert page.functions() == {("[kernel.kallsyms]", "schedule"): ("750 ms", "100.00%"),
+                                ("app", "main"): ("0 ns", "66.67%"),
+                                ("app", "wait"): ("0 ns", "66.67%"),
+                                ("sh", "main"): ("0 ns", "33.33%")}
+
+
+def test_kinds_of_frame_look_different_in_light_and_dark(page):
+    names = ["memcpy", "vfs_read", "JS:*f <img src=x>&\ufffd\uffff", "[libc.so.6+0x1234]",
+             "[jit+0x1234]", "[kernel.kallsyms+0x1234]", "[truncated]"]
+    light = [page.colours(name) for name in names]
+    page.keys("t")
+    dark = [page.colours(name) for name in names]
+    assert len({*light, *dark}) == 2 * len(names)
+    assert [len(colours) > 1 for colours in light] == [name.endswith("1234]") for name in names]
+    page.keys("t")
+    page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+        "features": [{"name": "prefers-color-scheme", "value": "dark"}]})
+    try:
+        wait_for(page.driver, "theme.dark")
+        assert page.colours("memcpy") == dark[0]
+    finally:
+        page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": []})
+
+
+def test_a_real_program_has_inlined_frames_and_source_lines(page):
+    page.open(inlined(), "--no-inline")
+    page.assert_matches_report(inlined())
+    page.open(inlined())
+    assert page.table("lines")[0][2:] == [
+        "inlined.c:8", "sink = sink * 31 + (sink < 7); /* the hot line: </script> */"]
+    page.mouse(page.frame_point("step"))
+    assert page.text("status").endswith("inlined, user, inlined")
+    page.keys(Keys.UP, Keys.UP)
+    assert ["inlined.c:20", "mix();"] in [row[2:] for row in page.table("lines")]
+    assert "inlined.c:8" not in page.text("lines")
+    page.open(inlined(), "--no-source")
+    assert page.table("lines")[0][2:] == ["inlined.c:8", "in step"]
+    assert page.value("page.profile.source") == []
+
+
+def test_extremes(page, data):
+    page.open(story(), "--pid", "99")
+    assert "only --pid 99" in page.text("facts") and "No samples" in page.text("functions")
+    page.keys("1", Keys.DOWN, Keys.ENTER, Keys.RIGHT, "z2", Keys.DOWN, Keys.ENTER, "ie3", Keys.DOWN)
+    page.open(compose(data, []))
+    page.keys("1", Keys.DOWN, Keys.RIGHT, "e")
+    month_ms = 30 * 86400 * 1000
+    page.open(compose(data, spin(0, 1, 1, "", "|".join(["a:f"] * 16000) + "|a:" + "g" * 3000) +
+                      spin(month_ms, month_ms + 1, -1, "far", "a:h")))
+    assert len(page.flame()) == 16003
+    page.keys("i")
+    assert page.flame()[-1] == ["[unknown] 1"]
