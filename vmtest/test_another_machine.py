@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from guest import WHOLE_MACHINE, mounted
+from guest import WHOLE_MACHINE
 from harness import CHECKOUT, MIN_SAMPLES, TRUESTACK, record, run, truestack
 from store import FIXTURES, build, build_id, entries, hot_lines, isolate, members
 
@@ -81,14 +81,11 @@ def test_the_same_names_on_another_kernel(arrived):
 
 @second_boot
 def test_source_lines_from_the_archive_alone(arrived, tmp_path):
-    root = tmp_path / "root"
-    root.mkdir()
     for path in (TRUESTACK, arrived / "truestack.data", arrived / "archive.tar.gz"):
-        shutil.copy(path, root)
-    lines = functools.partial(hot_lines, program="/truestack", prefix=["chroot", root])
-    with mounted(root / "proc", "-t", "proc", "proc"):
-        assert not lines("/truestack.data")[0]
-        assert lines("/archive.tar.gz")[0] == {"a.c:102"}
+        shutil.copy(path, tmp_path)
+    lines = functools.partial(hot_lines, program="/truestack", prefix=["chroot", tmp_path])
+    assert not lines("/truestack.data")[0]
+    assert lines("/archive.tar.gz")[0] == {"a.c:102"}
 
 
 @first_boot

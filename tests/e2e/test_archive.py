@@ -62,6 +62,14 @@ def test_an_archive_gives_lines_without_the_files(packed, cache):
     assert not cache.exists()
 
 
+def test_a_bare_root_without_proc_will_do(packed, tmp_path):
+    for path in (TRUESTACK, packed / "a.tar.gz", packed / "truestack.data", packed / "moved/a"):
+        shutil.copy(path, tmp_path)
+    inside = {"program": "/truestack", "prefix": ["chroot", tmp_path]}
+    assert hot_lines("/a.tar.gz", **inside)[0] == ALL_LINES
+    assert hot_lines("/truestack.data", "--symfs", "/", **inside)[0] == {"a.c:102"}
+
+
 def test_tar_reads_it(packed):
     run("tar", "xf", packed / "a.tar.gz")
     run("cmp", "truestack-archive/recording.data", packed / "truestack.data")

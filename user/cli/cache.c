@@ -146,10 +146,10 @@ static bool is_meant(const struct stored_file *entry, const char *word,
 {
 	struct stored_file named;
 
-	if (!word || of_file->size)
-		return !word || build_id__same_key(&entry->id, of_file);
+	if (!word || build_id__same_key(&entry->id, of_file))
+		return true;
 	stored_file__name(&named, word);
-	return !strcmp(entry->name, named.name) ||
+	return (!strchr(word, '/') && !strcmp(entry->name, named.name)) ||
 	       (strlen(word) >= MIN_ID_PREFIX &&
 		!strncasecmp(build_id__format(&entry->id).text, word, strlen(word)));
 }

@@ -24,7 +24,10 @@ struct archive_reader {
 
 static int open_member(struct shelf *shelf, const struct stored_file *file)
 {
-	return reopen_for_reading(file->fd);
+	int fd = reopen_for_reading(file->fd);
+
+	/* Without /proc, readers of one member share its position. */
+	return fd == -ENOENT ? fcntl(file->fd, F_DUPFD_CLOEXEC, 0) : fd;
 }
 
 struct archive_reader *archive_reader__new(const struct opened_file *file)

@@ -14,20 +14,21 @@
 #include <unistd.h>
 
 #define PIECE_SIZE (128 * KIB)
+#define READING (O_RDONLY | O_NONBLOCK | O_NOCTTY) /* the owner may hold a lease */
 
-static int open_handle(int root, const char *path)
+static int open_below(int root, const char *path, int flags)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	struct open_how how = { .flags = flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
 	int handle = -1;
 
 	if (root == AT_FDCWD)
-		return open(path, O_PATH | O_CLOEXEC);
+		return open(path, flags | O_CLOEXEC);
 	/* A rename anywhere on the machine makes the kernel doubt a `..` and ask for a retry. */
 	for (int tries = 0; handle < 0 && tries < 16 && (!tries || errno == EAGAIN); tries++)
 		handle = syscall(SYS_openat2, root, path, &how, sizeof(how));
 	/* Before Linux 5.6. The caller still checks what the file is. */
 	if (handle < 0 && errno == ENOSYS)
-		return openat(root, path + strspn(path, "/"), O_PATH | O_CLOEXEC);
+		return openat(root, path + strspn(path, "/"), flags | O_CLOEXEC);
 	return handle;
 }
 
@@ -45,27 +46,39 @@ int reopen_for_reading(int fd)
 	char link[48];
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	/* O_NONBLOCK: the owner may hold a lease. */
-	int opened = open(link, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	int opened = open(link, READING | O_CLOEXEC);
 
 	return opened < 0 ? -errno : opened;
 }
 
+static int open_without_proc(int root, const char *path, const struct stat *checked)
+{
+	AUTO(close) int fd = open_below(root, path, READING);
+	struct stat info;
+
+	if (fd < 0 || fstat(fd, &info))
+		return -errno;
+	return info.st_dev == checked->st_dev && info.st_ino == checked->st_ino ? move_fd(&fd)
+										: -ESTALE;
+}
+
 int open_regular(int root, const char *path)
 {
-	AUTO(close) int handle = open_handle(root, path);
+	AUTO(close) int handle = open_below(root, path, O_PATH);
 	struct stat info;
 
 	if (handle < 0 || fstat(handle, &info))
 		return -errno;
 	if (!S_ISREG(info.st_mode) || is_made_by_kernel(handle))
 		return S_ISDIR(info.st_mode) ? -EISDIR : -ENOEXEC;
-	return reopen_for_reading(handle);
+	int fd = reopen_for_reading(handle);
+
+	return fd == -ENOENT ? open_without_proc(root, path, &info) : fd;
 }
 
 DIR *list_folder(int root, const char *path)
 {
-	AUTO(close) int handle = open_handle(root, path);
+	AUTO(close) int handle = open_below(root, path, O_PATH);
 	AUTO(close)
 	int fd = handle < 0 ? -1 : openat(handle, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
