@@ -35,8 +35,9 @@ class Agent:
 
     @contextlib.contextmanager
     def running(self, *args, stop=signal.SIGTERM, env=(), status=0):
+        env = {**ENVIRONMENT, **dict(env)}
         with self.log_path.open("w") as log, \
-                background(*self.argv(*args), stderr=log, env={**ENVIRONMENT, **dict(env)}) as agent:
+                background(*self.argv(*args), stderr=log, env=env) as agent:
             wait_for(lambda: "Recording" in self.log() or agent.poll() is not None, "the start")
             assert agent.poll() is None, self.log()
             yield agent

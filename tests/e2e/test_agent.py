@@ -62,7 +62,7 @@ def test_a_folder_reads_as_the_sum_of_its_files(finished):
 
 def test_since_and_until_split_a_folder(finished):
     def samples(path, *args):
-        return json.loads(truestack("report", "--format", "json", "-i", path, *args).stdout)["samples"]
+        return json.loads(Recording(path).read("report", "--format", "json", *args))["samples"]
 
     middle = f"@{start_of(finished.files()[2]) + 0.1:.3f}"
     before, after = (samples(finished.folder, flag, middle) for flag in ("--until", "--since"))

@@ -56,9 +56,7 @@ def test_each_interval_arrives_named_and_labelled(agent):
         for profile in receiver.profiles:
             if profile.time_ns / 1e9 == pytest.approx(start_of(path), abs=0.002):
                 sent += profile.stacks
-        stored = Counter()
-        for line in Recording(path).read("export", "--format", "folded").splitlines():
-            stored[line.rsplit(" ", 1)[0].removesuffix("_[k]").split(";")[-1]] += int(line.split()[-1])
+        stored = Counter({row["sym"]: row["samples"] for row in Recording(path).rows("sym")})
         for function in ("inner_hot", "side_hot"):
             assert sum(sent[stack] for stack in sent if stack[-1] == function) == stored[function]
     assert any(stack[-4:] == ("main", "outer", "middle", "inner_hot")
@@ -80,7 +78,8 @@ def test_a_large_interval_is_split_and_resumed_where_it_stopped(agent, receiver,
     receiver.gate = lambda headers: None
     agent.run("--push", receiver.url, "--", "true")
     assert_all_delivered(agent, receiver)
-    assert len({profile.time_ns // 10**6 for profile in receiver.profiles}) == len(receiver.profiles)
+    stamps = [(each.time_ns // 10**6, each.labels["service_name"]) for each in receiver.profiles]
+    assert len(set(stamps)) == len(stamps)
 
 
 @pytest.mark.parametrize("status", [429, 503])
@@ -164,8 +163,9 @@ def test_expired_backlog_is_counted(agent, receiver, by):
     receiver.stop()
     agent.run("--push", receiver.url, *BRIEF)
     receiver.start()
-    receiver.max_age_s = 0.01
-    agent.run("--push", receiver.url, "--push-max-age", "10ms" if by == "agent" else 0, "--", "true")
+    receiver.max_age_s = 0.001
+    max_age = "1ms" if by == "agent" else 0
+    agent.run("--push", receiver.url, "--push-max-age", max_age, "--", "true")
     assert bool(receiver.requests) == (by == "server") and not receiver.profiles
     assert agent.metrics()["push_dropped_intervals_total:expired"] >= 1
     assert not agent.files(".unsent") and agent.samples()

@@ -61,7 +61,7 @@ static int spawn(const char *const *argv, const int fds[CURL_FD_COUNT], pid_t *p
 int http__check(void)
 {
 	AUTO(close) int fd = memory_file("", 0);
-	pid_t pid;
+	pid_t pid = 0;
 
 	/* If it were ignored, as a parent may leave it, there would be nothing to wait for. */
 	signal(SIGCHLD, SIG_DFL);

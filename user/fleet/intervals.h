@@ -30,13 +30,13 @@ struct intervals;
 int intervals__new(const struct interval_options *options, const struct spool *spool,
 		   const struct source_info *info, const struct catalog *catalog,
 		   struct intervals **out);
-void intervals__free(struct intervals *intervals);
+void intervals__free(struct intervals *self);
 DEFINE_AUTO(intervals__free, struct intervals)
 
 /* Never fails. */
-struct sink *intervals__sink(struct intervals *intervals);
+struct sink *intervals__sink(struct intervals *self);
 /* Call many times a second, between events. */
-void intervals__tick(struct intervals *intervals, uint64_t now_ns);
+void intervals__tick(struct intervals *self, uint64_t now_ns);
 /* Closes the last interval. */
-void intervals__finish(struct intervals *intervals, uint64_t end_ns);
-const struct interval_counts *intervals__counts(const struct intervals *intervals);
+void intervals__finish(struct intervals *self, uint64_t end_ns);
+const struct interval_counts *intervals__counts(const struct intervals *self);
