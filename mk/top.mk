@@ -9,3 +9,6 @@ $(OUT)/tui/fallback.terminfo.h: user/tui/fallback.terminfo
 		sed -n 's/^b64:.*/#define FALLBACK_TERMINFO "&"/p' | grep . > $@
 
 $(filter %/tui/terminal.o,$(OBJECTS) $(SANITIZED)): $(OUT)/tui/fallback.terminfo.h
+
+# `truestack diff`: the assembler includes the page's sources, which dependency lists miss.
+$(filter %/output/diff_html.o,$(OBJECTS) $(SANITIZED)): $(wildcard user/output/diff_page/*)

@@ -21,6 +21,7 @@ static const char help[] =
 	"      --children          Sort by total, with everything that a function called\n"
 	"  -d, --delay SECONDS     Time between updates (1)\n"
 	"      --window SECONDS    Show the samples of this long (10; with COMMAND, all)\n"
+	"      --source-dir DIR    With -i: look for source files under this folder too\n"
 	"      --comm NAMES        Only threads with these names\n"
 	"      --dso NAMES         Only samples taken in these objects\n"
 	"      --time FROM,TO      Only samples of this time, as in `report`\n" SAMPLING_HELP
@@ -33,6 +34,7 @@ enum {
 	OPTION_WINDOW,
 	OPTION_COMM,
 	OPTION_DSO,
+	OPTION_SOURCE_DIR,
 };
 
 static const char short_options[] =
@@ -46,6 +48,7 @@ static const struct option long_options[] = {
 	{ "comms", required_argument, NULL, OPTION_COMM },
 	{ "dso", required_argument, NULL, OPTION_DSO },
 	{ "dsos", required_argument, NULL, OPTION_DSO },
+	{ "source-dir", required_argument, NULL, OPTION_SOURCE_DIR },
 	{ "time", required_argument, NULL, OPTION_TIME },
 	{ "help", no_argument, NULL, 'h' },
 	INPUT_LONG_OPTIONS,
@@ -118,6 +121,9 @@ static int take_option(struct options *options, int option, char **argv)
 		return parse_view(&options->viewer.view);
 	case OPTION_CHILDREN:
 		options->viewer.by_total = true;
+		return 0;
+	case OPTION_SOURCE_DIR:
+		options->viewer.sources.source_dir = optarg;
 		return 0;
 	case OPTION_COMM:
 		return filter_option(&options->filter, 'c', argv);

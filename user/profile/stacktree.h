@@ -12,7 +12,8 @@
 enum routine_kind {
 	ROUTINE_USER,
 	ROUTINE_KERNEL,
-	ROUTINE_MARK, /* not code: `[truncated]`, or a label that the tree is split by */
+	ROUTINE_MARK, /* `[truncated]` */
+	ROUTINE_LABEL, /* not code, but what the tree is split by */
 };
 
 /* A function. */

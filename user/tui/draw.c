@@ -55,13 +55,13 @@ static void draw_summary(struct pen *pen, const struct browser *browser)
 	pen__next_line(pen, STYLE_PLAIN);
 	if (span.duration_ns)
 		pen__format(pen, "%s %s: ", is_part ? "Last" : "All",
-			    time_text(span.duration_ns).text);
+			    duration_text(span.duration_ns).text);
 	pen__format(pen, "%" PRIu64 " samples of %s", all->samples,
 		    info->counters[browser->counter] ?: "an unknown event");
 	if (info->counter_count > 1)
 		pen__format(pen, " (%u/%u)", browser->counter + 1, info->counter_count);
 	if (shows_waiting(browser)) {
-		pen__format(pen, ", %s waited", time_text(all->period).text);
+		pen__format(pen, ", %s waited", duration_text(all->period).text);
 		return;
 	}
 	if (info->frequency_hz)

@@ -12,10 +12,7 @@
 
 bool shows_cpu_time(const struct browser *browser)
 {
-	const char *name = browser->snapshot->info->counters[browser->counter] ?: "";
-
-	return !strncmp(name, "cpu-clock", strlen("cpu-clock")) ||
-	       !strncmp(name, "task-clock", strlen("task-clock"));
+	return counter_is_cpu_time(browser->snapshot->info->counters[browser->counter] ?: "");
 }
 
 bool shows_waiting(const struct browser *browser)
@@ -84,7 +81,7 @@ static void draw_numbers(struct pen *pen, struct browser *browser, const struct 
 		pen__format(pen, "%*.1f%% ", SHARE_WIDTH - 1,
 			    100 * (double)item->period / (double)shown_span(browser).duration_ns);
 	if (shows_waiting(browser))
-		pen__format(pen, "%*s  ", AMOUNT_WIDTH, amount ? time_text(amount).text : "0");
+		pen__format(pen, "%*s  ", AMOUNT_WIDTH, duration_text(amount).text);
 	else
 		pen__format(pen, "%*" PRIu64 "  ", AMOUNT_WIDTH, amount);
 }

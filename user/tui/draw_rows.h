@@ -1,6 +1,7 @@
 /* The table in the middle of the screen. */
 #pragma once
 
+#include "profile/units.h"
 #include "tui/browser.h"
 #include "tui/pen.h"
 

@@ -124,6 +124,7 @@ struct history *history__new(const struct history_options *options)
 	history->options = *options;
 	history->roster = roster__new();
 	stats__init(&history->stats, options->catalog);
+	stats__set_source(&history->stats, options->info);
 	ledger__init(&history->ledger);
 	history->feed =
 		(struct stackfeed){ .tree = &history->ledger.tree, .catalog = options->catalog };

@@ -41,22 +41,3 @@ void pen__next_line(struct pen *pen, int style)
 	pen->column = 0;
 	pen->style = style;
 }
-
-struct time_text time_text(uint64_t ns)
-{
-	static const struct {
-		double ns;
-		const char *name;
-	} units[] = {
-		{ 1e3, "us" }, { 1e6, "ms" }, { 1e9, "s" }, { 60e9, "min" }, { 3600e9, "h" }
-	};
-	struct time_text out;
-	size_t unit = 0;
-
-	while (unit + 1 < ARRAY_SIZE(units) && (double)ns >= units[unit + 1].ns)
-		unit++;
-	double value = (double)ns / units[unit].ns;
-
-	snprintf(out.text, sizeof(out.text), "%.*f %s", value < 100, value, units[unit].name);
-	return out;
-}

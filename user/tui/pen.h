@@ -19,9 +19,3 @@ void pen__cell(struct pen *pen, int width, const char *text);
 void pen__pad(struct pen *pen, int column);
 /* Moves to the start of the next line, in this style. */
 void pen__next_line(struct pen *pen, int style);
-
-/* "840 us", "12.5 ms", "3.2 s", "12 min", "5.1 h". */
-struct time_text {
-	char text[24];
-};
-struct time_text time_text(uint64_t ns);

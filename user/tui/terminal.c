@@ -187,10 +187,17 @@ int terminal__open(struct terminal **out)
 	return 0;
 }
 
+/* From the background too, where it would otherwise be stopped. */
 static void hide(struct terminal *terminal)
 {
+	sigset_t output, old;
+
+	sigemptyset(&output);
+	sigaddset(&output, SIGTTOU);
+	pthread_sigmask(SIG_BLOCK, &output, &old);
 	if (terminal->is_shown)
 		endwin();
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	terminal->is_shown = false;
 	rescue__arm(NULL);
 }
@@ -224,10 +231,9 @@ static void take_signals(struct terminal *terminal)
 		if (number == SIGTSTP) {
 			hide(terminal);
 			rescue__suspend();
-		} else if (number == SIGCONT && terminal->is_shown && is_in_foreground(terminal)) {
-			/* After SIGSTOP, the shell has had the terminal. */
-			reset_prog_mode();
-			follow_size(terminal);
+		} else if (number == SIGCONT) {
+			/* After SIGSTOP, the shell has had the terminal, and may have it still. */
+			hide(terminal);
 		} else if (number == SIGWINCH) {
 			follow_size(terminal);
 		}

@@ -1,0 +1,41 @@
+#include "profile/noise.h"
+
+#include <math.h>
+
+#define MIN_TESTABLE_SAMPLES 5
+
+bool noise__is_testable(const struct tally tallies[SIDE_COUNT])
+{
+	return tallies[BEFORE].samples + tallies[AFTER].samples >= MIN_TESTABLE_SAMPLES;
+}
+
+static double deviance(double seen, double expected)
+{
+	return seen > 0 ? 2 * seen * log(seen / expected) : 0;
+}
+
+double noise__p_value(const struct gauge *gauge, const struct tally tallies[SIDE_COUNT])
+{
+	double counts[SIDE_COUNT], rates[SIDE_COUNT], squares = 0;
+
+	if (!noise__is_testable(tallies))
+		return 1;
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		double unit = gauge->unit[side];
+
+		counts[side] = tallies[side].sum / unit;
+		squares += tallies[side].squares / (unit * unit);
+		rates[side] = 1 / (unit * gauge->scale[side]);
+	}
+	double dispersion = squares / (counts[BEFORE] + counts[AFTER]);
+	double all = (counts[BEFORE] + counts[AFTER]) / dispersion;
+	double seen = counts[AFTER] / dispersion;
+	double expected = all * rates[AFTER] / (rates[BEFORE] + rates[AFTER]);
+
+	if (!(fabs(seen - expected) > 0.5))
+		return 1;
+	seen += seen < expected ? 0.5 : -0.5;
+	double ratio = deviance(seen, expected) + deviance(all - seen, all - expected);
+
+	return erfc(sqrt(fmax(ratio, 0) / 2));
+}
