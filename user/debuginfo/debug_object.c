@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "debuginfo/relocatable.h"
+#include "object/bare_code.h"
 #include "object/symtab.h"
 #include "store/identity.h"
 #include "store/io.h"
@@ -19,7 +20,8 @@ struct debug_object {
 	bool tried_image, tried_symbols, tried_dwarf, tried_placing;
 	struct image *image; /* of the binary */
 	struct symtab symtab; /* of the debug file */
-	struct eh_frame eh_frame; /* of the binary; it bounds those symbols */
+	struct eh_frame eh_frame; /* this and the next are the binary's, and bound those symbols */
+	struct bare_code bare_code;
 	struct layout layout;
 	struct anchors anchors; /* of the kernel or a module */
 	struct sections *sections, *supplement;
@@ -143,10 +145,22 @@ static void load_symbols(struct debug_object *object)
 	vec_for_each(entry, &object->symtab.entries)
 		has_sizeless |= entry->flags & SYMBOL_SIZELESS;
 	if (has_sizeless && open_elf(&binary, open_own(object, WANT_BINARY)) &&
-	    elf_file__is_x86(&binary))
+	    elf_file__is_x86(&binary)) {
 		eh_frame__load(&object->eh_frame, &binary);
+		bare_code__load(&object->bare_code, &binary, &object->eh_frame, (struct vaddr_range){ 0 });
+	}
 	symtab__finish(&object->symtab, &object->eh_frame);
 	place(object, &debug);
+}
+
+/* Without a size, a symbol could reach over code that has none. Only the binary can tell. */
+static void settle_size(const struct debug_object *object, struct symtab_entry *entry)
+{
+	if (!object->eh_frame.word)
+		entry->size = 0;
+	else if (!eh_frame__find(&object->eh_frame, entry->start))
+		entry->size = bare_code__extent(&object->bare_code, entry->start, entry->size);
+	entry->flags &= ~SYMBOL_SIZELESS;
 }
 
 static bool name_from_debug_file(struct debug_object *object, const struct frame *frame,
@@ -158,12 +172,13 @@ static bool name_from_debug_file(struct debug_object *object, const struct frame
 		load_symbols(object);
 	if (!vaddr_of(object, frame, &vaddr))
 		return false;
-	const struct symtab_entry *entry = symtab__find(&object->symtab, vaddr);
+	struct symtab_entry *entry = symtab__find(&object->symtab, vaddr);
 
 	if (!entry || vaddr - entry->start > frame->offset)
 		return false;
-	/* With neither a size nor an unwind entry, it could reach over code that has no symbol. */
-	if (entry->flags & SYMBOL_SIZELESS && !eh_frame__find(&object->eh_frame, entry->start))
+	if (entry->flags & SYMBOL_SIZELESS)
+		settle_size(object, entry);
+	if (vaddr - entry->start >= entry->size)
 		return false;
 	*symbol = (struct image_symbol){ entry->name, frame->offset - (vaddr - entry->start) };
 	return *entry->name;
@@ -280,6 +295,7 @@ void debug_object__free(struct debug_object *object)
 	sections__free(object->supplement);
 	anchors__clear(&object->anchors);
 	vec_free(&object->layout);
+	bare_code__clear(&object->bare_code);
 	eh_frame__clear(&object->eh_frame);
 	symtab__clear(&object->symtab);
 	image__free(object->image);

@@ -133,15 +133,16 @@ struct findings {
 
 static struct findings look_for(struct finder *finder, const struct catalog *catalog, uint32_t dso)
 {
+	bool is_kernel = dso_kind__is_kernel(catalog__dso(catalog, dso).kind);
 	AUTO(close) int debug = open_dso(finder, catalog, dso, WANT_DEBUG);
-	AUTO(close) int binary = open_dso(finder, catalog, dso, WANT_BINARY);
+	AUTO(close) int binary = is_kernel ? -ENOENT : open_dso(finder, catalog, dso, WANT_BINARY);
 	struct identity identity;
 
 	return (struct findings){
 		.binary = binary < 0 ? binary : 0,
 		.debug = debug < 0 ? debug : 0,
 		.has_dwarf = debug >= 0 && !identity__read(debug, &identity) && identity.has_dwarf,
-		.is_kernel = dso_kind__is_kernel(catalog__dso(catalog, dso).kind),
+		.is_kernel = is_kernel,
 	};
 }
 
@@ -154,6 +155,8 @@ static struct verdict judge_name(const struct blind_spot *spot, struct findings 
 		return by_miss[spot->miss];
 	if (found.debug == -ESTALE || (found.binary == -ESTALE && could_be_found))
 		return mismatch;
+	if (found.is_kernel && !could_be_found)
+		return (struct verdict){ "stripped", "kallsyms has no name for this code. For the kernel itself, --vmlinux may." };
 	if (found.binary && (could_be_found || !found.debug))
 		return missing;
 	if (!found.debug)

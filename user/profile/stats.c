@@ -90,7 +90,8 @@ void stats__release(struct stats *stats)
 
 uint64_t stats_counts__lost_samples(const struct stats_counts *counts)
 {
-	return counts->losses[LOSS_SAMPLES_RING_FULL] + counts->losses[LOSS_SAMPLES_RING_BUSY];
+	return counts->losses[LOSS_SAMPLES_RING_FULL] + counts->losses[LOSS_SAMPLES_RING_BUSY] +
+	       counts->losses[LOSS_WAITS];
 }
 
 uint64_t stats_counts__lost_events(const struct stats_counts *counts)

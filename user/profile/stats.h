@@ -31,7 +31,7 @@ void stats__set_source(struct stats *stats, const struct source_info *info);
 /* Frees the contents; the counts stay readable. */
 void stats__release(struct stats *stats);
 
-/* Samples that were taken and did not fit in the ring, or found it locked. */
+/* Samples that were taken and did not fit in the ring, or found it locked; and lost waits. */
 uint64_t stats_counts__lost_samples(const struct stats_counts *counts);
 uint64_t stats_counts__lost_events(const struct stats_counts *counts);
 uint64_t stats_counts__truncated(const struct stats_counts *counts);
