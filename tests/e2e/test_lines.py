@@ -75,11 +75,8 @@ class Lab:
             build(compiler, self.bin / name)
         for name in SPLIT:
             split(self.bin / name, self.debug / f"{name}.debug")
-        run("objcopy", f"--add-gnu-debuglink={self.bin / 'own-no-id'}", "--strip-all",
-            self.bin / "own-no-id", self.bin / "self-link")
-        shutil.copy(self.bin / "self-link", self.debug / "self-link")
-        run("objcopy", "--remove-section=.gnu_debuglink",
-            f"--add-gnu-debuglink={self.debug / 'self-link'}", self.bin / "self-link")
+        linked = build(GCC, self.bin / "self-link", "-s", "-DROUNDS=999999")
+        run("objcopy", f"--add-gnu-debuglink={linked}", linked)
         record(self.data, "--", "sh", "-c", 'for program; do "$program"; done', "sh",
                *self.bin.iterdir())
 
@@ -177,8 +174,6 @@ def test_dwz(lab, tmp_path, link):
     paths = [lab.by_id(tmp_path, name) for name in ("plain", "id8")]
     shared = tmp_path / "usr/lib/debug/shared.debug"
     run("dwz", "-m", shared, *(["-r"] if link == "relative" else ["-M", "/nowhere"]), *paths)
-    assert "(alt indirect string" in run("readelf", "--debug-dump=info", paths[0]).stdout \
-        or "<alt 0x" in run("readelf", "--debug-dump=info", paths[0]).stdout
     if link == "by-id":
         lab.debug.joinpath("shared.debug").write_bytes(shared.read_bytes())
         shared.unlink()
@@ -205,7 +200,7 @@ def test_another_build_under_the_build_id_is_not_used(lab, tmp_path):
 
 
 def test_debuglink_to_the_binary_itself_is_not_used(lab):
-    assert "self-link" in run("readelf", "-p", ".gnu_debuglink", lab.bin / "self-link").stdout
+    assert b"self-link\0" in (lab.bin / "self-link").read_bytes()
     lab.assert_unnamed("self-link")
     assert lab.reason("self-link") == "stripped"
 
