@@ -189,7 +189,7 @@ def test_dwz(lab, tmp_path, link):
 
 @pytest.mark.parametrize("name", ["plain", "no-id"])
 def test_debuglink_to_another_build_is_not_used(lab, tmp_path, name):
-    split(build(SPLIT[name], tmp_path / name, "-DROUNDS=1000001"), lab.bin / f"{name}.debug")
+    split(build(SPLIT[name], tmp_path / name, "-DDISCARDED"), lab.bin / f"{name}.debug")
     lab.assert_unnamed(name)
     assert lab.reason(name) == "build_id_mismatch"
 
