@@ -147,7 +147,8 @@ static void load_symbols(struct debug_object *object)
 	if (has_sizeless && open_elf(&binary, open_own(object, WANT_BINARY)) &&
 	    elf_file__is_x86(&binary)) {
 		eh_frame__load(&object->eh_frame, &binary);
-		bare_code__load(&object->bare_code, &binary, &object->eh_frame, (struct vaddr_range){ 0 });
+		bare_code__load(&object->bare_code, &binary, &object->eh_frame,
+				(struct vaddr_range){ 0 });
 	}
 	symtab__finish(&object->symtab, &object->eh_frame);
 	place(object, &debug);

@@ -197,9 +197,10 @@ void report_text_lineless(struct screen *screen, const struct overview *overview
 	for (size_t i = 0; i < min_u64(spots->count, MAX_LINELESS); i++) {
 		const struct blind_spot *spot = &spots->items[i];
 
-		append(&field, "%s (%" PRIu64 " samples", spot->name, spot->samples);
+		append(&field, "%s (%" PRIu64 " sample%s", spot->name, spot->samples,
+		       spot->samples == 1 ? "" : "s");
 		if (spot->waits)
-			append(&field, ", %" PRIu64 " waits", spot->waits);
+			append(&field, ", %" PRIu64 " off-CPU", spot->waits);
 		append(&field, "). %s", spot->fix);
 		put_field(screen, i ? "" : "No lines:", &field);
 	}

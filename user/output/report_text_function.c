@@ -108,8 +108,10 @@ static void put_lines(const struct section *section)
 		if (line->text && *line->text) {
 			screen__cell(screen, line->srcline, width);
 			screen__cell(screen, "", 2);
+			screen__put_head(screen, line->text);
+		} else {
+			screen__put(screen, line->srcline);
 		}
-		screen__put(screen, line->text && *line->text ? line->text : line->srcline);
 		screen__newline(screen);
 	}
 	put_files(section);

@@ -123,6 +123,17 @@ void screen__put(struct screen *screen, const char *text)
 	put_within(screen, text, room_left(screen));
 }
 
+void screen__put_head(struct screen *screen, const char *text)
+{
+	AUTO(free) char *safe = safe_copy(text);
+	int room = room_left(screen);
+	bool is_marked = room > ELLIPSIS_CELLS && safe_cells(safe) > room;
+
+	put_start(screen, safe, is_marked ? room - ELLIPSIS_CELLS : room);
+	if (is_marked)
+		put_start(screen, ELLIPSIS, ELLIPSIS_CELLS);
+}
+
 #define FORMAT_INTO(text)                                 \
 	do {                                              \
 		va_list args;                             \

@@ -29,7 +29,9 @@ void screen__newline(struct screen *screen);
 /* These lose their middle to `...` if the line has no room for them. */
 void screen__put(struct screen *screen, const char *text);
 PRINTF_LIKE(2, 3) void screen__printf(struct screen *screen, const char *format, ...);
-/* Pads to `cells`. Longer text is cut likewise on a terminal, and elsewhere stays whole. */
+/* This loses its end instead. */
+void screen__put_head(struct screen *screen, const char *text);
+/* Pads to `cells`. Longer text loses its middle on a terminal, and elsewhere stays whole. */
 void screen__cell(struct screen *screen, const char *text, int cells);
 /* Breaks between words, goes on under where it began, and ends the line. */
 PRINTF_LIKE(2, 3) void screen__paragraph(struct screen *screen, const char *format, ...);

@@ -156,7 +156,10 @@ static struct verdict judge_name(const struct blind_spot *spot, struct findings 
 	if (found.debug == -ESTALE || (found.binary == -ESTALE && could_be_found))
 		return mismatch;
 	if (found.is_kernel && !could_be_found)
-		return (struct verdict){ "stripped", "kallsyms has no name for this code. For the kernel itself, --vmlinux may." };
+		return (struct verdict){
+			"stripped",
+			"kallsyms has no name for this code. For the kernel itself, --vmlinux may."
+		};
 	if (found.binary && (could_be_found || !found.debug))
 		return missing;
 	if (!found.debug)
@@ -170,9 +173,13 @@ static struct verdict judge_name(const struct blind_spot *spot, struct findings 
 	};
 }
 
-static struct verdict judge_line(enum dso_kind kind, struct findings found)
+static struct verdict judge_line(const struct blind_spot *spot, enum dso_kind kind,
+				 struct findings found)
 {
-	if (kind == DSO_UNKNOWN || kind == DSO_ANON)
+	bool is_generated =
+		kind == DSO_MODULE && !spot->build_id.size && *spot->path == '[' && found.debug;
+
+	if (kind == DSO_UNKNOWN || kind == DSO_ANON || is_generated)
 		return (struct verdict){ "no_file",
 					 "This code is in no file, so nothing holds its lines." };
 	if (found.has_dwarf)
@@ -182,7 +189,12 @@ static struct verdict judge_line(enum dso_kind kind, struct findings found)
 		};
 	if (found.debug == -ESTALE || found.binary == -ESTALE)
 		return mismatch;
-	if (found.is_kernel || kind == DSO_VDSO)
+	if (kind == DSO_MODULE || kind == DSO_VDSO)
+		return (struct verdict){
+			"no_debug_info",
+			"Install the kernel's debug package, or give a copy with debug information to `truestack cache add`."
+		};
+	if (kind == DSO_KERNEL)
 		return (struct verdict){
 			"no_debug_info",
 			"Install the kernel's debug package, or name its image with --vmlinux."
@@ -209,7 +221,7 @@ static struct verdict judge(const struct blind_spot *spot, const struct catalog 
 		};
 	struct findings found = look_for(finder, catalog, spot->dso);
 
-	return spot->lack == LACK_LINE ? judge_line(kind, found) : judge_name(spot, found);
+	return spot->lack == LACK_LINE ? judge_line(spot, kind, found) : judge_name(spot, found);
 }
 
 static int compare_spots(const void *left, const void *right)

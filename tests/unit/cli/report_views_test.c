@@ -8,7 +8,10 @@ static void start(struct tape *tape, const char *second_counter)
 	const struct source_info info = {
 		.counters = { "cpu-clock", second_counter },
 		.counter_count = second_counter ? 2 : 1,
-		.hostname = "", .kernel_release = "", .mapping_source = "", .target = "",
+		.hostname = "",
+		.kernel_release = "",
+		.mapping_source = "",
+		.target = "",
 	};
 
 	tape__start(tape, 1);
@@ -46,8 +49,10 @@ static void waits_are_timed_and_kept_apart(void **state)
 
 	start(&tape, OFF_CPU_COUNTER);
 	add(&tape, 2, "app:main;app:spin", (struct sample_event){ .period = NS_PER_MS });
-	add(&tape, 5, "app:main;app:lock", (struct sample_event){ .counter = 1, .period = 100 * NS_PER_MS });
-	add(&tape, 1, "app:main;app:nap", (struct sample_event){ .cpu = 1, .counter = 1, .period = 1500 * NS_PER_MS });
+	add(&tape, 5, "app:main;app:lock",
+	    (struct sample_event){ .counter = 1, .period = 100 * NS_PER_MS });
+	add(&tape, 1, "app:main;app:nap",
+	    (struct sample_event){ .cpu = 1, .counter = 1, .period = 1500 * NS_PER_MS });
 	tape__finish(&tape);
 	assert_shows(&tape, "report -s sym", "Samples:  2\n");
 	assert_shows(&tape, "report -s sym",
@@ -58,16 +63,22 @@ static void waits_are_timed_and_kept_apart(void **state)
 		     "   Self   Blocked  Symbol\n"
 		     " 75.00%   1.500 s  nap\n"
 		     " 25.00%  500.0 ms  lock\n");
-	assert_prints(tape.path, "report -s sym --children --percent-limit 80 --event off-cpu --format json",
-		      "{'samples': 0, 'off_cpu': {'samples': 6, 'blocked_ns': 2000000000}, 'rows': ["
-		      "{'event': 'off-cpu', 'sym': 'main', 'samples': 0, 'blocked_ns': 0, "
-		      "'total': 6, 'total_blocked_ns': 2000000000}]}\n");
-	assert_shows(&tape, "report --stats --format json --pid 1", "{'samples': 2, 'filtered_samples': 0,");
-	assert_shows(&tape, "report --stats --format json --pid 1", "'whole_stacks': 2,");
+	assert_prints(
+		tape.path,
+		"report -s sym --children --percent-limit 80 --event off-cpu --format json",
+		"{'samples': 0, 'off_cpu': {'samples': 6, 'blocked_ns': 2000000000}, 'rows': ["
+		"{'event': 'off-cpu', 'sym': 'main', 'samples': 0, 'blocked_ns': 0, "
+		"'total': 6, 'total_blocked_ns': 2000000000}]}\n");
 	assert_shows(&tape, "report --stats --format json --pid 1",
-		     "'off_cpu': {'samples': 5, 'blocked_ns': 500000000, 'filtered_samples': 1, 'whole_stacks': 5,");
-	assert_shows(&tape, "report --tasks --format json", "'samples': 2, 'blocked_ns': 500000000, 'threads'");
-	assert_shows(&tape, "report --tasks --event off-cpu", "      2       -       0         0   1.500 s  ");
+		     "{'samples': 2, 'filtered_samples': 0,");
+	assert_shows(&tape, "report --stats --format json --pid 1", "'whole_stacks': 2,");
+	assert_shows(
+		&tape, "report --stats --format json --pid 1",
+		"'off_cpu': {'samples': 5, 'blocked_ns': 500000000, 'filtered_samples': 1, 'whole_stacks': 5,");
+	assert_shows(&tape, "report --tasks --format json",
+		     "'samples': 2, 'blocked_ns': 500000000, 'threads'");
+	assert_shows(&tape, "report --tasks --event off-cpu",
+		     "      2       -       0         0   1.500 s  ");
 	assert_shows(&tape, "report --function main", " 75.00%   1.500 s  |- nap\n");
 	tape__release(&tape);
 }
@@ -81,7 +92,8 @@ static void samples_weigh_by_their_period(void **state)
 	add(&tape, 1, "app:long", (struct sample_event){ .period = 90 });
 	tape__finish(&tape);
 	assert_shows(&tape, "report -s sym", " 90.00%         1  long\n 10.00%         2  often\n");
-	assert_shows(&tape, "report -s sym --format json", "{'sym': 'often', 'samples': 2, 'period': 10}");
+	assert_shows(&tape, "report -s sym --format json",
+		     "{'sym': 'often', 'samples': 2, 'period': 10}");
 	tape__release(&tape);
 }
 
@@ -91,7 +103,8 @@ static void a_function_counts_once_in_a_sample(void **state)
 
 	start(&tape, NULL);
 	add(&tape, 4, "app:main;app:walk;app:visit;app:walk", (struct sample_event){ 0 });
-	add(&tape, 3, "app:main;app:setup;app:walk;libc:malloc;libc:brk", (struct sample_event){ 0 });
+	add(&tape, 3, "app:main;app:setup;app:walk;libc:malloc;libc:brk",
+	    (struct sample_event){ 0 });
 	add(&tape, 2, "app:walk;app:visit", (struct sample_event){ .end = STACK_COPY_LIMIT });
 	add(&tape, 1, "app:main;app:walker", (struct sample_event){ 0 });
 	tape__finish(&tape);
@@ -109,16 +122,19 @@ static void a_function_counts_once_in_a_sample(void **state)
 		     " 30.00%         3  |- malloc  (libc)\n"
 		     " 30.00%         3  |  brk\n"
 		     " 20.00%         2  `- visit\n");
-	assert_shows(&tape, "report --function walk --depth 1 --percent-limit 30",
-		     "3  |- malloc  (libc)\n                   |  ...\n                   `- ...\n");
+	assert_shows(
+		&tape, "report --function walk --depth 1 --percent-limit 30",
+		"3  |- malloc  (libc)\n                   |  ...\n                   `- ...\n");
 	assert_shows(&tape, "report --function mall --format json",
 		     "'function': 'malloc', 'inlined': false, 'events': [{'event': 'cpu-clock', "
 		     "'samples': 0, 'total': 3,");
 	assert_shows(&tape, "report --function mall --format json",
 		     "'callees': [{'sym': 'brk', 'dso': 'libc', 'total': 3, 'callees': []}]}], "
 		     "'without_lines': [{'dso': 'libc',");
-	assert_fails(tape.path, "report --function wal", 1, "give more of one:\n  walk\n  walker\n");
-	assert_fails(tape.path, "report --function run", 1, "no sample is in a function named `run`");
+	assert_fails(tape.path, "report --function wal", 1,
+		     "give more of one:\n  walk\n  walker\n");
+	assert_fails(tape.path, "report --function run", 1,
+		     "no sample is in a function named `run`");
 	tape__release(&tape);
 }
 
@@ -129,7 +145,8 @@ static void stats_name_the_objects_to_mend(void **state)
 	start(&tape, NULL);
 	add(&tape, 3, "app:main;bare:;bare:+1", (struct sample_event){ 0 });
 	add(&tape, 2, "app:main;bare:;app:callback", (struct sample_event){ 0 });
-	add(&tape, 1, "asm:loop;app:callback", (struct sample_event){ .end = STACK_NO_UNWIND_INFO });
+	add(&tape, 1, "asm:loop;app:callback",
+	    (struct sample_event){ .end = STACK_NO_UNWIND_INFO });
 	tape__finish(&tape);
 	assert_shows(&tape, "report --stats --format json",
 		     "'objects': [{'dso': 'bare', 'path': '/lib/bare', 'build_id': '010262', "

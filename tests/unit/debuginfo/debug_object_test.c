@@ -24,11 +24,15 @@ static char *describe(struct query query)
 	AUTO(free) char *path = realpath(query.file, NULL) ?: xstrdup(query.file);
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
 	bool is_kernel = query.kind == DSO_KERNEL;
-	AUTO(finder__free) struct finder *finder = finder__new(&(struct search_options){ .vmlinux = path });
+	AUTO(finder__free)
+	struct finder *finder = finder__new(&(struct search_options){ .vmlinux = path });
 	struct debug_context context = { finder, catalog, .dwarf_budget = MIB };
-	struct dso dso = { .path = catalog__add_string(catalog, is_kernel ? "[kernel.kallsyms]" : path),
-			   .build_id = query.build_id, .kind = query.kind };
-	struct frame frame = { catalog__add_dso(catalog, &dso), .offset = query.offset, .miss = MISS_NO_SYMBOL };
+	struct dso dso = { .path = catalog__add_string(catalog,
+						       is_kernel ? "[kernel.kallsyms]" : path),
+			   .build_id = query.build_id,
+			   .kind = query.kind };
+	struct frame frame = { catalog__add_dso(catalog, &dso), .offset = query.offset,
+			       .miss = MISS_NO_SYMBOL };
 	struct debug_object *object = debug_object__new(&context, frame.dso);
 	struct image_symbol symbol;
 	struct places places;
@@ -37,12 +41,16 @@ static char *describe(struct query query)
 	FILE *out = open_memstream(&text, &size);
 
 	if (query.symbol)
-		frame.symbol = catalog__add_symbol(catalog, &(struct symbol){ frame.dso, catalog__add_string(catalog, query.symbol), query.start });
+		frame.symbol = catalog__add_symbol(
+			catalog,
+			&(struct symbol){ frame.dso, catalog__add_string(catalog, query.symbol),
+					  query.start });
 	else if (debug_object__name(object, &frame, &symbol))
 		fprintf(out, "%s@%d ", symbol.name, (int)symbol.start_off);
 	if (debug_object__places(object, &frame, &places))
 		for (size_t i = 0; i < places.count; i++)
-			fprintf(out, "%s:%u ", places.items[i].function ?: "", places.items[i].line);
+			fprintf(out, "%s:%u ", places.items[i].function ?: "",
+				places.items[i].line);
 	fclose(out);
 	debug_object__free(object);
 	mapped_parts__clear(&context.mapped);
@@ -85,7 +93,9 @@ static void a_kernel_without_a_build_id_must_agree_with_the_recorded_symbol(void
 
 static void a_module_is_placed_by_its_functions_names(void **state)
 {
-	struct query query = { DSO_MODULE, FIXTURES "module.ko", right_id, "in_text", 0x5000, 0x5001 };
+	struct query query = {
+		DSO_MODULE, FIXTURES "module.ko", right_id, "in_text", 0x5000, 0x5001
+	};
 
 	assert_found(query, "poke:6 in_text:18 ");
 	query.symbol = "in_init";
@@ -115,7 +125,8 @@ static void damaged_files_are_survived(void **state)
 
 		/* The DWARF, the symbols and the section headers are at the end. */
 		for (int i = 0; i < 4; i++)
-			bytes.items[bytes.count - 1 - rand_r(&seed) % min_u64(bytes.count, 2500)] = rand_r(&seed);
+			bytes.items[bytes.count - 1 - rand_r(&seed) % min_u64(bytes.count, 2500)] =
+				rand_r(&seed);
 		AUTO(close) int damaged = file_holding(bytes.items, bytes.count);
 		AUTO(free) char *path = xasprintf("/proc/self/fd/%d", damaged);
 

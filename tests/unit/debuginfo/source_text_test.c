@@ -13,7 +13,8 @@ static char *line_of(const void *bytes, size_t size, mode_t mode, uint32_t line)
 	AUTO(free) char *path = xasprintf("/proc/self/fd/%d", fd);
 
 	assert_int_equal(fchmod(fd, mode), 0);
-	AUTO(source_text__free) struct source_text *text = source_text__open(&(struct source_search){ 0 }, path);
+	AUTO(source_text__free)
+	struct source_text *text = source_text__open(&(struct source_search){ 0 }, path);
 
 	return text ? source_text__line(text, line) : NULL;
 }
@@ -23,7 +24,10 @@ static void lines_end_as_compilers_see_them(void **state)
 	static const char *const expected[] = { NULL, "a", "b c", "", "d", "e", NULL };
 
 	for (uint32_t i = 0; i < ARRAY_SIZE(expected); i++) {
-		AUTO(free) char *line = line_of(CONTENTS("\xef\xbb\xbf" "a\r\n\t b\tc \n\nd\re"), 0644, i);
+		AUTO(free)
+		char *line = line_of(CONTENTS("\xef\xbb\xbf"
+					      "a\r\n\t b\tc \n\nd\re"),
+				     0644, i);
 
 		assert_string_equal(line ?: "none", expected[i] ?: "none");
 	}
@@ -51,7 +55,8 @@ static void root_shows_no_private_file(void **state)
 static void a_folder_may_hold_any_tail_of_the_path(void **state)
 {
 	const struct source_search search = { .source_dir = "tests/fixtures" };
-	AUTO(source_text__free) struct source_text *text = source_text__open(&search, "/build/1.0/lines/kernel.c");
+	AUTO(source_text__free)
+	struct source_text *text = source_text__open(&search, "/build/1.0/lines/kernel.c");
 
 	assert_non_null(text);
 	AUTO(free) char *line = source_text__line(text, 6);

@@ -39,6 +39,16 @@ static void text_is_cut_in_the_middle_or_wrapped(void **state)
 	}
 }
 
+static void source_text_loses_its_end(void **state)
+{
+	char text[16] = "";
+	struct screen screen = { fmemopen(text, sizeof(text), "w"), 10 };
+
+	screen__put_head(&screen, "total += next;");
+	fclose(screen.out);
+	assert_string_equal(text, "total +...");
+}
+
 static void no_line_is_wider_than_the_screen(void **state)
 {
 	static const char *const pieces[] = { "a", " ", "é", "語", "e\u0301", "\xff", "\n" };
@@ -61,6 +71,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(text_is_cut_in_the_middle_or_wrapped),
+		cmocka_unit_test(source_text_loses_its_end),
 		cmocka_unit_test(no_line_is_wider_than_the_screen),
 	};
 
