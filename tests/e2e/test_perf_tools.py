@@ -1,0 +1,214 @@
+"""Files that real perf wrote, and real perf on the files that we write."""
+
+import csv
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+from harness import (CHECKOUT, TIME_LIMIT_S, TRUESTACK, WORKLOADS, Recording, background, record,
+                     run, total, truestack)
+from perf_builder import PerfFile
+
+PUBLIC = CHECKOUT.parent / "shared/perfdata"
+NEWEST_PERF = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"),
+                   "truestack-dev/perf/perf")
+WORK = f"{WORKLOADS}/chain-pie 100; dd if=/dev/zero of=/dev/null count=50000 2>/dev/null"
+CHAIN = ["main", "outer", "middle", "inner_hot"]
+
+
+@pytest.fixture(params=["installed", "newest"])
+def perf(request, tmp_path, monkeypatch):
+    if request.param == "newest" and not NEWEST_PERF.exists():
+        pytest.skip("Debian's newest perf is not here: run scripts/fetch-perf")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    return "perf" if request.param == "installed" else NEWEST_PERF
+
+
+def perf_record(perf, path, *options):
+    run(perf, "record", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", 999, *options, "-o", path,
+        "--", "sh", "-c", WORK)
+    return Recording(path)
+
+
+def perf_rows(perf, path, **options):
+    """Samples by thread name, object and function; unnamed ones under the function None."""
+    text = run(perf, "report", "-i", path, "--stdio", "--no-children", "--no-inline", "-g", "none",
+               "-t", "\t", "-F", "sample,comm,dso,sym", "--sort", "comm,dso,sym", **options).stdout
+    rows = Counter()
+    for line in text.splitlines():
+        if line.strip() and not line.startswith("#"):
+            samples, comm, dso, sym = (field.strip() for field in line.split("\t")[:4])
+            rows[comm, dso, None if re.match("0x|0000", sym[4:]) else sym[4:]] += int(samples)
+    return rows
+
+
+def our_rows(path):
+    rows = Counter()
+    for row in json.loads(truestack("report", "-i", path, "--no-inline", "--format",
+                                    "json").stdout)["rows"]:
+        rows[row["comm"], row["dso"], None if row["sym"][0] == "[" else row["sym"]] += \
+            row["samples"]
+    return rows
+
+
+def assert_same_rows(ours, theirs):
+    """A function with aliases may go by another of them, so libc and the kernel agree by counts."""
+    def per_object(rows):
+        counts = defaultdict(list)
+        for (comm, dso, sym), samples in rows.items():
+            counts[comm, dso].append((sym if dso == "chain-pie" else "", samples))
+        return {key: sum(samples for _, samples in found) if key[1] in ("dd", "dash")
+                or key[1].startswith(("ld-", "libc.", "[vdso")) else sorted(found)
+                for key, found in counts.items()}
+
+    assert per_object(ours) == per_object(theirs)
+    kernel = [{key for key in rows if key[1] == "[kernel.kallsyms]"} for rows in (ours, theirs)]
+    assert len(kernel[0] & kernel[1]) > len(kernel[0]) / 2
+
+
+def public_files():
+    if not PUBLIC.is_dir():
+        return [pytest.param(None, None, marks=pytest.mark.skip(reason=f"{PUBLIC} is absent"))]
+    expected = defaultdict(dict)
+    with open(PUBLIC / "EXPECTED.tsv") as table:
+        for row in csv.DictReader(table, delimiter="\t"):
+            expected[row["file"]][row["comm"], row["dso"]] = int(row["samples"])
+    return [pytest.param(name, rows, id=name) for name, rows in expected.items()]
+
+
+@pytest.mark.parametrize("name, expected", public_files())
+def test_public_files_and_their_copies_through_our_writer(name, expected, tmp_path):
+    truestack("export", "-i", PUBLIC / name, "--format", "perf", "-o", tmp_path / "copy")
+    for path in PUBLIC / name, tmp_path / "copy":
+        found = Counter()
+        for row in Recording(path).rows("comm,dso"):
+            found[row["comm"], row["dso"]] += row["samples"]
+        assert found == expected
+        stats = Recording(path).stats()
+        assert (stats["damaged_chunks"], stats["unknown_records"]) == (0, 0)
+    assert Recording(PUBLIC / name).stats()["named_frames"] == 0, "none of its files is here"
+
+
+@pytest.mark.parametrize("options", ["-g", "--call-graph dwarf", "-z -g"])
+def test_counts_agree_with_perf_report(perf, options, tmp_path):
+    result = perf_record(perf, tmp_path / "data", *options.split())
+    assert_same_rows(our_rows(result.path), perf_rows(perf, result.path))
+    result.assert_spins("chain-pie", "inner_hot", "side_hot")
+    if "dwarf" in options:
+        spinning = [stack for stack in result.stacks() if stack.user[-1:] == ["inner_hot"]]
+        assert all(stack.user[0] == "_start" and stack.user[-4:] == CHAIN for stack in spinning)
+
+
+def test_a_32_bit_program_is_unwound(tmp_path):
+    run("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", 999, "--call-graph",
+        "dwarf", "-o", tmp_path / "data", WORKLOADS / "chain-m32", 100)
+    spinning = [stack for stack in Recording(tmp_path / "data").stacks()
+                if stack.user[-1:] == ["inner_hot"]]
+    assert spinning and all(stack.user[0] == "_start" and stack.user[-4:] == CHAIN
+                            for stack in spinning)
+
+
+def test_straight_from_perfs_pipe():
+    folded = run("sh", "-c", f"perf record --no-bpf-event -e cpu-clock --call-graph dwarf -o - "
+                 f"{WORKLOADS}/chain-pie 50 | {TRUESTACK} export --format folded -i -").stdout
+    assert ";".join(CHAIN) in folded
+
+
+def test_a_recording_that_was_killed(data):
+    with background("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock", "--call-graph",
+                    "dwarf", "-o", data, WORKLOADS / "chain-pie", 100000) as perf:
+        deadline = time.monotonic() + TIME_LIMIT_S
+        while not data.exists() or data.stat().st_size < 2 << 20:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        os.killpg(perf.pid, signal.SIGKILL)
+        perf.wait()
+    Recording(data).assert_spins("chain-pie", "inner_hot")
+    assert not Recording(data).stats()["finished"]
+
+
+@pytest.fixture(scope="module")
+def ours(tmp_path_factory):
+    return record(tmp_path_factory.mktemp("ours") / "data", "--", "sh", "-c", WORK)
+
+
+def without_bpf(rows):
+    return Counter({key: count for key, count in rows.items() if "bpf" not in key[1]})
+
+
+def test_perf_reads_our_export(perf, ours, tmp_path):
+    exported = tmp_path / "perf.data"
+    truestack("export", "-i", ours.path, "--format", "perf", "-o", exported)
+    theirs = perf_rows(perf, exported)
+    assert theirs.total() == ours.stats()["samples"]
+    assert_same_rows(without_bpf(our_rows(ours.path)), without_bpf(theirs))
+    chains = run(perf, "report", "-i", exported, "--stdio", "--no-children", "--no-inline", "-g",
+                 "folded,caller").stdout
+    assert re.search(f" _start;.*;{';'.join(CHAIN)}$", chains, re.MULTILINE)
+    listing = run(perf, "annotate", "-i", exported, "--stdio", "-s", "inner_hot").stdout
+    assert f"({theirs['chain-pie', 'chain-pie', 'inner_hot']} samples" in listing
+    with subprocess.Popen([TRUESTACK, "export", "-i", ours.path, "--format", "perf"],
+                          stdout=subprocess.PIPE) as export:
+        assert perf_rows(perf, "-", stdin=export.stdout) == theirs
+
+
+def test_perf_takes_no_names_from_a_file_that_we_refused(perf, tmp_path):
+    file = PerfFile()
+    file.comm(10, "app")
+    file.mmap(10, 0x400000, 0x4000, 0, WORKLOADS / "chain-pie", inode=1)
+    main = re.search(r"(\w+) T main", run("nm", WORKLOADS / "chain-pie").stdout)[1]
+    file.sample(10, 0x400000 + int(main, 16), 1, chain=())
+    (tmp_path / "in").write_bytes(file.as_file())
+    truestack("export", "-i", tmp_path / "in", "--format", "perf", "-o", tmp_path / "out")
+    assert perf_rows(perf, tmp_path / "out") == {("app", "chain-pie", None): 1}
+
+
+def parse_script(text):
+    """Reads by the rules of stackcollapse-perf.pl and of the Firefox Profiler, which must agree."""
+    assert re.match(r"[^\s{#].*?\s+(\d+/)?\d+\s+(\[\d+\]\s+)?[\d.]+:", text)
+    for block in text.removesuffix("\n\n").split("\n\n"):
+        header, *lines = block.split("\n")
+        first_number = re.match(r"([^\s#].+?)\s+(\d+)/*(\d+)*\s+", header)
+        last_number = re.match(r"(.*)\s+(?:(\d+)/)(\d+)\b", re.match(r"(.*)\s+[\d.]+:", header)[1])
+        assert [field.strip() for field in first_number.groups()] == \
+            [field.strip() for field in last_number.groups()]
+        assert re.search(r":\s*\d+\s+\S+:\s*$", header)
+        frames = [re.fullmatch(r"\s*\w+\s*([^(].*?)(\+0x[\da-f]+)? \(([^\s)]*)\)", line)
+                  for line in reversed(lines)]
+        yield first_number[1].strip(), [frame[1] for frame in frames]
+
+
+def test_script_has_the_stacks_of_folded(ours):
+    found = Counter((comm, *frames)
+                    for comm, frames in parse_script(ours.read("export", "--format", "script")))
+    expected = Counter()
+    for stack in ours.stacks():
+        names = [name.removesuffix("_[k]") for name in stack.user + stack.kernel]
+        expected[(stack.comm, *(re.sub(r"^\[.*\+0x.*", "[unknown]", name) for name in names))] += \
+            stack.samples
+    assert found == expected and found.total() == total(ours.stacks()) > 50
+
+
+def test_script_respells_what_its_readers_would_misread(tmp_path):
+    program = tmp_path / "a b (c).so"
+    run("g++", "-shared", "-o", program, "-xc++", "-", stdin=None,
+        input="namespace { int f() { return 1; } } int g() { return f(); }")
+    address = int(re.search(r"(\w+) t _ZN12_GLOBAL", run("nm", program).stdout)[1], 16)
+    names = {"#x": "_x", "{": "_", "a": "a", " b": "_b", "worker 12": "worker_12", "a\nb": "a_b",
+             "x 1/2 y": "x_1/2 y", "V8 Worker": "V8 Worker"}
+    file = PerfFile()
+    file.mmap(123456, 0x400000, 0x4000, 0, program)
+    for number, name in enumerate(names, 1):
+        file.comm(123456, name, time=number)
+        file.sample(123456, 0x400000 + address, number)
+    file.sample(-1, 0x400000, 20)
+    (tmp_path / "data").write_bytes(file.as_file())
+    found = list(parse_script(Recording(tmp_path / "data").read("export", "--format", "script")))
+    assert [comm for comm, _ in found] == [*names.values(), ":-1"]
+    assert found[0][1][-1].startswith("{anonymous namespace}::f")
