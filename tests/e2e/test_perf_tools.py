@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import struct
 import subprocess
 import time
 from collections import Counter, defaultdict
@@ -13,7 +14,7 @@ from pathlib import Path
 import pytest
 from harness import (CHECKOUT, TIME_LIMIT_S, TRUESTACK, WORKLOADS, Recording, background, record,
                      run, total, truestack)
-from perf_builder import PerfFile
+from perf_builder import KERNEL, PerfFile, padded
 
 PUBLIC = CHECKOUT.parent / "shared/perfdata"
 NEWEST_PERF = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"),
@@ -95,7 +96,7 @@ def test_public_files_and_their_copies_through_our_writer(name, expected, tmp_pa
     assert Recording(PUBLIC / name).stats()["named_frames"] == 0, "none of its files is here"
 
 
-@pytest.mark.parametrize("options", ["-g", "--call-graph dwarf", "-z -g"])
+@pytest.mark.parametrize("options", ["-g", "--call-graph dwarf", "-z -g", "--threads -g"])
 def test_counts_agree_with_perf_report(perf, options, tmp_path):
     result = perf_record(perf, tmp_path / "data", *options.split())
     assert_same_rows(our_rows(result.path), perf_rows(perf, result.path))
@@ -138,8 +139,10 @@ def ours(tmp_path_factory):
     return record(tmp_path_factory.mktemp("ours") / "data", "--", "sh", "-c", WORK)
 
 
-def without_bpf(rows):
-    return Counter({key: count for key, count in rows.items() if "bpf" not in key[1]})
+def without_bpf_objects(rows):
+    """perf makes an object of each BPF program, where a recording has `[bpf]`."""
+    return Counter({(comm, "[bpf]" if dso.startswith("bpf_") else dso, sym): count
+                    for (comm, dso, sym), count in rows.items()})
 
 
 def test_perf_reads_our_export(perf, ours, tmp_path):
@@ -147,7 +150,7 @@ def test_perf_reads_our_export(perf, ours, tmp_path):
     truestack("export", "-i", ours.path, "--format", "perf", "-o", exported)
     theirs = perf_rows(perf, exported)
     assert theirs.total() == ours.stats()["samples"]
-    assert_same_rows(without_bpf(our_rows(ours.path)), without_bpf(theirs))
+    assert_same_rows(our_rows(ours.path), without_bpf_objects(theirs))
     chains = run(perf, "report", "-i", exported, "--stdio", "--no-children", "--no-inline", "-g",
                  "folded,caller").stdout
     assert re.search(f" _start;.*;{';'.join(CHAIN)}$", chains, re.MULTILINE)
@@ -156,6 +159,17 @@ def test_perf_reads_our_export(perf, ours, tmp_path):
     with subprocess.Popen([TRUESTACK, "export", "-i", ours.path, "--format", "perf"],
                           stdout=subprocess.PIPE) as export:
         assert perf_rows(perf, "-", stdin=export.stdout) == theirs
+
+
+def test_perf_names_the_bpf_programs_in_our_export(perf, tmp_path):
+    file = PerfFile()
+    file.add(17, struct.pack("<QIHH", 2**64 - 4096, 64, 1, 0) + padded("bpf_prog_12_probe"))
+    file.comm(10, "app")
+    file.sample(10, 2**64 - 4090, 1, misc=KERNEL)
+    (tmp_path / "in").write_bytes(file.as_file())
+    truestack("export", "-i", tmp_path / "in", "--format", "perf", "-o", tmp_path / "out")
+    assert perf_rows(perf, tmp_path / "out") == \
+        {("app", "bpf_prog_12_probe", "bpf_prog_12_probe"): 1}
 
 
 def test_perf_takes_no_names_from_a_file_that_we_refused(perf, tmp_path):
@@ -185,8 +199,8 @@ def parse_script(text):
 
 
 def test_script_has_the_stacks_of_folded(ours):
-    found = Counter((comm, *frames)
-                    for comm, frames in parse_script(ours.read("export", "--format", "script")))
+    script = ours.read("export", "--format", "script", "--no-inline")
+    found = Counter((comm, *frames) for comm, frames in parse_script(script))
     expected = Counter()
     for stack in ours.stacks():
         names = [name.removesuffix("_[k]") for name in stack.user + stack.kernel]

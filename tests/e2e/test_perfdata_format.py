@@ -9,6 +9,7 @@ import shutil
 import struct
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import perf_builder as pb
 import pytest
@@ -395,6 +396,26 @@ def test_bpf_programs_that_take_one_address_in_turn(read):
         file.add(17, struct.pack("<QIHH", MODULE_AT, 64, 1, flags) + pb.padded(name), time=time)
         file.sample(10, MODULE_AT + 8, time + 1, misc=pb.KERNEL)
     assert read(file).rows("sym") == {"bpf_prog_a": 1, "[unknown]": 1, "bpf_prog_b": 1}
+
+
+def test_anonymous_code_is_named_from_a_perf_map_that_can_be_trusted(read):
+    pid = 5_000_000 + os.getpid()  # above every real one
+    file = PerfFile()
+    file.comm(pid, "node")
+    file.mmap(pid, 0x10000, 0x10000, 0, "//anon")
+    file.sample(pid, 0x10010, 1, chain=(pb.IN_USER, 0x10010, 0x10110, 0x10210))
+    path = Path(f"/tmp/perf-{pid}.map")
+    try:
+        path.write_text("10000 100 JS:leaf a.js\n10100 100 old\n10100 80 new\n10200 100 root\n")
+        assert read(file).folded() == ["node;[truncated];root;[anon+0x1010f];JS:leaf a.js 1"]
+        file.texts[pb.HOSTNAME] = "elsewhere"
+        assert read(file).stats()["named_frames"] == 0
+        file.texts.clear()
+        os.chown(path, 4321, 4321)
+        result = read(file)
+        assert result.stats()["named_frames"] == 0 and "another user's" in result.log
+    finally:
+        path.unlink()
 
 
 def test_unknown_records_and_losses_are_counted(read, one):

@@ -14,6 +14,9 @@
 #define SAMPLES_PER_ROUND 65536
 /* Outside every range. perf ends a chain at 0. */
 #define NOWHERE 0x800
+#define GENERATED_START 0xffe0000000000000
+#define GENERATED_SPAN (2 * MIB)
+#define KSYMBOL_NAME_SIZE 256
 
 struct known_thread {
 	int32_t pid;
@@ -31,6 +34,7 @@ struct perf_export {
 	struct u64map threads; /* by tid */
 	uint32_t thread_count;
 	struct u64map mapped; /* by a leader's number and a dso */
+	struct u64map described; /* symbols of generated code */
 	VEC(uint64_t) chain;
 	uint64_t samples, cut_chains;
 };
@@ -112,6 +116,35 @@ static void map_in_process(struct perf_export *export, const struct known_thread
 			       leader->pid, leader->since_ns);
 }
 
+/* Generated kernel code has no file in which perf could look, so each function is described. */
+static uint64_t generated_address(struct perf_export *export, const struct frame *frame)
+{
+	struct symbol symbol = catalog__symbol(export->catalog, frame->symbol);
+	uint64_t start = GENERATED_START + (uint64_t)frame->symbol * GENERATED_SPAN;
+	struct perf_bytes *body = &export->file.body;
+	char name[KSYMBOL_NAME_SIZE];
+
+	if (!u64map__get(&export->described, frame->symbol)) {
+		u64map__set(&export->described, frame->symbol, 1);
+		snprintf(name, sizeof(name), "%s", catalog__string(export->catalog, symbol.name));
+		perf_bytes__u64(body, start);
+		perf_bytes__u32(body, GENERATED_SPAN);
+		perf_bytes__u32(body, PERF_RECORD_KSYMBOL_TYPE_BPF);
+		perf_bytes__string(body, name);
+		perf_file__write_timed(&export->file, PERF_RECORD_KSYMBOL, 0, 0, 0, 0);
+	}
+	return start + (frame->offset - symbol.start) % GENERATED_SPAN;
+}
+
+static bool is_generated(const struct catalog *catalog, const struct frame *frame)
+{
+	struct dso dso = catalog__dso(catalog, frame->dso);
+	const char *name = catalog__string(catalog, dso.name);
+
+	return dso.kind == DSO_MODULE && frame->symbol &&
+	       (name[0] != '[' || !strcmp(name, "[bpf]"));
+}
+
 static uint64_t address_of(struct perf_export *export, const struct known_thread *leader,
 			   const struct frame *frame)
 {
@@ -119,6 +152,8 @@ static uint64_t address_of(struct perf_export *export, const struct known_thread
 
 	if (!frame->dso)
 		return NOWHERE;
+	if (is_generated(export->catalog, frame))
+		return generated_address(export, frame);
 	const struct object_range *range =
 		perf_layout__range(&export->layout, export->catalog, frame, &is_new);
 	uint64_t address = range->origin + frame->offset;
@@ -207,6 +242,7 @@ static void release(struct exporter *exporter)
 		free(entry->pointer);
 	u64map__clear(&export->threads);
 	u64map__clear(&export->mapped);
+	u64map__clear(&export->described);
 	vec_free(&export->chain);
 	perf_layout__release(&export->layout);
 	perf_file__release(&export->file);

@@ -207,7 +207,8 @@ static void write_header(struct perf_file *file, uint64_t feature_bits)
 void perf_file__start(struct perf_file *file, FILE *out, const struct source_info *info)
 {
 	*file = (struct perf_file){ out, info,
-				    ftello(out) != 0 || (fcntl(fileno(out), F_GETFL) & O_APPEND) };
+				    ftello(out) != 0 || fileno(out) < 0 ||
+					    (fcntl(fileno(out), F_GETFL) & O_APPEND) };
 	if (file->is_pipe)
 		start_pipe(file);
 	else

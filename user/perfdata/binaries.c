@@ -89,6 +89,7 @@ static int search(struct file *file, const char *path)
 
 	if (!wanted.build_id.size)
 		wanted.build_id = build_ids__of_file(&owner->header->build_ids, wanted.path);
+	file->binary.digest = wanted.build_id;
 	if (path[0] == '[' && !load_own_vdso(file, &wanted.build_id))
 		return 0;
 	if (path[0] != '/' && !wanted.build_id.size)

@@ -1,8 +1,9 @@
 #include "perfdata/feed.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
+
+#include "store/io.h"
 
 #define READ_SIZE (256 * KIB)
 
@@ -59,21 +60,14 @@ bool feed__skip(struct feed *feed, uint64_t size)
 
 int feed__spool(struct feed *feed)
 {
-	AUTO(free)
-	char *path = xasprintf("%s/truestack-XXXXXX", secure_getenv("TMPDIR") ?: "/tmp");
-	AUTO(close) int fd = mkostemp(path, O_CLOEXEC);
+	AUTO(close) int fd = scratch_file();
+	int err = fd < 0 ? fd : 0;
 
-	if (fd < 0 || unlink(path))
-		return -errno;
-	while (feed__want(feed, 1)) {
-		ssize_t written = write(fd, feed__bytes(feed), feed__size(feed));
-
-		if (written >= 0)
-			feed__drop(feed, written);
-		else if (errno != EINTR)
-			return -errno;
+	while (!err && feed__want(feed, 1)) {
+		err = write_all(fd, feed__bytes(feed), feed__size(feed));
+		feed__drop(feed, feed__size(feed));
 	}
-	return feed->error ?: move_fd(&fd);
+	return err ?: feed->error ?: move_fd(&fd);
 }
 
 void feed__release(struct feed *feed)

@@ -15,6 +15,7 @@
 /* What we keep of a process beside the model. */
 struct notes {
 	uint64_t version;
+	bool has_anonymous_code;
 	bool in_exec;
 	bool exec_waits;
 	struct event exec;
@@ -171,9 +172,9 @@ static void take_fork(struct life *life, struct event *event)
 	emit(life, event);
 	if (!is_leader || event->synthesized)
 		return;
-	uint64_t version = notes_of(life, event->fork.ppid)->version;
+	struct notes parent = *notes_of(life, event->fork.ppid);
 
-	*notes_of(life, event->pid) = (struct notes){ .version = version };
+	*notes_of(life, event->pid) = (struct notes){ parent.version, parent.has_anonymous_code };
 	count_copies(life, model__process(life->model, event->pid));
 }
 
@@ -237,7 +238,10 @@ void life__take_mmap(struct life *life, const struct perf_record *record,
 								 mmap->end <= 1ULL << 32 });
 	announce_exec(life, event.pid, event.mmap.binary ? path : "");
 	emit(life, &event);
-	notes_of(life, event.pid)->version = ++life->versions;
+	struct notes *notes = notes_of(life, event.pid);
+
+	notes->version = ++life->versions;
+	notes->has_anonymous_code |= path != mmap->path;
 }
 
 static void list_pid(const struct process *process, void *list)
@@ -297,6 +301,7 @@ const struct sampled_thread *life__sampled(struct life *life, int32_t pid, int32
 		.space = process ? &process->space->mappings : &nothing,
 		.version = notes ? notes->version : 0,
 		.unmapped = life->had_gap ? MISS_DAMAGED : MISS_NO_MAPPING,
+		.has_anonymous_code = notes && notes->has_anonymous_code,
 		.in_exec = notes ? &notes->in_exec : &life->spare_in_exec,
 	};
 	life->recent_pid = pid;

@@ -27,6 +27,7 @@ struct sampled_thread {
 	const struct space *space;
 	uint64_t version; /* of the space: equal versions have equal mappings */
 	enum miss unmapped; /* why an address would be outside them */
+	bool has_anonymous_code;
 	bool *in_exec; /* for the caller to clear: no sample has yet been in the new image */
 };
 

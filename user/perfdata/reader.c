@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "perfdata/folder.h"
 #include "perfdata/order.h"
 #include "perfdata/records.h"
 #include "perfdata/replay.h"
@@ -20,6 +21,7 @@ struct perfdata {
 	struct damage damage;
 	struct perf_header header;
 	struct records records;
+	struct folder *folder; /* if the records are in several files */
 	struct order order;
 	bool timed; /* a record with a time has been queued */
 	bool at_end;
@@ -51,7 +53,8 @@ static void read_round(struct perfdata *self)
 	struct perf_record record;
 
 	while (!order__is_full(&self->order)) {
-		if (!records__next(&self->records, &record)) {
+		if (self->folder ? !folder__next(self->folder, &record)
+				 : !records__next(&self->records, &record)) {
 			self->at_end = true;
 			break;
 		}
@@ -93,6 +96,7 @@ static int run(struct source *source, struct catalog *catalog, struct sink *sink
 	if (err)
 		return err;
 	damage__summarize(&self->damage);
+	folder__close(MOVE(self->folder));
 	self->outcome.damaged_chunks = self->damage.count;
 	self->outcome.finished = !self->header.unfinished && !self->records.cut;
 	if (self->outcome.unknown_records)
@@ -103,6 +107,7 @@ static int run(struct source *source, struct catalog *catalog, struct sink *sink
 
 static void perfdata__free(struct perfdata *self)
 {
+	folder__close(self->folder);
 	close_auto(&self->spool);
 	perf_header__release(&self->header);
 	records__release(&self->records);
@@ -210,13 +215,10 @@ int perfdata__open(const struct opened_file *file, struct finder *finder, struct
 	start_feed(self, file);
 	int err = read_header(self);
 
+	if (!err && self->header.has_siblings)
+		err = folder__open(file->name, &self->records, &self->header.attrs, &self->folder);
 	if (err)
 		return err;
-	if (self->header.has_siblings)
-		return log_fail(
-			-EOPNOTSUPP,
-			"%s is one part of a `perf record --threads` folder; join the parts with `perf inject -i FOLDER -o FILE`",
-			file->name);
 	read_round(self);
 	describe(self);
 	*out = &MOVE(self)->source;

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "perfdata/jit_maps.h"
 #include "perfdata/stacks.h"
 
 #define MAX_HELD_BYTES (64 * MIB)
@@ -22,6 +23,7 @@ struct replay {
 	struct binaries *binaries;
 	struct life *life;
 	struct stacks *stacks;
+	struct jit_maps jit_maps;
 	struct strings cgroups;
 	struct u64map cgroup_by_id; /* a string's id plus one */
 	struct u64map last_counts;
@@ -83,6 +85,9 @@ static void emit_sample(struct replay *replay, const struct attr *attr, struct p
 	};
 
 	stacks__resolve(replay->stacks, &attr->perf, sample, later, thread, &event.sample);
+	if (thread->has_anonymous_code)
+		event.sample.user_stack =
+			jit_maps__name(&replay->jit_maps, sample->pid, event.sample.user_stack);
 	if (!emit_counts(replay, attr, sample, &event))
 		forward(&replay->out, &event);
 }
@@ -295,6 +300,7 @@ struct replay *replay__new(const struct replay_context *context)
 	struct replay *replay = xmalloc(sizeof(*replay));
 
 	*replay = (struct replay){ *context, { forward }, .now_ns = context->start_ns };
+	replay->jit_maps = (struct jit_maps){ context->header, context->catalog };
 	replay->binaries = binaries__new(context->header, context->finder);
 	replay->life = life__new(replay->binaries, &replay->out);
 	replay->stacks = stacks__new(context->header, context->finder, context->catalog);
@@ -311,6 +317,7 @@ void replay__free(struct replay *replay)
 			free(held);
 		}
 	}
+	jit_maps__release(&replay->jit_maps);
 	stacks__free(replay->stacks);
 	life__free(replay->life);
 	binaries__free(replay->binaries);
