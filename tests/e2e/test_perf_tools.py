@@ -1,7 +1,6 @@
 """Files that real perf wrote, and real perf on the files that we write."""
 
 import csv
-import json
 import os
 import re
 import signal
@@ -15,6 +14,7 @@ import pytest
 from harness import (CHECKOUT, TIME_LIMIT_S, TRUESTACK, WORKLOADS, Recording, background, record,
                      run, total, truestack)
 from perf_builder import KERNEL, PerfFile, padded
+from perf_reports import our_rows, perf_rows
 
 PUBLIC = CHECKOUT.parent / "shared/perfdata"
 NEWEST_PERF = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"),
@@ -35,27 +35,6 @@ def perf_record(perf, path, *options):
     run(perf, "record", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", 999, *options, "-o", path,
         "--", "sh", "-c", WORK)
     return Recording(path)
-
-
-def perf_rows(perf, path, **options):
-    """Samples by thread name, object and function; unnamed ones under the function None."""
-    text = run(perf, "report", "-i", path, "--stdio", "--no-children", "--no-inline", "-g", "none",
-               "-t", "\t", "-F", "sample,comm,dso,sym", "--sort", "comm,dso,sym", **options).stdout
-    rows = Counter()
-    for line in text.splitlines():
-        if line.strip() and not line.startswith("#"):
-            samples, comm, dso, sym = (field.strip() for field in line.split("\t")[:4])
-            rows[comm, dso, None if re.match("0x|0000", sym[4:]) else sym[4:]] += int(samples)
-    return rows
-
-
-def our_rows(path):
-    rows = Counter()
-    for row in json.loads(truestack("report", "-i", path, "--no-inline", "--format",
-                                    "json").stdout)["rows"]:
-        rows[row["comm"], row["dso"], None if row["sym"][0] == "[" else row["sym"]] += \
-            row["samples"]
-    return rows
 
 
 def assert_same_rows(ours, theirs):

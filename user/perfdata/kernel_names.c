@@ -84,7 +84,9 @@ static int find(const struct kernel_names *names, const struct kernel_part *part
 		enum wanted_kind kind)
 {
 	return finder__open(names->finder,
-			    &(struct wanted_file){ kind, part->path, part->build_id });
+			    &(struct wanted_file){ kind, part->path, part->build_id,
+						   .reference = names->reference,
+						   .reference_address = names->reference_address });
 }
 
 static bool is_unmoved(const struct kernel_names *names, const struct listing *listing)

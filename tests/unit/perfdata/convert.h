@@ -29,7 +29,9 @@ static inline int conversion__take(struct sink *sink, const struct event *event)
 static inline struct conversion convert(const void *bytes, size_t size, exporter_new_fn *writer)
 {
 	AUTO(close) int fd = memfd_create("perf.data", MFD_CLOEXEC);
-	AUTO(finder__free) struct finder *finder = finder__new(&(struct search_options){ 0 });
+	AUTO(finder__free)
+	struct finder *finder = finder__new(
+		&(struct search_options){ .kallsyms = "tests/fixtures/perfdata/kallsyms" });
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
 	AUTO(source__free) struct source *source = NULL;
 	struct conversion result = { { conversion__take }, .err = -1 };

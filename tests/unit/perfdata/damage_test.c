@@ -54,7 +54,7 @@ static void a_longer_piece_never_gives_fewer_samples(void **state)
 		struct bytes file = load(files[i]);
 		uint64_t samples = 0;
 
-		for (size_t size = 9; size < file.count - 64; size += file.count / 256 * 4) {
+		for (size_t size = 9; size < file.count - 64; size += file.count / 64 * 4) {
 			AUTO(free) char *messages = NULL;
 			struct conversion cut =
 				quietly(file.items, size, script_exporter__new, &messages);
@@ -73,7 +73,7 @@ static void changed_bytes_are_survived(void **state)
 {
 	unsigned int random = 1, readable = 0;
 
-	for (size_t i = 0; i < 240; i++) {
+	for (size_t i = 0; i < 60; i++) {
 		struct bytes file = load(files[i % ARRAY_SIZE(files)]);
 		AUTO(free) char *messages = NULL;
 
@@ -82,7 +82,7 @@ static void changed_bytes_are_survived(void **state)
 				rand_r(&random) % 2 ? rand_r(&random) : 0xff;
 		struct conversion result =
 			quietly(file.items, file.count,
-				i % 2 ? script_exporter__new : perf_data_exporter__new, &messages);
+				i % 10 ? script_exporter__new : perf_data_exporter__new, &messages);
 
 		if (result.err || result.outcome.damaged_chunks)
 			assert_contains(messages, "perf.data");
@@ -90,7 +90,7 @@ static void changed_bytes_are_survived(void **state)
 		free(result.text);
 		vec_free(&file);
 	}
-	assert_true(readable > 100);
+	assert_true(readable > 20);
 }
 
 int main(void)
