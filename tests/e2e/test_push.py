@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from fleet import Agent, start_of, wait_for
-from harness import CHECKOUT, WORKLOADS, Recording, background, run
+from harness import WORKLOADS, Recording, background, run
 from receiver import Receiver, Refusal
 
 BRIEF = ("-F", 499, "--", WORKLOADS / "chain-pie", 60)
@@ -70,10 +70,23 @@ def test_each_interval_arrives_named_and_labelled(agent):
     assert {request.headers["X-Scope-OrgID"] for request in receiver.requests} == {"team-a"}
 
 
+def test_waits_are_a_profile_of_their_own(agent, receiver):
+    agent.run("--push", receiver.url, "--off-cpu", "--", "sleep", 0.2)
+    waits = [each for each in receiver.profiles if each.labels["__name__"] == "off_cpu"]
+    assert waits[0].types == ["off_cpu:off_cpu:nanoseconds:off_cpu:nanoseconds"]
+    assert sum(each.stacks.total() for each in waits) >= 0.19e9
+    assert agent.metrics()["samples_total"] == agent.samples()
+
+
 def test_a_large_interval_is_split_and_resumed_where_it_stopped(agent, receiver, tmp_path):
-    run("gcc", "-O1", "-o", tmp_path / "maze", CHECKOUT / "tests/fixtures/agent/maze.c")
+    names = [f"f{number}_{'x' * 3000}" for number in range(800)]
+    source = ("#include <time.h>\n"
+              "void spin(void) { for (clock_t end = clock() + 500; clock() < end;); }\n"
+              + "".join(f"void {name}(void) {{ spin(); }}\n" for name in names)
+              + f"int main(void) {{ {'(); '.join(names)}(); }}\n")
+    run("gcc", "-xc", "-o", tmp_path / "long", "-", input=source, stdin=None)
     receiver.gate = lambda headers: receiver.requests and refuse(503)(headers)
-    agent.run("--push", receiver.url, "-F", 9999, "--ring-size", "64M", "--", tmp_path / "maze")
+    agent.run("--push", receiver.url, "-F", 4999, "--", tmp_path / "long")
     assert 0 < receiver.samples() < agent.samples()
     receiver.gate = lambda headers: None
     agent.run("--push", receiver.url, "--", "true")

@@ -147,6 +147,7 @@ static int start(struct agent_options *options, struct uplink *uplink)
 	agent.intervals = intervals;
 	agent.pusher = pusher;
 	stats__init(&agent.stats, catalog);
+	stats__set_source(&agent.stats, agent.info);
 	status = run(&agent, live);
 	stats__release(&agent.stats);
 	return status;

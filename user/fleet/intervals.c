@@ -153,7 +153,8 @@ static void turn_over(struct intervals *self, uint64_t now_ns)
 static int on_event(struct sink *sink, const struct event *event)
 {
 	struct intervals *self = container_of(sink, struct intervals, sink);
-	bool is_sample = event->type == EVENT_SAMPLE;
+	bool is_sample = event->type == EVENT_SAMPLE &&
+			 !source_info__is_off_cpu(&self->info, event->sample.counter);
 
 	if (event->time_ns >= self->end_ns)
 		turn_over(self, event->time_ns);
