@@ -188,6 +188,11 @@ struct source_info *capture__info(struct capture *capture)
 	return &capture->info;
 }
 
+struct jit *capture__jit(struct capture *capture)
+{
+	return samples__jit(capture->samples);
+}
+
 int capture__fd(const struct capture *capture)
 {
 	return drain__fd(capture->drain);
@@ -256,6 +261,7 @@ static void tend(struct capture *capture, uint64_t now)
 	files__tend(capture->files);
 	if (capture->sampler) {
 		sampler__tend(capture->sampler);
+		jit__tend(capture__jit(capture), tracker__model(capture->tracker));
 		text_watch__tend(capture->text_watch);
 	}
 	if (capture->waits)

@@ -21,6 +21,8 @@ DEFINE_AUTO(capture__free, struct capture)
 
 /* All but `target`, which the caller may set. */
 struct source_info *capture__info(struct capture *capture);
+/* What names JIT code, in a capture that samples. */
+struct jit *capture__jit(struct capture *capture);
 
 /* Gives the sink the target's running processes, then starts sampling. */
 int capture__start(struct capture *capture, struct sink *sink);

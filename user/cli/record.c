@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "cli/late_names.h"
 #include "cli/live.h"
 #include "cli/usage.h"
 #include "output/progress.h"
@@ -83,6 +84,9 @@ static int write_recording(struct recorder *recorder, struct live *live, const c
 
 	if (err)
 		return err;
+	struct jit *jit = capture__jit(live__capture(live));
+
+	jit__keep_late_names(jit);
 	recorder->writer = writer;
 	err = live__run(live, &recorder->hooks);
 	uint64_t end_ns = monotonic_ns();
@@ -91,13 +95,17 @@ static int write_recording(struct recorder *recorder, struct live *live, const c
 	log_debug("the sampler ran %lu times, and the perf events counted %lu", ticks.sampler_runs,
 		  ticks.counted);
 	err = err ?: writer__finish(writer, end_ns);
+	uint64_t size = writer__size(writer);
+
+	if (!err)
+		late_names__add(jit, fd, path, &size);
 	if (!err && close(move_fd(&fd)))
 		err = log_fail(-errno, "cannot write %s: %m", path);
 	if (!err && recorder->options->capture.off_cpu)
 		progress_waits(&recorder->stats.waits, ticks.waits, ticks.waited_ns);
 	if (!err)
-		progress_summary(&recorder->stats.counts, end_ns - recorder->started_ns,
-				 writer__size(writer), path, !strcmp(path, DEFAULT_RECORDING));
+		progress_summary(&recorder->stats.counts, end_ns - recorder->started_ns, size, path,
+				 !strcmp(path, DEFAULT_RECORDING));
 	return err;
 }
 
