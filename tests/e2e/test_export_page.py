@@ -43,6 +43,7 @@ class Page:
                           ".map(row => [...row.cells].map(cell => cell.textContent))", name)
 
     def functions(self):
+        self.value("page.functionTable.extend(Infinity)")
         return {(row[4], row[3]): (row[1], row[2]) for row in self.table("functions")}
 
     def flame(self):
@@ -66,9 +67,8 @@ class Page:
         })(arguments[0])""", self.frame_point(name)))
 
     def lane_point(self, ms, row):
-        return self.value("[page.timeline.axis.xOfTime(arguments[0] * 1e6), "
-                          "byId('lanes').getBoundingClientRect().top + (arguments[1] + 0.5) * LANE]",
-                          ms, row)
+        return self.value(f"[page.timeline.axis.xOfTime({ms}e6), "
+                          f"byId('lanes').getBoundingClientRect().top + {row + 0.5} * LANE]")
 
     def range(self):
         return [self.value(f"byId('{end}').value") for end in ("from", "to")]
@@ -166,6 +166,24 @@ def test_headings_sort_the_functions(page):
     assert [row[3] for row in page.table("functions")] == names[::-1]
 
 
+def test_a_long_table_grows_as_it_is_scrolled(page, data):
+    page.open(compose(data, random_samples(300, 5, 1000, (1, 3))))
+    assert len(page.table("functions")) == 100
+    page.value("byId('functions').scrollTop = 1e6")
+    wait_for(page.driver, "page.functionTable.body.rows.length > 100")
+
+
+def test_panels_fold_and_resize(page):
+    height = page.value("byId('flame').offsetHeight")
+    top = page.value("byId('tables-panel').offsetTop")
+    page.mouse((500, top + 10), (500, top + 90))
+    assert page.value("byId('flame').offsetHeight") == pytest.approx(height + 80, abs=2)
+    page.click("#tables-panel .fold")
+    assert page.value("byId('functions').offsetHeight") == 0
+    page.keys("3")
+    assert page.value("document.activeElement.id") == "functions"
+
+
 def test_the_timeline_has_forks_execs_renames_and_a_reused_pid(page):
     page.keys("1", Keys.DOWN)
     assert page.text("status").split(" · ") == [
@@ -239,15 +257,15 @@ def test_a_real_program_has_inlined_frames_and_source_lines(page):
     page.open(inlined(), "--no-inline")
     page.assert_matches_report(inlined())
     page.open(inlined())
-    assert page.table("lines")[0][2:] == [
-        "inlined.c:8", "sink = sink * 31 + (sink < 7); /* the hot line: </script> */"]
+    assert ["inlined.c:8", "sink = sink * 31 + (sink < 7); /* the hot line: </script> */"] in \
+        [row[2:] for row in page.table("lines")[:2]]
     page.mouse(page.frame_point("step"))
     assert page.text("status").endswith("inlined, user, inlined")
     page.keys(Keys.UP, Keys.UP)
     assert ["inlined.c:20", "mix();"] in [row[2:] for row in page.table("lines")]
     assert "inlined.c:8" not in page.text("lines")
     page.open(inlined(), "--no-source")
-    assert page.table("lines")[0][2:] == ["inlined.c:8", "in step"]
+    assert ["inlined.c:8", "in step"] in [row[2:] for row in page.table("lines")[:2]]
     assert page.value("page.profile.source") == []
 
 

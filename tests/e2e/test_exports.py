@@ -192,18 +192,20 @@ def test_speedscope_opens_a_real_recording_and_an_empty_one(driver, speedscope, 
 
 def svg_stacks(path):
     """Folded stacks, worked out from nothing but where the boxes lie and what they say."""
-    stacks, open_boxes = Counter(), []
+    stacks, open_boxes, scale = Counter(), [], None
     for frame in ElementTree.parse(path).find(f"{SVG}g[@id='frames']"):
         name, amount = frame.find(f"{SVG}title").text.split("\n")
         x, y, width = (float(frame.find(f"{SVG}rect").get(key)) for key in ("x", "y", "width"))
         weight = float(amount.split()[0])
         open_boxes = [box for box in open_boxes if box[0] < y]
         if open_boxes:
-            _, left, right, _, scale = open_boxes[-1]
+            _, left, right, _ = open_boxes[-1]
             assert left - 0.02 <= x and x + width <= right + 0.6
             assert abs(width - weight * scale) < 0.6
             stacks[";".join(box[3] for box in open_boxes[1:])] -= weight
-        open_boxes.append((y, x, x + width, name, open_boxes[0][4] if open_boxes else 1180 / weight))
+        else:
+            scale = 1180 / weight
+        open_boxes.append((y, x, x + width, name))
         stacks[";".join(box[3] for box in open_boxes[1:])] += weight
     return +stacks
 

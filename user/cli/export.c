@@ -244,7 +244,7 @@ int cmd_export(int argc, char **argv)
 
 	if (!status && options.help)
 		print_help();
-	else if (!status)
+	else if (!status && options.format)
 		status = export(&options);
 	free(options.filter_text);
 	filter__release(&options.filter);

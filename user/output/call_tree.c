@@ -66,7 +66,7 @@ static uint32_t descend(struct call_tree *tree, uint32_t parent, uint32_t tag)
 static uint32_t descend_stack(struct call_tree *tree, uint32_t node, uint32_t id, bool in_kernel)
 {
 	struct u64map *ends = in_kernel ? &tree->kernel_ends : &tree->user_ends;
-	uint64_t key = (uint64_t)node << 32 | id;
+	uint64_t key = node * (1ULL << 32) + id;
 	uint32_t known = id ? u64map__get(ends, key) : node;
 
 	if (known || !id)

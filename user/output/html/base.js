@@ -36,12 +36,24 @@ async function loadData() {
 
 // Runs `main` on the data. The body's data-state becomes "ready" or "failed".
 function startPage(main) {
-  loadData().then(main).then(() => { document.body.dataset.state = 'ready'; }, error => {
-    document.body.replaceChildren(element('p', { className: 'failure' },
-      `This page cannot be shown: the file is damaged, or the browser is too old. (${error})`));
-    document.body.dataset.state = 'failed';
-    throw error;
-  });
+  loadData()
+    .then(main)
+    .then(
+      () => {
+        document.body.dataset.state = 'ready';
+      },
+      error => {
+        document.body.replaceChildren(
+          element(
+            'p',
+            { className: 'failure' },
+            `This page cannot be shown: the file is damaged, or the browser is too old. (${error})`,
+          ),
+        );
+        document.body.dataset.state = 'failed';
+        throw error;
+      },
+    );
 }
 
 // Follows the system until it is toggled. A change sends the window a "theme" event.
@@ -52,7 +64,9 @@ const theme = {
     document.documentElement.dataset.theme = dark ? 'dark' : 'light';
     dispatchEvent(new Event('theme'));
   },
-  toggle() { this.set(!this.dark); },
+  toggle() {
+    this.set(!this.dark);
+  },
   colour: name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`),
 };
 const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
@@ -62,10 +76,14 @@ theme.set(systemIsDark.matches);
 const countFormat = new Intl.NumberFormat('en-US');
 const formatCount = count => countFormat.format(count);
 const plural = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
-const formatShare = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(2)}%`;
+const formatShare = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(2)}%`;
 
 function formatTime(ns) {
-  const [scale, unit] = [[1e9, 's'], [1e6, 'ms'], [1e3, 'µs']].find(([s]) => ns >= s) ?? [1, 'ns'];
+  const [scale, unit] = [
+    [1e9, 's'],
+    [1e6, 'ms'],
+    [1e3, 'µs'],
+  ].find(([s]) => ns >= s) ?? [1, 'ns'];
   const value = ns / scale;
   return `${value.toFixed(scale === 1 || value >= 100 ? 0 : value >= 10 ? 1 : 2)} ${unit}`;
 }
@@ -77,7 +95,9 @@ function matcher(query) {
     try {
       const expression = new RegExp(pattern[1], pattern[2]);
       return name => expression.test(name);
-    } catch { /* It is searched for as it is. */ }
+    } catch {
+      /* It is searched for as it is. */
+    }
   }
   const lower = query.toLowerCase();
   return query ? name => name.toLowerCase().includes(lower) : null;
@@ -86,8 +106,11 @@ function matcher(query) {
 const tooltip = {
   box: document.body.appendChild(element('div', { className: 'tooltip', hidden: true })),
   show(lines, event) {
-    this.box.replaceChildren(...lines.filter(Boolean).map(line =>
-      element('div', {}, line.length > 600 ? `${line.slice(0, 600)}…` : line)));
+    this.box.replaceChildren(
+      ...lines
+        .filter(Boolean)
+        .map(line => element('div', {}, line.length > 600 ? `${line.slice(0, 600)}…` : line)),
+    );
     this.box.hidden = false;
     this.box.style.left = '0';
     const { width, height } = this.box.getBoundingClientRect();
@@ -95,15 +118,24 @@ const tooltip = {
     this.box.style.left = `${clamp(event.clientX + 12, 0, innerWidth - width - 4)}px`;
     this.box.style.top = `${below + height > innerHeight ? event.clientY - height - 8 : below}px`;
   },
-  hide() { this.box.hidden = true; },
+  hide() {
+    this.box.hidden = true;
+  },
 };
 
 // Calls `handlers[event.key]`, unless the key is meant for the browser or for a text field.
 function onKeys(target, handlers) {
   target.addEventListener('keydown', event => {
     const typing = event.target !== target && event.target.matches('input, select');
-    if (typing || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey ||
-        !Object.hasOwn(handlers, event.key)) return;
+    if (
+      typing ||
+      event.defaultPrevented ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.altKey ||
+      !Object.hasOwn(handlers, event.key)
+    )
+      return;
     event.preventDefault();
     tooltip.hide();
     handlers[event.key](event);
@@ -127,10 +159,18 @@ class Surface {
     new ResizeObserver(() => this.draw()).observe(box);
   }
 
-  get width() { return this.box.clientWidth; }
-  get height() { return this.box.clientHeight; }
-  get top() { return this.box.scrollTop; }
-  set contentHeight(pixels) { this.content.style.height = `${pixels}px`; }
+  get width() {
+    return this.box.clientWidth;
+  }
+  get height() {
+    return this.box.clientHeight;
+  }
+  get top() {
+    return this.box.scrollTop;
+  }
+  set contentHeight(pixels) {
+    this.content.style.height = `${pixels}px`;
+  }
 
   draw() {
     const { canvas, width, height } = this;

@@ -1,5 +1,5 @@
 // A flame graph on a canvas, root at the top, with zoom by mouse and keyboard. It asks for a node's
-// children only once the node is wide enough to see, so a large tree costs no more than a small one.
+// children only once the node is wide enough to see, so a large tree costs little.
 //
 // A node is any object with `name`, `value` (its width) and `key` (which tells it from its
 // siblings). The graph adds `parent`, `depth`, `start` and `kids`. The view supplies:
@@ -52,7 +52,9 @@ class Flame {
     this.view.onZoom?.(this.zoomed);
   }
 
-  draw() { this.surface.draw(); }
+  draw() {
+    this.surface.draw();
+  }
 
   childrenOf(node) {
     if (!node.kids) {
@@ -86,19 +88,22 @@ class Flame {
 
   // Scrolls to the widest frame that passes `test`, if one is drawn.
   reveal(test) {
-    const found = this.rows.flat().filter(test).sort((a, b) => b.value - a.value)[0];
+    const found = this.rows
+      .flat()
+      .filter(test)
+      .sort((a, b) => b.value - a.value)[0];
     if (found) this.surface.reveal((found.depth - 1) * FLAME_ROW, (found.depth + 4) * FLAME_ROW);
   }
 
   widestChild(node) {
     const row = this.rows[node.depth + 1] ?? [];
     const shown = node.depth < this.zoomed.depth ? row : this.childrenOf(node);
-    return shown.reduce((best, child) => child.value > best.value ? child : best, shown[0]);
+    return shown.reduce((best, child) => (child.value > best.value ? child : best), shown[0]);
   }
 
   neighbour(step) {
     const row = this.rows[this.cursor.depth] ?? [];
-    const near = row.includes(this.cursor) ? row : this.cursor.parent?.kids ?? [];
+    const near = row.includes(this.cursor) ? row : (this.cursor.parent?.kids ?? []);
     return near[near.indexOf(this.cursor) + step];
   }
 
@@ -112,7 +117,8 @@ class Flame {
     this.rows.reverse();
     for (let row = [this.zoomed]; row.length;) {
       this.rows.push(row);
-      row = row.flatMap(node => this.childrenOf(node))
+      row = row
+        .flatMap(node => this.childrenOf(node))
         .filter(node => node.value * this.scale >= FLAME_MIN_WIDTH);
     }
     this.surface.contentHeight = (this.rows.length + 1) * FLAME_ROW;
@@ -147,7 +153,7 @@ class Flame {
     const stripes = tile.getContext('2d');
     stripes.fillStyle = hatchColour();
     for (let i = 0; i < 6; i++) stripes.fillRect(i, 5 - i, 1, 1);
-    const font = context.font = `11px ${theme.colour('mono')}`;
+    const font = (context.font = `11px ${theme.colour('mono')}`);
     return {
       font,
       step: context.measureText('m').width,

@@ -28,14 +28,17 @@ const REASONS = {
 const sumOf = counts => Object.values(counts).reduce((sum, count) => sum + count, 0);
 
 function showStatus([first, ...rest]) {
-  byId('status').replaceChildren(element('b', {}, first),
-    ...rest.filter(Boolean).map(part => ` · ${part}`));
+  byId('status').replaceChildren(
+    element('b', {}, first),
+    ...rest.filter(Boolean).map(part => ` · ${part}`),
+  );
 }
 
 function showLosses({ summary, lost, truncated, unnamed, namedFrames, wholeStacks }) {
   const frames = namedFrames + sumOf(unnamed);
   // Rounded up, so that 0% means none.
-  const unnamedShare = sumOf(unnamed) && `${Math.ceil(1000 * sumOf(unnamed) / frames) / 10}% of frames unnamed`;
+  const unnamedShare =
+    sumOf(unnamed) && `${Math.ceil((1000 * sumOf(unnamed)) / frames) / 10}% of frames unnamed`;
   const text = [summary || 'Nothing lost', unnamedShare].filter(Boolean).join(', ');
   byId('losses').textContent = byId('losses-summary').textContent = text;
   byId('losses').classList.toggle('bad', Boolean(summary));
@@ -46,30 +49,48 @@ function showLosses({ summary, lost, truncated, unnamed, namedFrames, wholeStack
     [`Unnamed, of ${plural(frames, 'frame')}`, unnamed],
   ]) {
     if (!sumOf(counts)) continue;
-    byId('losses-table').append(element('tr', {}, element('th', { colSpan: 2 }, title)),
-      ...Object.entries(counts).filter(([, count]) => count).map(([reason, count]) =>
-        element('tr', {}, element('td', {}, formatCount(count)),
-          element('td', {}, REASONS[reason] ?? reason))));
+    byId('losses-table').append(
+      element('tr', {}, element('th', { colSpan: 2 }, title)),
+      ...Object.entries(counts)
+        .filter(([, count]) => count)
+        .map(([reason, count]) =>
+          element(
+            'tr',
+            {},
+            element('td', {}, formatCount(count)),
+            element('td', {}, REASONS[reason] ?? reason),
+          ),
+        ),
+    );
   }
 }
 
 function showHeader(profile) {
   const { target, host, kernel, startMs, duration, hz, filters, losses } = profile;
   byId('target').textContent = byId('target').title = visible(target) || 'Profile';
-  byId('facts').textContent = byId('facts').title = visible([
-    formatTime(duration) + (hz ? ` at ${hz} Hz` : ''),
-    filters && `only ${filters}`,
-    losses.idle && `${plural(losses.idle, 'idle sample')} left out`,
-    host,
-    kernel && `Linux ${kernel}`,
-    startMs && `${new Date(startMs).toISOString().slice(0, 19).replace('T', ' ')} UTC`,
-  ].filter(Boolean).join(' · '));
+  byId('facts').textContent = byId('facts').title = visible(
+    [
+      formatTime(duration) + (hz ? ` at ${hz} Hz` : ''),
+      filters && `only ${filters}`,
+      losses.idle && `${plural(losses.idle, 'idle sample')} left out`,
+      host,
+      kernel && `Linux ${kernel}`,
+      startMs && `${new Date(startMs).toISOString().slice(0, 19).replace('T', ' ')} UTC`,
+    ]
+      .filter(Boolean)
+      .join(' · '),
+  );
   showLosses(losses);
 }
 
 function showLegend() {
-  byId('legend').replaceChildren(...[
-    ['user', LOOK.user], ['kernel', LOOK.kernel], ['JIT', LOOK.jit],
-    ['inlined', LOOK.inlined], ['unnamed', LOOK.unnamed],
-  ].map(([name, look]) => element('span', {}, swatch(look), name)));
+  byId('legend').replaceChildren(
+    ...[
+      ['user', LOOK.user],
+      ['kernel', LOOK.kernel],
+      ['JIT', LOOK.jit],
+      ['inlined', LOOK.inlined],
+      ['unnamed', LOOK.unnamed],
+    ].map(([name, look]) => element('span', {}, swatch(look), name)),
+  );
 }

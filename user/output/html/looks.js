@@ -1,22 +1,43 @@
 // How kinds of frame are told apart. The numbers are those of `enum look` in call_tree.h.
 // Hue tells whose code it is; inlined frames are pale and italic, unnamed ones dull and hatched.
 
-const LOOK = { user: 0, kernel: 1, jit: 2, thread: 3, truncated: 4, kind: 7, inlined: 8, unnamed: 16 };
+const LOOK = {
+  user: 0,
+  kernel: 1,
+  jit: 2,
+  thread: 3,
+  truncated: 4,
+  kind: 7,
+  inlined: 8,
+  unnamed: 16,
+};
 const LOOK_NAMES = ['user', 'kernel', 'JIT', 'thread', 'callers missing'];
-const LOOK_HUES = [[30, 90], [210, 72], [135, 48], [220, 12], [355, 75]];
+const LOOK_HUES = [
+  [30, 90],
+  [210, 72],
+  [135, 48],
+  [220, 12],
+  [355, 75],
+];
 
 const isFunctionLook = look => (look & LOOK.kind) <= LOOK.jit;
 
 function describeLook(look) {
-  return [LOOK_NAMES[look & LOOK.kind], look & LOOK.inlined && 'inlined',
-    look & LOOK.unnamed && 'unnamed'].filter(Boolean).join(', ');
+  return [
+    LOOK_NAMES[look & LOOK.kind],
+    look & LOOK.inlined && 'inlined',
+    look & LOOK.unnamed && 'unnamed',
+  ]
+    .filter(Boolean)
+    .join(', ');
 }
 
 // The same name always gets the same shade, and neighbours differ a little.
 function shadeOf(name) {
   let hash = 0;
-  for (let i = 0; i < name.length && i < 200; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 16777619);
-  return (hash >>> 8) % 101 / 50 - 1;
+  for (let i = 0; i < name.length && i < 200; i++)
+    hash = Math.imul(hash ^ name.charCodeAt(i), 16777619);
+  return ((hash >>> 8) % 101) / 50 - 1;
 }
 
 function styleOfLook(look, name = '') {
@@ -39,7 +60,7 @@ function styleOfLook(look, name = '') {
   };
 }
 
-const hatchColour = () => theme.dark ? '#ffffff1c' : '#0000001c';
+const hatchColour = () => (theme.dark ? '#ffffff1c' : '#0000001c');
 
 // A small sample of a look, for legends and tables.
 function swatch(look) {

@@ -3,7 +3,9 @@
 class Page {
   constructor(profile) {
     this.profile = profile;
-    this.events = profile.events.map((event, id) => ({ ...event, id })).filter(event => event.total);
+    this.events = profile.events
+      .map((event, id) => ({ ...event, id }))
+      .filter(event => event.total);
     this.state = {};
     this.timeline = new Timeline(profile, this.state, values => this.change(values));
     this.flame = new Flame(byId('flame'), {
@@ -11,12 +13,19 @@ class Page {
       style: frame => this.styleOf(frame),
       describe: frame => this.describe(frame),
       onCursor: frame => this.onFrame(frame),
-      onZoom: frame => { byId('unzoom').disabled = !frame.parent; },
+      onZoom: frame => {
+        byId('unzoom').disabled = !frame.parent;
+      },
     });
-    this.functionTable = new Table(byId('functions'), functionColumns(this),
-      { sortBy: 0, eager: true, choose: ({ item }) => this.choose(item) });
-    this.lineTable = new Table(byId('lines'), lineColumns(this),
-      { sortBy: 0, choose: ({ item }) => this.choose(item.owner) });
+    this.functionTable = new Table(byId('functions'), functionColumns(this), {
+      sortBy: 0,
+      eager: true,
+      choose: ({ item }) => this.choose(item),
+    });
+    this.lineTable = new Table(byId('lines'), lineColumns(this), {
+      sortBy: 0,
+      choose: ({ item }) => this.choose(item.owner),
+    });
     this.listen();
     showHeader(profile);
     showLegend();
@@ -34,8 +43,12 @@ class Page {
     });
   }
 
-  get offCpu() { return Boolean(this.profile.events[this.state.event]?.offCpu); }
-  format(weight) { return this.profile.formatWeight(this.state.event, weight); }
+  get offCpu() {
+    return Boolean(this.profile.events[this.state.event]?.offCpu);
+  }
+  format(weight) {
+    return this.profile.formatWeight(this.state.event, weight);
+  }
 
   change(values) {
     const { state } = this;
@@ -44,7 +57,8 @@ class Page {
     Object.assign(state, values);
     const filtered = changed('event', 'range', 'process', 'descendants');
     if (filtered) this.select();
-    if (filtered || changed('view', 'busiest')) this.timeline.update(this.selection, this.processes);
+    if (filtered || changed('view', 'busiest'))
+      this.timeline.update(this.selection, this.processes);
     if (filtered || changed('query')) this.search();
     if (filtered || changed('chosen', 'query')) this.showLines();
     if (changed('chosen')) this.functionTable.select(state.chosen);
@@ -62,11 +76,12 @@ class Page {
     const { profile, state } = this;
     this.processes = state.process && new Uint8Array(profile.processes.length);
     for (const process of state.process ? this.timeline.tree : []) {
-      this.processes[process.id] = process === state.process ||
-        (state.descendants && this.processes[process.parent?.id]);
+      this.processes[process.id] =
+        process === state.process || (state.descendants && this.processes[process.parent?.id]);
     }
     this.selection = new SampleSet(profile, state.event, state.range, this.processes);
-    this.functionRows = this.selection.sumBy(profile.tagFunction, profile.functions)
+    this.functionRows = this.selection
+      .sumBy(profile.tagFunction, profile.functions)
       .filter(row => isFunctionLook(row.item.look));
     this.lineRows = this.selection.sumBy(profile.tagLine, profile.lines);
   }
@@ -74,24 +89,38 @@ class Page {
   search() {
     const { selection } = this;
     const test = matcher(this.state.query);
-    const matches = this.matches = test && this.profile.functions.map(({ name }) => test(name));
+    const matches = (this.matches = test && this.profile.functions.map(({ name }) => test(name)));
     const matched = test && selection.totalOf(selection.outermost(id => matches[id]));
     const rows = this.functionRows.filter(row => !test || matches[row.item.id]);
     byId('matched').textContent = test ? `${formatShare(matched, selection.weight)} matched` : '';
-    byId('function-count').textContent = `${formatCount(rows.length)} in ${this.format(selection.weight)}`;
+    byId('function-count').textContent =
+      `${formatCount(rows.length)} in ${this.format(selection.weight)}`;
     this.functionTable.headings[1].firstChild.textContent = this.offCpu ? 'Time' : 'Samples';
-    this.functionTable.show(rows, selection.weight ? 'No function matches the search.' : 'No samples here.');
+    this.functionTable.show(
+      rows,
+      selection.weight ? 'No function matches the search.' : 'No samples here.',
+    );
   }
 
   showLines() {
-    const { matches, state: { chosen } } = this;
+    const {
+      matches,
+      state: { chosen },
+    } = this;
     const rows = this.lineRows.filter(({ item: { owner } }) =>
-      chosen ? owner === chosen : !matches || matches[owner.id]);
+      chosen ? owner === chosen : !matches || matches[owner.id],
+    );
     const known = rows.reduce((sum, row) => sum + row.self, 0);
-    byId('lines-note').textContent = chosen || matches || !rows.length ? ''
-      : `known for ${formatShare(known, this.selection.weight)}`;
-    this.lineTable.show(rows, (this.profile.lines.length ? 'No source lines are known here. ' : '') +
-      'Lines come from debug information: build with -g or install the debug files, then export again.');
+    byId('lines-note').textContent =
+      chosen || matches || !rows.length
+        ? ''
+        : `known for ${formatShare(known, this.selection.weight)}`;
+    this.lineTable.show(
+      rows,
+      (this.profile.lines.length ? 'No source lines are known here. ' : '') +
+        'Lines come from debug information: build with -g or install the debug files, ' +
+        'then export again.',
+    );
   }
 
   styleOf({ owner, look, name }) {
@@ -125,9 +154,12 @@ class Page {
 
   showControls() {
     const { state, profile } = this;
-    const press = (id, pressed) => { byId(id).ariaPressed = String(Boolean(pressed)); };
+    const press = (id, pressed) => {
+      byId(id).ariaPressed = String(Boolean(pressed));
+    };
     const chip = (id, text) => Object.assign(byId(id), { hidden: !text, textContent: `${text} ×` });
-    const seconds = tick => Number((Math.min(tick * profile.tick, profile.duration) / 1e9).toFixed(4));
+    const seconds = tick =>
+      Number((Math.min(tick * profile.tick, profile.duration) / 1e9).toFixed(4));
     [byId('from').value, byId('to').value] = (state.range ?? [0, profile.ticks]).map(seconds);
     byId('clear-range').hidden = !state.range;
     byId('magnify').hidden = !state.range && !state.view;
@@ -144,11 +176,16 @@ class Page {
     for (const { id } of this.events) press(`event-${id}`, id === state.event);
   }
 
-  get canMagnify() { return this.state.range && this.state.range !== this.state.view; }
+  get canMagnify() {
+    return this.state.range && this.state.range !== this.state.view;
+  }
 
   readRange() {
     const { tick, ticks, duration } = this.profile;
-    const [from, to] = [['from', 0], ['to', duration]].map(([id, otherwise]) => {
+    const [from, to] = [
+      ['from', 0],
+      ['to', duration],
+    ].map(([id, otherwise]) => {
       const ns = byId(id).value === '' ? otherwise : byId(id).valueAsNumber * 1e9;
       return ns > duration - tick / 2 ? ticks : Math.max(0, Math.round(ns / tick));
     });
@@ -157,7 +194,9 @@ class Page {
 
   // Escape takes back one thing at a time.
   stepBack() {
-    const key = ['query', 'merged', 'chosen', 'process', 'range', 'view'].find(name => this.state[name]);
+    const key = ['query', 'merged', 'chosen', 'process', 'range', 'view'].find(
+      name => this.state[name],
+    );
     if (this.flame.zoomed.parent) this.flame.zoom(this.flame.root);
     else if (key) this.change({ [key]: key === 'query' ? '' : null });
   }
@@ -179,9 +218,15 @@ class Page {
       'clear-function': () => this.change({ chosen: null }),
     };
     for (const [id, action] of Object.entries(clicks)) byId(id).onclick = action;
-    byId('events').append(...events.map(({ id, name, total }) =>
-      element('button', { id: `event-${id}`, onclick: () => this.change({ event: id }) },
-        `${visible(name)}: ${this.profile.formatWeight(id, total)}`)));
+    byId('events').append(
+      ...events.map(({ id, name, total }) =>
+        element(
+          'button',
+          { id: `event-${id}`, onclick: () => this.change({ event: id }) },
+          `${visible(name)}: ${this.profile.formatWeight(id, total)}`,
+        ),
+      ),
+    );
     byId('from').onchange = byId('to').onchange = () => this.readRange();
     byId('search').oninput = event => {
       this.change({ query: event.target.value });
@@ -189,10 +234,14 @@ class Page {
     };
     onKeys(byId('search'), {
       Enter: () => focusOn('functions'),
-      Escape: () => { this.change({ query: '' }); focusOn('flame'); },
+      Escape: () => {
+        this.change({ query: '' });
+        focusOn('flame');
+      },
     });
     for (const id of ['from', 'to']) onKeys(byId(id), { Escape: () => focusOn('lanes') });
-    const nextEvent = () => events[(events.findIndex(({ id }) => id === state.event) + 1) % events.length];
+    const nextEvent = () =>
+      events[(events.findIndex(({ id }) => id === state.event) + 1) % events.length];
     onKeys(document, {
       1: () => focusOn('lanes'),
       2: () => focusOn('flame'),
@@ -211,9 +260,11 @@ class Page {
     });
     addEventListener('theme', () => {
       showLegend();
-      this.search();
+      this.functionTable.redraw();
     });
   }
 }
 
-startPage(data => { window.page = new Page(new Profile(data)); });
+startPage(data => {
+  window.page = new Page(new Profile(data));
+});

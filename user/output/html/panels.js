@@ -21,15 +21,19 @@ function dragToResize(bar, box, sign, resize) {
     bar.setPointerCapture(down.pointerId);
     bar.onpointermove = move =>
       resize(clamp(height + sign * (move.clientY - down.clientY), 40, 0.6 * innerHeight));
-    bar.onlostpointercapture = () => { bar.onpointermove = null; };
+    bar.onlostpointercapture = () => {
+      bar.onpointermove = null;
+    };
   });
 }
 
-dragToResize(document.querySelector('#flame-panel .bar'), byId('lanes'), 1,
-  height => { byId('lanes').style.maxHeight = `${height}px`; });
+dragToResize(document.querySelector('#flame-panel .bar'), byId('lanes'), 1, height => {
+  byId('lanes').style.maxHeight = `${height}px`;
+});
 for (const bar of document.querySelectorAll('#tables-panel .bar')) {
-  dragToResize(bar, byId('tables-panel'), -1,
-    height => { byId('tables-panel').style.flex = `0 1 ${height}px`; });
+  dragToResize(bar, byId('tables-panel'), -1, height => {
+    byId('tables-panel').style.flex = `0 1 ${height}px`;
+  });
 }
 for (const panel of document.querySelectorAll('section')) {
   panel.querySelector('.fold').onclick = () => fold(panel, !panel.classList.contains('folded'));

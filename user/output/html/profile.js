@@ -23,9 +23,13 @@ class Profile {
     this.tagLine = new Int32Array(count).fill(-1);
     this.tagLook = new Uint8Array(count);
     for (let tag = 0; tag < count; tag++) {
-      const id = next(), name = strings[next()], object = strings[next()];
-      const file = next(), number = next(), look = next();
-      const owner = this.functions[id] ??= { id, name, object, look };
+      const id = next(),
+        name = strings[next()],
+        object = strings[next()];
+      const file = next(),
+        number = next(),
+        look = next();
+      const owner = (this.functions[id] ??= { id, name, object, look });
       // It looks inlined only if it always is.
       owner.look &= look | ~LOOK.inlined;
       this.tagFunction[tag] = id;
@@ -42,9 +46,9 @@ class Profile {
 
   readNodes(next) {
     const count = next();
-    const parent = this.parent = new Int32Array(count);
-    const tag = this.tag = new Int32Array(count);
-    const end = this.end = new Int32Array(count).fill(count);
+    const parent = (this.parent = new Int32Array(count));
+    const tag = (this.tag = new Int32Array(count));
+    const end = (this.end = new Int32Array(count).fill(count));
     for (let node = 1; node < count; node++) {
       let above = node - 1;
       for (let levels = next(); levels; levels--) {
@@ -58,14 +62,14 @@ class Profile {
 
   readCells(next) {
     const count = next();
-    const cells = this.cells = {
+    const cells = (this.cells = {
       count,
       tick: new Float64Array(count),
       process: new Int32Array(count),
       node: new Int32Array(count),
       event: new Uint8Array(count),
       weight: new Float64Array(count),
-    };
+    });
     for (const event of this.events) event.total = 0;
     for (let cell = 0, tick = 0; cell < count; cell++) {
       const step = next();
@@ -88,15 +92,17 @@ class SampleSet {
   constructor(profile, event, range, processes) {
     const { cells, parent } = profile;
     const [from, to] = range ?? [0, Infinity];
-    const self = this.self = new Float64Array(parent.length);
+    const self = (this.self = new Float64Array(parent.length));
     this.profile = profile;
     this.byProcess = new Float64Array(profile.processes.length);
     for (let cell = 0; cell < cells.count; cell++) {
-      if (cells.event[cell] !== event || cells.tick[cell] < from || cells.tick[cell] >= to) continue;
+      if (cells.event[cell] !== event || cells.tick[cell] < from || cells.tick[cell] >= to)
+        continue;
       this.byProcess[cells.process[cell]] += cells.weight[cell];
-      if (!processes || processes[cells.process[cell]]) self[cells.node[cell]] += cells.weight[cell];
+      if (!processes || processes[cells.process[cell]])
+        self[cells.node[cell]] += cells.weight[cell];
     }
-    const total = this.total = self.slice();
+    const total = (this.total = self.slice());
     for (let node = parent.length - 1; node; node--) total[parent[node]] += total[node];
     this.weight = total[0];
   }
@@ -132,5 +138,7 @@ class SampleSet {
     return found;
   }
 
-  totalOf(nodes) { return nodes.reduce((sum, node) => sum + this.total[node], 0); }
+  totalOf(nodes) {
+    return nodes.reduce((sum, node) => sum + this.total[node], 0);
+  }
 }

@@ -10,10 +10,18 @@ class TimeAxis {
     this.view = [0, profile.ticks];
   }
 
-  get right() { return this.surface.width - 6; }
-  get scale() { return (this.right - LABEL_WIDTH) / (this.view[1] - this.view[0]); }
-  x(tick) { return LABEL_WIDTH + (tick - this.view[0]) * this.scale; }
-  xOfTime(ns) { return this.x(ns / this.profile.tick); }
+  get right() {
+    return this.surface.width - 6;
+  }
+  get scale() {
+    return (this.right - LABEL_WIDTH) / (this.view[1] - this.view[0]);
+  }
+  x(tick) {
+    return LABEL_WIDTH + (tick - this.view[0]) * this.scale;
+  }
+  xOfTime(ns) {
+    return this.x(ns / this.profile.tick);
+  }
 
   tickAt(x) {
     return clamp(Math.round(this.view[0] + (x - LABEL_WIDTH) / this.scale), ...this.view);
@@ -27,8 +35,8 @@ class TimeAxis {
   }
 
   paint(context, y) {
-    const [from, to] = this.view.map(tick => tick * this.profile.tick / 1e9);
-    const least = (to - from) * 90 / (this.right - LABEL_WIDTH);
+    const [from, to] = this.view.map(tick => (tick * this.profile.tick) / 1e9);
+    const least = ((to - from) * 90) / (this.right - LABEL_WIDTH);
     const power = Math.floor(Math.log10(least));
     const step = [1, 2, 5, 10].map(n => n * 10 ** power).find(n => n >= least);
     for (let i = Math.ceil(from / step); i * step < to; i++) {
@@ -54,7 +62,7 @@ class TimeAxis {
     for (const x of [from, to]) context.fillRect(Math.round(x), top, 1, height);
   }
 
-  // Calls `preview(range)` during a drag, then `choose(range)`; or `click(point)` if there was none.
+  // Calls `preview(range)` during a drag and `choose(range)` after it, or else `click(point)`.
   listen(surface, { preview, choose, click }) {
     const { canvas } = surface;
     let start = null;
@@ -119,13 +127,15 @@ class Activity {
     }
   }
 
-  get peak() { return this.all.reduce((a, b) => Math.max(a, b), 0); }
+  get peak() {
+    return this.all.reduce((a, b) => Math.max(a, b), 0);
+  }
 
   // The weight of a bar in which one thread ran, or waited, throughout; 0 if that is unknown.
   oneThread(event) {
     const { hz, tick, events } = this.axis.profile;
     if (events[event]?.offCpu) return this.step * tick;
-    return events[event]?.clock ? this.step * tick * hz / 1e9 : 0;
+    return events[event]?.clock ? (this.step * tick * hz) / 1e9 : 0;
   }
 
   paint(context, bottom, height, full, colours) {
@@ -134,8 +144,8 @@ class Activity {
       context.fillStyle = colours[layer];
       weights.forEach((weight, bar) => {
         if (!weight) return;
-        const whole = clamp(height * this.all[bar] / full, 2, height);
-        const tall = whole * weight / this.all[bar];
+        const whole = clamp((height * this.all[bar]) / full, 2, height);
+        const tall = (whole * weight) / this.all[bar];
         context.fillRect(edge(bar), bottom - tall, edge(bar + 1) - edge(bar), tall);
       });
     });

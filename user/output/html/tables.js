@@ -9,15 +9,20 @@ class Table {
   constructor(box, columns, { sortBy, choose, eager }) {
     Object.assign(this, { box, columns, choose, eager, rows: [], cursor: null });
     this.headings = columns.map((column, i) => {
-      const heading = element('th', { className: column.descending ? 'number' : '' },
-        element('button', { onclick: () => this.sortBy(i) }, column.title));
+      const heading = element(
+        'th',
+        { className: column.descending ? 'number' : '' },
+        element('button', { onclick: () => this.sortBy(i) }, column.title),
+      );
       heading.style.width = column.width ?? '';
       return heading;
     });
     this.body = element('tbody');
     this.note = element('p');
-    box.append(element('table', {}, element('thead', {}, element('tr', {}, ...this.headings)),
-      this.body), this.note);
+    box.append(
+      element('table', {}, element('thead', {}, element('tr', {}, ...this.headings)), this.body),
+      this.note,
+    );
     box.classList.add('grid');
     box.tabIndex = 0;
     box.addEventListener('scroll', () => {
@@ -39,7 +44,9 @@ class Table {
     this.sortBy(sortBy);
   }
 
-  get cursorIndex() { return this.rows.findIndex(row => row.item === this.cursor); }
+  get cursorIndex() {
+    return this.rows.findIndex(row => row.item === this.cursor);
+  }
 
   sortBy(index) {
     this.descending = index === this.sorted ? !this.descending : this.columns[index].descending;
@@ -55,7 +62,8 @@ class Table {
     const { value } = this.columns[this.sorted];
     const sign = this.descending ? -1 : 1;
     this.rows = rows.sort((a, b) => {
-      const left = value(a), right = value(b);
+      const left = value(a),
+        right = value(b);
       return left < right ? -sign : left > right ? sign : b.total - a.total;
     });
     this.note.textContent = whenEmpty;
@@ -65,20 +73,35 @@ class Table {
     this.extend(ROWS_AT_ONCE);
   }
 
+  redraw() {
+    const count = this.body.rows.length;
+    const { scrollTop } = this.box;
+    this.body.replaceChildren();
+    this.extend(count);
+    this.box.scrollTop = scrollTop;
+  }
+
   extend(count) {
     for (const row of this.rows.slice(this.body.rows.length, count)) {
       const onclick = () => {
         this.select(row.item);
         this.choose(row);
       };
-      this.body.append(element('tr', { onclick, ariaSelected: String(row.item === this.cursor) },
-        ...this.columns.map(column => column.cell(row))));
+      this.body.append(
+        element(
+          'tr',
+          { onclick, ariaSelected: String(row.item === this.cursor) },
+          ...this.columns.map(column => column.cell(row)),
+        ),
+      );
     }
   }
 
   select(item) {
     this.cursor = item;
-    [...this.body.rows].forEach((tr, i) => { tr.ariaSelected = String(this.rows[i].item === item); });
+    [...this.body.rows].forEach((tr, i) => {
+      tr.ariaSelected = String(this.rows[i].item === item);
+    });
   }
 
   move(step) {
@@ -103,8 +126,11 @@ function shareColumn(page, title, key) {
     value: row => row[key],
     cell(row) {
       const share = formatShare(row[key], page.selection.weight);
-      const cell = element('td', { className: 'number share', title: page.format(row[key]) },
-        row[key] ? share : '');
+      const cell = element(
+        'td',
+        { className: 'number share', title: page.format(row[key]) },
+        row[key] ? share : '',
+      );
       cell.style.setProperty('--share', share);
       return cell;
     },
@@ -145,19 +171,32 @@ function lineColumns(page) {
     {
       title: 'Line',
       width: '26%',
-      value: ({ item }) => item.order ??= `${item.path} ${String(item.number).padStart(10)}`,
-      cell: ({ item }) => element('td',
-        { className: 'faint', title: `${item.path}:${item.number}\nin ${item.owner.name}` },
-        element('div', { className: 'place' },
-          element('span', {}, item.path.split('/').pop()), `:${item.number}`)),
+      value: ({ item }) => (item.order ??= `${item.path} ${String(item.number).padStart(10)}`),
+      cell: ({ item }) =>
+        element(
+          'td',
+          { className: 'faint', title: `${item.path}:${item.number}\nin ${item.owner.name}` },
+          element(
+            'div',
+            { className: 'place' },
+            element('span', {}, item.path.split('/').pop()),
+            `:${item.number}`,
+          ),
+        ),
     },
     {
       title: 'Source',
       value: row => codeOf(row.item),
       cell({ item }) {
         if (!codeOf(item)) return textCell('faint', `in ${item.owner.name}`);
-        const warning = { title: 'This file was written after the recording began, so the text may be another line\'s.' };
-        return textCell('code', codeOf(item), fileOf(item).newer ? element('span', warning, '⚠ ') : '');
+        const warning = {
+          title: 'This file was written after the recording began, so its lines may have moved.',
+        };
+        return textCell(
+          'code',
+          codeOf(item),
+          fileOf(item).newer ? element('span', warning, '⚠ ') : '',
+        );
       },
     },
   ];

@@ -15,8 +15,14 @@ class Timeline {
       change({ process: process && process !== state.process ? process : null });
     };
     const drag = {
-      preview: range => { this.dragged = range; this.draw(); },
-      choose: range => { this.dragged = null; change({ range }); },
+      preview: range => {
+        this.dragged = range;
+        this.draw();
+      },
+      choose: range => {
+        this.dragged = null;
+        change({ range });
+      },
     };
     this.axis.listen(this.overview, { ...drag, click: () => change({ range: null }) });
     this.axis.listen(this.lanes, { ...drag, click: ({ y }) => choose(this.rowAt(y)) });
@@ -34,14 +40,20 @@ class Timeline {
     });
   }
 
-  // Puts the processes in the order of their tree. A parent comes before its children in the data.
+  // Puts the processes in the order of their tree. In the data, a parent precedes its children.
   linkProcesses() {
     const { processes, cells, duration } = this.profile;
     const roots = [];
     processes.forEach((process, id) => {
       if (!process) return;
       const parent = processes[process.parent];
-      Object.assign(process, { id, parent, children: [], cells: [], depth: parent ? parent.depth + 1 : 0 });
+      Object.assign(process, {
+        id,
+        parent,
+        children: [],
+        cells: [],
+        depth: parent ? parent.depth + 1 : 0,
+      });
       process.name = visible(process.name) || '[unknown]';
       process.end ??= duration;
       (parent?.children ?? roots).push(process);
@@ -62,8 +74,9 @@ class Timeline {
     this.chosen = chosen;
     this.weights = selection.byProcess;
     this.whole = this.weights.reduce((sum, weight) => sum + weight, 0);
-    this.rows = this.tree.filter(({ id, start, end }) =>
-      (start <= to && end >= from) || this.weights[id]);
+    this.rows = this.tree.filter(
+      ({ id, start, end }) => (start <= to && end >= from) || this.weights[id],
+    );
     if (state.busiest) this.rows.sort((a, b) => this.weights[b.id] - this.weights[a.id]);
     this.rowOf = new Map(this.rows.map((process, row) => [process, row]));
     this.lanes.contentHeight = this.rows.length * LANE + 2;
@@ -75,7 +88,9 @@ class Timeline {
     this.lanes.draw();
   }
 
-  rowAt(y) { return this.rows[Math.floor(y / LANE)]; }
+  rowAt(y) {
+    return this.rows[Math.floor(y / LANE)];
+  }
 
   move(step) {
     const row = clamp((this.rowOf.get(this.cursor) ?? 0) + step, 0, this.rows.length - 1);
@@ -91,17 +106,25 @@ class Timeline {
     const at = time => `${(time / 1e9).toFixed(4)} s`;
     const { parent, changes } = process;
     const after = changes.findIndex(change => change.time >= ns);
-    const first = Math.max(0, Math.min((after < 0 ? changes.length : after) - 3, changes.length - 6));
+    const first = Math.max(
+      0,
+      Math.min((after < 0 ? changes.length : after) - 3, changes.length - 6),
+    );
     const near = changes.slice(first, first + 6);
     const others = changes.length - near.length + process.omitted;
     return [
       `${process.name}, pid ${process.pid}`,
       this.profile.formatWeight(this.state.event, this.weights[process.id]),
       visible(process.command),
-      process.forked ? `${at(process.start)}  forked${parent ? ` by pid ${parent.pid}` : ''}`
+      process.forked
+        ? `${at(process.start)}  forked${parent ? ` by pid ${parent.pid}` : ''}`
         : 'already running',
-      ...near.map(({ time, exec, tid, name }) => `${at(time)}  ${exec ? 'exec'
-        : tid === process.pid ? 'renamed to' : `thread ${tid} renamed to`} ${visible(name)}`),
+      ...near.map(
+        ({ time, exec, tid, name }) =>
+          `${at(time)}  ${
+            exec ? 'exec' : tid === process.pid ? 'renamed to' : `thread ${tid} renamed to`
+          } ${visible(name)}`,
+      ),
       others && plural(others, 'other change'),
       process.exited && `${at(process.end)}  exited`,
     ];
@@ -110,7 +133,8 @@ class Timeline {
   hover(event) {
     const { x, y } = this.lanes.pointOf(event);
     const process = !event.buttons && this.rowAt(y);
-    if (process) tooltip.show(this.describe(process, this.axis.tickAt(x) * this.profile.tick), event);
+    if (process)
+      tooltip.show(this.describe(process, this.axis.tickAt(x) * this.profile.tick), event);
     else tooltip.hide();
   }
 
@@ -123,7 +147,12 @@ class Timeline {
 
   paintOverview(context) {
     if (!this.weights || this.axis.scale <= 0) return;
-    const { axis, chosen, profile: { cells, events }, state: { event, range } } = this;
+    const {
+      axis,
+      chosen,
+      profile: { cells, events },
+      state: { event, range },
+    } = this;
     const { height } = this.overview;
     const everyone = new Activity(axis);
     const picked = new Activity(axis);
@@ -132,12 +161,18 @@ class Timeline {
       everyone.add(cell);
       if (!chosen || chosen[cells.process[cell]]) picked.add(cell);
     }
-    const { peak } = everyone;
+    const peak = (this.peak = everyone.peak);
     const one = everyone.oneThread(event);
     context.font = '11px system-ui, sans-serif';
     context.fillStyle = theme.colour('faint');
     const count = this.rows.length;
-    context.fillText(`${formatCount(count)} process${count === 1 ? '' : 'es'}. Click one, or drag a range.`, 12, 46);
+    const noun = count === 1 ? 'process' : 'processes';
+    context.fillText(
+      `${formatCount(count)} ${noun}. Click one, or drag a range.`,
+      12,
+      46,
+      LABEL_WIDTH - 16,
+    );
     if (one && peak) {
       const unit = events[event].offCpu ? 'threads waiting' : 'CPUs busy';
       context.fillText(`At most ${(peak / one).toFixed(1)} ${unit}`, 12, 28);
@@ -147,7 +182,8 @@ class Timeline {
     everyone.paint(context, height - 1, height - 20, peak, Array(2).fill(theme.colour('line')));
     picked.paint(context, height - 1, height - 20, peak, ['user', 'kernel'].map(theme.colour));
     context.fillStyle = theme.colour('bad');
-    for (const time of this.profile.losses.times) context.fillRect(axis.xOfTime(time) - 1, 15, 3, 6);
+    for (const time of this.profile.losses.times)
+      context.fillRect(axis.xOfTime(time) - 1, 15, 3, 6);
     axis.paintRange(context, this.dragged ?? range, 16, height);
     context.restore();
   }
@@ -157,8 +193,12 @@ class Timeline {
     const { top, height } = this.lanes;
     const first = Math.floor(top / LANE);
     const shown = this.rows.slice(first, first + height / LANE + 2);
-    const pen = Object.fromEntries(['text', 'faint', 'line', 'user', 'kernel', 'page', 'chosen', 'accent']
-      .map(name => [name, theme.colour(name)]));
+    const pen = Object.fromEntries(
+      ['text', 'faint', 'line', 'life', 'user', 'kernel', 'page', 'chosen', 'accent'].map(name => [
+        name,
+        theme.colour(name),
+      ]),
+    );
     context.font = `11px ${theme.colour('mono')}`;
     pen.step = context.measureText('m').width;
     shown.forEach((process, i) => this.paintLabel(context, pen, process, (first + i) * LANE));
@@ -182,11 +222,11 @@ class Timeline {
       context.fillRect(2, y + 1, 4, LANE - 2);
     }
     context.fillStyle = weight ? pen.text : pen.faint;
-    context.fillText(fitText(process.name, LABEL_WIDTH - 110 - x, pen.step), x, middle);
+    context.fillText(fitText(process.name, LABEL_WIDTH - 112 - x, pen.step), x, middle);
     context.textAlign = 'right';
     if (weight) context.fillText(formatShare(weight, this.whole), LABEL_WIDTH - 8, middle);
     context.fillStyle = pen.faint;
-    context.fillText(process.pid, LABEL_WIDTH - 60, middle);
+    context.fillText(process.pid, LABEL_WIDTH - 62, middle);
     context.textAlign = 'left';
   }
 
@@ -198,30 +238,42 @@ class Timeline {
       const above = this.rowOf.get(process.parent);
       if (!process.forked || !(above < end)) continue;
       const from = Math.max(above, first - 1);
-      context.fillRect(Math.round(this.axis.xOfTime(process.start)), (from + 0.5) * LANE, 1,
-        (Math.min(row, end) - from) * LANE);
+      context.fillRect(
+        Math.round(this.axis.xOfTime(process.start)),
+        (from + 0.5) * LANE,
+        1,
+        (Math.min(row, end) - from) * LANE,
+      );
     }
   }
 
   paintLife(context, pen, process, y) {
-    const { axis, state: { event }, profile: { cells } } = this;
-    const [from, to] = [process.start, process.end]
-      .map(ns => Math.round(clamp(axis.xOfTime(ns), 0, this.lanes.width)));
+    const {
+      axis,
+      state: { event },
+      profile: { cells },
+    } = this;
+    const [from, to] = [process.start, process.end].map(ns =>
+      Math.round(clamp(axis.xOfTime(ns), 0, this.lanes.width)),
+    );
     const middle = y + LANE / 2;
     const activity = new Activity(axis);
     for (const cell of process.cells) if (cells.event[cell] === event) activity.add(cell);
-    context.fillStyle = pen.line;
-    context.fillRect(from, middle - 1, Math.max(to - from, 1), 2);
+    context.fillStyle = pen.life;
+    context.fillRect(from, y + 3, Math.max(to - from, 1), LANE - 6);
+    // One busy thread fills a lane, unless the process has several or nothing was that busy.
     const { peak } = activity;
-    const one = activity.oneThread(event);
-    // One busy thread fills the lane, unless the process has several.
-    activity.paint(context, y + LANE - 3, LANE - 6, peak < 2.1 * one ? one : peak, [pen.user, pen.kernel]);
+    const one = Math.min(activity.oneThread(event) || Infinity, this.peak);
+    activity.paint(context, y + LANE - 3, LANE - 6, peak < 2.1 * one ? one : peak, [
+      pen.user,
+      pen.kernel,
+    ]);
     context.fillStyle = pen.faint;
     if (process.forked) {
       context.fillRect(from, y, 1, LANE / 2);
       context.fillRect(from, middle - 1, 4, 1);
     }
-    if (process.exited) context.fillRect(to, y + 4, 2, LANE - 8);
+    if (process.exited) context.fillRect(to, y + 3, 2, LANE - 6);
     this.paintChanges(context, pen, process, middle);
   }
 
@@ -239,7 +291,14 @@ class Timeline {
     for (const { time, exec, tid } of process.changes) {
       const x = axis.xOfTime(time);
       context.beginPath();
-      if (exec) for (const [dx, dy] of [[-4, 0], [0, -5], [4, 0], [0, 5]]) context.lineTo(x + dx, middle + dy);
+      if (exec)
+        for (const [dx, dy] of [
+          [-4, 0],
+          [0, -5],
+          [4, 0],
+          [0, 5],
+        ])
+          context.lineTo(x + dx, middle + dy);
       else context.arc(x, middle, tid === process.pid ? 3.5 : 2, 0, 2 * Math.PI);
       context.fillStyle = exec ? pen.text : pen.page;
       context.strokeStyle = pen.text;
@@ -248,7 +307,8 @@ class Timeline {
     }
     const start = Math.max(axis.xOfTime(process.start), LABEL_WIDTH);
     // A child that soon ran a program, and nothing else, is named well enough on the left.
-    if (!labelled.length || (labelled.length === 1 && axis.xOfTime(labelled[0].time) < start + 30)) return;
+    if (!labelled.length || (labelled.length === 1 && axis.xOfTime(labelled[0].time) < start + 30))
+      return;
     for (const { time, name } of labelled.reverse()) label(name, axis.xOfTime(time));
     label(process.firstName, start);
   }

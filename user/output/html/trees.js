@@ -45,7 +45,10 @@ class FrameTree {
     let group = groups.get(key);
     if (!group) {
       const owner = functions[id];
-      groups.set(key, group = { key, name: owner.name, owner, look, value: 0, members: [], weights: [] });
+      groups.set(
+        key,
+        (group = { key, name: owner.name, owner, look, value: 0, members: [], weights: [] }),
+      );
     }
     group.value += weight;
     group.members.push(node);

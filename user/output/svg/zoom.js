@@ -3,15 +3,19 @@
 
 const group = document.getElementById('frames');
 const searchButton = document.getElementById('search');
-const [margin, fullWidth, character] =
-  ['margin', 'width', 'character'].map(name => Number(group.dataset[name]));
+const [margin, fullWidth, character] = ['margin', 'width', 'character'].map(name =>
+  Number(group.dataset[name]),
+);
 
 // In depth-first order.
 const frames = [...group.children].map(node => {
   const [title, box, label] = node.children;
   const start = Number(node.dataset.start);
   return {
-    node, box, label, start,
+    node,
+    box,
+    label,
+    start,
     end: start + Number(node.dataset.weight),
     y: Number(box.getAttribute('y')),
     name: title.textContent.split('\n')[0],
@@ -31,8 +35,8 @@ function zoom(target) {
     frame.box.setAttribute('x', x);
     frame.box.setAttribute('width', width > 3 ? width - 0.5 : width);
     frame.label.setAttribute('x', x + 3);
-    frame.label.textContent = room < 3 ? ''
-      : frame.name.length <= room ? frame.name : `${frame.name.slice(0, room - 1)}…`;
+    frame.label.textContent =
+      room < 3 ? '' : frame.name.length <= room ? frame.name : `${frame.name.slice(0, room - 1)}…`;
   }
 }
 
@@ -40,16 +44,17 @@ function search(query) {
   let matched = 0;
   let countedTo = 0;
   for (const frame of frames) {
-    const matches = query && frame !== frames[0] &&
-      frame.name.toLowerCase().includes(query.toLowerCase());
+    const matches =
+      query && frame !== frames[0] && frame.name.toLowerCase().includes(query.toLowerCase());
     frame.box.style.fill = matches ? '#f09be6' : '';
     if (matches && frame.start >= countedTo) {
       matched += frame.end - frame.start;
       countedTo = frame.end;
     }
   }
-  searchButton.textContent =
-    query ? `Matched ${(100 * matched / frames[0].end).toFixed(2)}% as drawn` : 'Search';
+  searchButton.textContent = query
+    ? `Matched ${((100 * matched) / frames[0].end).toFixed(2)}% as drawn`
+    : 'Search';
 }
 
 function askAndSearch() {
@@ -59,7 +64,8 @@ function askAndSearch() {
 if (frames.length) {
   group.style.cursor = searchButton.style.cursor = 'pointer';
   group.addEventListener('click', event =>
-    zoom(frames.find(frame => frame.node === event.target.parentNode)));
+    zoom(frames.find(frame => frame.node === event.target.parentNode)),
+  );
   searchButton.addEventListener('click', askAndSearch);
   addEventListener('keydown', event => {
     if (event.key === '/') {
