@@ -11,6 +11,7 @@ import pytest
 from harness import CHECKOUT, WORKLOADS, Recording, background, record, run, truestack, waiting
 from screen import row_of, screen
 
+FIXTURES = CHECKOUT / "tests/fixtures/top"
 LIVE = ("--mappings", "tracepoints", "-d", 0.1)
 
 
@@ -62,9 +63,8 @@ def test_a_recording_shows_reports_figures_and_drills_down(terminal, chain):
 
 def test_the_hot_line_is_quoted_until_its_file_changes(terminal, tmp_path):
     source = tmp_path / "job.c"
-    shutil.copy(CHECKOUT / "tests/fixtures/top/job.c", source)
-    run("gcc", "-g", "-O2", "-fno-inline", "-I", CHECKOUT / "tests/fixtures/top", source,
-        "-o", tmp_path / "job")
+    shutil.copy(FIXTURES / "job.c", source)
+    run("gcc", "-g", "-O2", "-fno-inline", "-I", FIXTURES, source, "-o", tmp_path / "job")
     line = 1 + next(i for i, text in enumerate(source.read_text().splitlines()) if "hot l" in text)
     data = record(tmp_path / "data", "--", tmp_path / "job")
     terminal.start_top("-i", data.path)
@@ -182,7 +182,7 @@ def test_neither_a_pause_nor_a_stuck_terminal_stalls_the_capture(terminal, tmp_p
         while cpu_ticks(spinner.pid) < end:
             time.sleep(0.05)
 
-    run("gcc", "-O2", "-fno-inline", CHECKOUT / "tests/fixtures/top/tall.c", "-o", tmp_path / "tall")
+    run("gcc", "-O2", "-fno-inline", FIXTURES / "tall.c", "-o", tmp_path / "tall")
     with background(tmp_path / "tall") as spinner:
         terminal.start_top(*LIVE, "--ring-size", "32M", "--window", 3600, "-p", spinner.pid,
                            until="tall_hot")
@@ -221,7 +221,8 @@ def test_a_failure_is_readable_afterwards(terminal):
 def test_mistakes_are_explained(chain):
     assert "needs a terminal" in truestack("top", "-i", chain.path, status=1).stderr
     assert "needs a terminal" in truestack("top", "--", "true", status=1).stderr
-    for args, message in [(("-F", 9, "-i", "x"), "no live options"), (("-i", "x", "ls"), "no command"),
+    for args, message in [(("-F", 9, "-i", "x"), "no live options"),
+                          (("-i", "x", "ls"), "no command"),
                           (("--view", "x"), "--view takes"), (("-d", 0), "--delay takes"),
                           (("--symfs", "x"), "go with -i"), (("-i",), "needs a value")]:
         assert message in truestack("top", *args, status=2).stderr

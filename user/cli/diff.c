@@ -163,8 +163,10 @@ static int check_options(struct options *options)
 	const char *ending = strrchr(options->output, '.');
 	const char **paths = options->input.paths.items;
 
-	if (options->input.paths.count != SIDE_COUNT)
-		return usage_error("diff", "name two recordings: BEFORE and AFTER");
+	if (options->input.paths.count != SIDE_COUNT) {
+		usage_error("diff", "name two recordings: BEFORE and AFTER");
+		return EXIT_USAGE;
+	}
 	if (!strcmp(paths[BEFORE], "-") && !strcmp(paths[AFTER], "-"))
 		return usage_error("diff", "only one recording can come from standard input");
 	if (overwrites(options->output, paths[BEFORE]) || overwrites(options->output, paths[AFTER]))

@@ -117,7 +117,7 @@ static char *leaving_sequence(void)
 			       capability("cnorm"), capability("rmcup"));
 
 	for (char *at, *end; (at = strstr(text, "$<")) && (end = strchr(at, '>'));)
-		memmove(at, end + 1, strlen(end));
+		memmove(at, end + 1, strlen(end + 1) + 1);
 	return text;
 }
 
