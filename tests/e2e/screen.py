@@ -49,9 +49,9 @@ class Screen:
         self.keys("-l", line)
         self.keys("Enter")
 
-    def start_top(self, *args, before="", after="", until="Lost:"):
+    def start_top(self, *args, program=(TRUESTACK,), before="", after="", until="Lost:"):
         """Runs top under sh, which unlike bash never mends the terminal's modes itself."""
-        words = shlex.join(str(word) for word in (TRUESTACK, "top", *args))
+        words = shlex.join(str(word) for word in (*program, "top", *args))
         self.commands += 1
         script = self.folder / f"top{self.commands}"
         script.write_text(f"echo $$ >{self.folder}/pid; {before} exec {words} {after}\n")

@@ -106,6 +106,16 @@ def test_a_missing_or_poor_terminfo_entry_still_works(terminal, chain, before):
     terminal.assert_restored(0)
 
 
+def test_nothing_but_the_program_is_needed(terminal, chain, public):
+    """No terminfo database, no locale, no /dev and no /proc."""
+    shutil.copy(chain.path, public / "data")
+    terminal.start_top("-i", "/data", program=("/usr/sbin/chroot", public, "/truestack"))
+    terminal.tmux("resize-window", "-x", 50, "-y", 24)
+    terminal.press("Down", "Right", until=lambda text: "In: side_hot" in text and "…" in text)
+    terminal.keys("q")
+    terminal.assert_restored(0)
+
+
 @pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "QUIT", "SEGV", "ABRT", "USR1"])
 def test_a_signal_puts_the_terminal_back(terminal, chain, name):
     number = signal.Signals[f"SIG{name}"]
@@ -162,7 +172,8 @@ def test_a_command_is_shown_to_its_end_with_its_output_and_status(terminal, tmp_
     assert "to-out\nto-err\n" in terminal.assert_restored(7)
 
 
-@pytest.mark.parametrize("how, status", [("q", 0), ("C-c", 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize("how, status", [("q", 0), ("C-c", 130), (signal.SIGTERM, 143),
+                                         (signal.SIGHUP, 129)])
 def test_leaving_ends_the_command(terminal, how, status):
     terminal.type("trap : INT")
     terminal.start_top(*LIVE, "--", WORKLOADS / "spin-a", 600000, until="a_hot")
@@ -173,6 +184,14 @@ def test_leaving_ends_the_command(terminal, how, status):
         os.kill(terminal.top_pid(), how)
     terminal.assert_restored(status)
     assert not Path(f"/proc/{pid}").exists()
+
+
+def test_waits_are_shown_as_time_apart_from_cpu_time(terminal):
+    text = terminal.start_top(*LIVE, "--off-cpu", "--view", "processes", "--", "sleep", 0.5,
+                              until="ENDED")
+    assert "samples of cpu-clock (1/2)" in text and "Waited" not in text
+    _, waited, unit, *_ = row_of(terminal.press("e", until="Waited"), "sleep")
+    assert float(waited) * {"ms": 1, "s": 1000}[unit] >= 400
 
 
 def test_neither_a_pause_nor_a_stuck_terminal_stalls_the_capture(terminal, tmp_path):

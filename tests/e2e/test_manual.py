@@ -1,0 +1,107 @@
+"""The man page and the completions know every command and option that --help lists."""
+
+import functools
+import re
+
+import pytest
+from harness import CHECKOUT, TRUESTACK, run, truestack
+from screen import screen
+
+MAN_PAGE = CHECKOUT / "man/truestack.1"
+OPTION = re.compile(r"(?<![\w-])(--[a-z][a-z-]*|-[A-Za-z])(?![\w-])")
+SHELLS = {
+    "bash": ("bash --norc", f". {CHECKOUT}/completions/truestack.bash; "
+             "bind 'set show-all-if-ambiguous on'; bind 'set completion-query-items 0'"),
+    "zsh": ("zsh -f", f"fpath=({CHECKOUT}/completions $fpath); autoload compinit; compinit -uD; "
+            "unsetopt list_ambiguous auto_menu; bindkey -e; LISTMAX=999"),
+}
+
+
+@functools.cache
+def help_of(command):
+    return truestack(*command.split(), "--help").stdout
+
+
+def entries(command, heading):
+    section = help_of(command).split(f"\n{heading}:\n")[1].split("\n\n")[0]
+    return re.findall(r"^  (\w+)", section, re.M)
+
+
+def options_of(command):
+    heads = re.findall(r"^ {2,6}(-.*?)(?:  |$)", help_of(command), re.M)
+    found = set(OPTION.findall(" ".join(heads)))
+    assert "--help" in found
+    return found
+
+
+@pytest.fixture(scope="module")
+def manual():
+    """The options that each section defines, and its text."""
+    source = re.sub(r"\\f[BIRP]|\\&", "", MAN_PAGE.read_text().replace("\\-", "-"))
+    return {title.strip('"'): (set(OPTION.findall(" ".join(re.findall(r"\.TP\n(.*)", text)))), text)
+            for title, text in re.findall(r"^\.S[HS] ([^\n]*)\n(.*?)(?=^\.S[HS] |\Z)", source,
+                                          re.M | re.S)}
+
+
+def test_the_man_page_formats_without_warnings():
+    done = run("groff", "-man", "-ww", "-Tutf8", "-P-cbou", MAN_PAGE)
+    assert not done.stderr and "truestack record" in done.stdout
+
+
+def test_the_man_page_has_each_commands_options_and_no_others(manual):
+    for command in entries("", "Commands"):
+        documented, text = manual[command]
+        for title, (shared, _) in manual.items():
+            if title.endswith(" OPTIONS") and title in text.replace("\n", " "):
+                documented = documented | shared
+        assert documented | {"-h", "--help"} == options_of(command), command
+    assert options_of("") == manual["COMMANDS"][0]
+    for command, heading in [("export", "Formats"), ("cache", "Actions")]:
+        tags = re.findall(r"\.TP\n(?:\.B[IR]? )?\"?(\w+)", manual[command][1])
+        assert set(entries(command, heading)) == set(tags)
+
+
+def test_the_man_page_names_our_environment_variables(manual):
+    names = {name for path in (CHECKOUT / "user").rglob("*.[ch]")
+             for name in re.findall(r'"(TRUESTACK_[A-Z_]+)"', path.read_text())}
+    assert names and names <= set(re.findall(r"\w+", manual["ENVIRONMENT"][1]))
+
+
+@pytest.fixture(scope="module", params=SHELLS)
+def complete(request):
+    """Gives the screen after typing `truestack LINE` and Tab in a real shell."""
+    shell, setup = SHELLS[request.param]
+    with screen(shell, columns=200, rows=120) as terminal:
+        (terminal.folder / "some file.data").touch()
+        (terminal.folder / "some folder").mkdir()
+        terminal.type(f"PATH={TRUESTACK.parent}:$PATH; {setup}")
+
+        def press_tab(line):
+            terminal.keys("C-u")
+            terminal.type("clear")
+            terminal.wait(lambda text: text.split() == ["ready$"])
+            terminal.keys("-l", f"truestack {line}\t§")
+            return terminal.press("", until="§")
+
+        yield press_tab
+
+
+def test_every_option_is_completed(complete):
+    assert set(entries("", "Commands")) <= set(complete("").split())
+    for command in ["", *entries("", "Commands")]:
+        assert options_of(command) <= set(complete(f"{command} -").split()), command
+
+
+@pytest.mark.parametrize("line, result", [
+    ("rec", "record "), ("help di", "diff "), ("cache imp", "import "),
+    ("record --mapp", "--mappings"), ("record --mappings tr", "tracepoints "),
+    ("record -e page", "page-faults "), ("record --user roo", "root "),
+    ("record -F 9 -- truest", "-- truestack "), ("doctor --mappings ", "tracepoints "),
+    ("report --format=j", "--format=json "), ("report -s comm,cg", "comm,cgroup"),
+    ("export --format sp", "speedscope "), ("diff --normalize du", "duration "),
+    ("top --view th", "threads "), ("report -i some\\ fi", "some\\ file.data "),
+    ("diff x some\\ fi", "some\\ file.data "), ("agent --dir som", "some\\ folder/"),
+    ("record -F som", "-F som§"),
+])
+def test_values_are_completed(complete, line, result):
+    assert result in complete(line)
