@@ -14,7 +14,6 @@
 
 /* What we keep of a process beside the model. */
 struct notes {
-	uint64_t version;
 	bool has_anonymous_code;
 	bool in_exec;
 	bool exec_waits;
@@ -27,7 +26,6 @@ struct life {
 	struct sink *sink;
 	struct model *model;
 	struct u64map notes; /* by pid */
-	uint64_t versions;
 	bool sampled, had_gap;
 
 	struct event exits[LATE_EXITS];
@@ -122,7 +120,7 @@ static void take_exec(struct life *life, struct event *event, const char *comm)
 	model__apply(life->model, event);
 	struct notes *notes = notes_of(life, event->pid);
 
-	*notes = (struct notes){ ++life->versions, .in_exec = true, .exec_waits = true, *event };
+	*notes = (struct notes){ .in_exec = true, .exec_waits = true, *event };
 	snprintf(notes->comm, sizeof(notes->comm), "%s", comm);
 }
 
@@ -174,7 +172,7 @@ static void take_fork(struct life *life, struct event *event)
 		return;
 	struct notes parent = *notes_of(life, event->fork.ppid);
 
-	*notes_of(life, event->pid) = (struct notes){ parent.version, parent.has_anonymous_code };
+	*notes_of(life, event->pid) = (struct notes){ parent.has_anonymous_code };
 	count_copies(life, model__process(life->model, event->pid));
 }
 
@@ -238,10 +236,8 @@ void life__take_mmap(struct life *life, const struct perf_record *record,
 								 mmap->end <= 1ULL << 32 });
 	announce_exec(life, event.pid, event.mmap.binary ? path : "");
 	emit(life, &event);
-	struct notes *notes = notes_of(life, event.pid);
-
-	notes->version = ++life->versions;
-	notes->has_anonymous_code |= path != mmap->path;
+	if (path != mmap->path)
+		notes_of(life, event.pid)->has_anonymous_code = true;
 }
 
 static void list_pid(const struct process *process, void *list)
@@ -258,10 +254,8 @@ void life__take_gap(struct life *life, uint64_t now_ns)
 	life->had_gap = true;
 	model__for_each_process(life->model, list_pid, &pids);
 	idlist__sort(&pids);
-	vec_for_each(pid, &pids) {
+	vec_for_each(pid, &pids)
 		emit(life, &(struct event){ EVENT_STALE, .pid = *pid, *pid, now_ns });
-		notes_of(life, *pid)->version = ++life->versions;
-	}
 }
 
 void life__finish(struct life *life)
@@ -299,7 +293,6 @@ const struct sampled_thread *life__sampled(struct life *life, int32_t pid, int32
 			: tid	 ? life->spare_comm
 				 : "swapper",
 		.space = process ? &process->space->mappings : &nothing,
-		.version = notes ? notes->version : 0,
 		.unmapped = life->had_gap ? MISS_DAMAGED : MISS_NO_MAPPING,
 		.has_anonymous_code = notes && notes->has_anonymous_code,
 		.in_exec = notes ? &notes->in_exec : &life->spare_in_exec,

@@ -25,8 +25,7 @@ bool life__is_overgrown(const struct life *life);
 struct sampled_thread {
 	const char *comm;
 	const struct space *space;
-	uint64_t version; /* of the space: equal versions have equal mappings */
-	enum miss unmapped; /* why an address would be outside them */
+	enum miss unmapped; /* why an address would be outside its mappings */
 	bool has_anonymous_code;
 	bool *in_exec; /* for the caller to clear: no sample has yet been in the new image */
 };

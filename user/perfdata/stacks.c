@@ -2,20 +2,19 @@
 
 #include "base/hash.h"
 #include "base/log.h"
-#include "object/frame_rule.h"
-#include "symbolize/user.h"
+#include "perfdata/chains.h"
 
 #define MAX_GUESTS 1024
 #define PLACE_SLOTS (1U << 16)
 /* The bits of perf's x86 registers without which no walk can start: BP, SP and IP. */
 #define NEEDED_REGS (7ULL << 6)
 
-/* What an address meant in one version of one address space. */
+/* What an address meant in one version of the kernel. */
 struct place {
 	uint64_t version, address;
 	uint32_t frame;
-	bool known, mapped;
-	bool is_entry; /* of a thread, in user code; of an interrupt, in the kernel */
+	bool known;
+	bool is_entry; /* of an interrupt: the next address is exact */
 };
 
 struct addresses {
@@ -28,12 +27,13 @@ struct stacks {
 	struct finder *finder;
 	struct catalog *catalog;
 	struct user_symbolizer *symbolizer;
+	struct chains chains;
 	struct recorded_kernel *host;
 	struct u64map guests; /* by pid */
 	bool warned_of_arch;
 	struct addresses kernel, user;
 	VEC(uint32_t) frames;
-	struct place kernel_places[PLACE_SLOTS], user_places[PLACE_SLOTS];
+	struct place kernel_places[PLACE_SLOTS];
 };
 
 struct recorded_kernel *stacks__kernel(struct stacks *stacks, unsigned int mode, int32_t pid)
@@ -100,58 +100,6 @@ static uint32_t kernel_stack(struct stacks *stacks, const struct perf_sample *sa
 		exact = place->is_entry || stacks->header->is_exported;
 	}
 	return link_frames(stacks, 0);
-}
-
-static bool is_thread_entry(const struct mapping *mapping, uint64_t address)
-{
-	struct binary *binary = mapping->file->binary;
-	enum miss why;
-	struct image *image = binary ? binary->ops->load(binary, &why) : NULL;
-
-	return image &&
-	       image__frame_rule(image, address - mapping->start + mapping->offset, true)->kind ==
-		       RULE_OUTERMOST;
-}
-
-static const struct place *user_place(struct stacks *stacks, const struct sampled_thread *thread,
-				      uint64_t address, bool is_outermost)
-{
-	/* Only the last frame of a chain is worth the look at its unwind rule. */
-	struct place *place =
-		place_of(stacks->user_places, thread->version * 2 + is_outermost, address);
-
-	if (place->known)
-		return place;
-	const struct mapping *mapping = space__find(thread->space, address);
-
-	place->known = place->mapped = mapping;
-	place->frame = mapping ? user_symbolizer__frame(stacks->symbolizer, mapping, address)
-			       : catalog__add_frame(stacks->catalog,
-						    &(struct frame){ .miss = thread->unmapped });
-	place->is_entry = mapping && is_outermost && is_thread_entry(mapping, address);
-	return place;
-}
-
-/* In code without frame pointers the kernel's walk runs on into data: that tail is dropped. */
-static uint32_t user_chain(struct stacks *stacks, const struct sampled_thread *thread,
-			   enum stack_end *end)
-{
-	uint32_t stack = 0;
-
-	*end = STACK_NO_UNWIND_INFO;
-	for (size_t i = stacks->user.count; i--;) {
-		bool exact = !i || stacks->header->is_exported;
-		const struct place *place =
-			user_place(stacks, thread, stacks->user.items[i] - !exact, !stack && i);
-
-		if (!stack && !place->mapped)
-			*end = STACK_NO_MAPPING;
-		if (place->is_entry)
-			*end = STACK_WHOLE;
-		if (stack || place->mapped || !i)
-			stack = catalog__add_stack(stacks->catalog, stack, place->frame);
-	}
-	return stack;
 }
 
 static bool describe_copy(struct stacks *stacks, const struct perf_event_attr *attr,
@@ -239,6 +187,24 @@ static void gather(struct stacks *stacks, const struct perf_event_attr *attr,
 		vec_push(&stacks->user, cursor__u64(&calls) + 1);
 }
 
+static uint32_t unwind_copy(struct stacks *stacks, const struct sampled_thread *thread,
+			    const struct unwind_input *input, enum stack_end *end)
+{
+	struct catalog *catalog = stacks->catalog;
+	uint32_t stack = user_symbolizer__stack(stacks->symbolizer, thread->space, thread->unmapped,
+						input, end);
+	enum stack_end unused;
+
+	if (stacks->kernel.count || stacks->user.items[0] == input->regs[UNWIND_IP])
+		return stack;
+	/* A precise event's registers may be those of a later instruction. */
+	uint32_t alone =
+		chains__stack(&stacks->chains, thread, stacks->user.items, 1, true, &unused);
+
+	return catalog__add_stack(catalog, catalog__stack(catalog, stack).callers,
+				  catalog__stack(catalog, alone).frame);
+}
+
 void stacks__resolve(struct stacks *stacks, const struct perf_event_attr *attr,
 		     const struct perf_sample *sample, struct cursor later,
 		     const struct sampled_thread *thread, struct sample_event *out)
@@ -270,16 +236,12 @@ void stacks__resolve(struct stacks *stacks, const struct perf_event_attr *attr,
 	if (*thread->in_exec && out->kernel_stack && !space__find(thread->space, ip))
 		return;
 	*thread->in_exec = false;
-	if (!has_copy) {
-		out->user_stack = user_chain(stacks, thread, &out->end);
-		return;
-	}
-	out->user_stack = user_symbolizer__stack(stacks->symbolizer, thread->space,
-						 thread->unmapped, &input, &out->end);
-	if (!out->kernel_stack && stacks->user.items[0] != ip)
-		out->user_stack = catalog__add_stack(
-			stacks->catalog, catalog__stack(stacks->catalog, out->user_stack).callers,
-			user_place(stacks, thread, stacks->user.items[0], false)->frame);
+	if (has_copy)
+		out->user_stack = unwind_copy(stacks, thread, &input, &out->end);
+	else
+		out->user_stack =
+			chains__stack(&stacks->chains, thread, stacks->user.items,
+				      stacks->user.count, stacks->header->is_exported, &out->end);
 }
 
 struct stacks *stacks__new(struct perf_header *header, struct finder *finder,
@@ -291,6 +253,7 @@ struct stacks *stacks__new(struct perf_header *header, struct finder *finder,
 	stacks->finder = finder;
 	stacks->catalog = catalog;
 	stacks->symbolizer = user_symbolizer__new(catalog);
+	stacks->chains = (struct chains){ catalog, stacks->symbolizer };
 	stacks->host = recorded_kernel__new(header, finder, catalog, false, 0);
 	return stacks;
 }
@@ -299,6 +262,7 @@ void stacks__free(struct stacks *stacks)
 {
 	if (!stacks)
 		return;
+	chains__release(&stacks->chains);
 	user_symbolizer__free(stacks->symbolizer);
 	recorded_kernel__free(stacks->host);
 	u64map_for_each(entry, &stacks->guests)

@@ -1,0 +1,18 @@
+/* Names the user call chains that the kernel walked. */
+#pragma once
+
+#include "perfdata/life.h"
+#include "symbolize/user.h"
+
+/* The caller sets the first two fields, and zeroes the rest. */
+struct chains {
+	struct catalog *catalog;
+	struct user_symbolizer *symbolizer;
+	struct chain_step *steps;
+	size_t count, capacity;
+};
+
+/* `addresses` start with the innermost. Unless `exact`, the others are return addresses. */
+uint32_t chains__stack(struct chains *chains, const struct sampled_thread *thread,
+		       const uint64_t *addresses, size_t count, bool exact, enum stack_end *end);
+void chains__release(struct chains *chains);
