@@ -75,6 +75,11 @@ def unit_tests(tally: Tally) -> None:
         tally.add_suite(str(program), status, junit)
 
 
+def fuzz_tests(tally: Tally) -> None:
+    for source in sorted(Path("tests/fuzz").glob("*_fuzz.c")):
+        tally.passed += tally.step("scripts/fuzz", "2", source.name.removesuffix("_fuzz.c"))
+
+
 def host_tests(tally: Tally) -> None:
     junit = RESULTS / "e2e.xml"
     status = subprocess.call([*(["sudo"] if os.geteuid() else []), sys.executable, "-B",
@@ -104,6 +109,8 @@ def run_stage(stage: str, tally: Tally) -> bool:
         tally.step("scripts/lint")
     elif stage == "unit":
         unit_tests(tally)
+    elif stage == "fuzz":
+        fuzz_tests(tally)
     elif stage == "e2e":
         host_tests(tally)
     else:
@@ -113,7 +120,8 @@ def run_stage(stage: str, tally: Tally) -> bool:
 
 
 def choose_stages() -> list[str]:
-    stages = ["install", "build", "lint", "unit", "e2e", *(f"vm-{name}" for name in read_kernels())]
+    stages = ["install", "build", "lint", "unit", "fuzz", "e2e",
+              *(f"vm-{name}" for name in read_kernels())]
     parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
     parser.add_argument("stages", nargs="*", metavar="STAGE",
                         help=f"{', '.join(stages)}, or vm for every kernel")

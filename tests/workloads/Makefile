@@ -18,7 +18,7 @@ link-lld := -fuse-ld=lld
 CHAINS := $(addprefix chain-,pie no-pie static static-pie m32 lld)
 SPINNERS := spin-a spin-b spin-b-static
 LIBRARIES := liba.so libb.so libpages.so libtiny.so
-SCENARIOS := life remap stacks waiter
+SCENARIOS := life remap stacks waiter hostile
 ALL := $(addprefix $(OUT)/,$(CHAINS) $(SPINNERS) $(LIBRARIES) $(SCENARIOS) \
 	first second thread-exec plugin-host memfd-exec oracle oracle-m32 crowd bpf-spin)
 
@@ -66,7 +66,7 @@ $(OUT)/liba.so $(OUT)/libb.so: $(OUT)/lib%.so: hot.c
 $(OUT)/libpages.so $(OUT)/libtiny.so: $(OUT)/lib%.so: %.c
 	$(BUILD) -shared -fPIC -fno-toplevel-reorder
 
-$(OUT)/life $(OUT)/remap $(OUT)/waiter: $(OUT)/%: %.c scenario.c
+$(OUT)/life $(OUT)/remap $(OUT)/waiter $(OUT)/hostile: $(OUT)/%: %.c scenario.c
 	$(BUILD)
 
 $(OUT)/stacks: stacks.c scenario.c $(OUT)/libtiny.so

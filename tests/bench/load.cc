@@ -1,0 +1,105 @@
+// load NAME COUNT, or load shell COMMAND: the loads of scripts/bench. Each prints its own seconds.
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <string>
+#include <thread>
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+template <int Depth> __attribute__((noinline)) static long descend(unsigned path)
+{
+	if constexpr (Depth == 0) {
+		std::map<std::string, long> table;
+
+		for (unsigned i = 0; i < 200; i++)
+			table[std::to_string(path * i)] += i;
+		return table.size();
+	} else {
+		volatile char locals[64] = { 1 };
+
+		if (Depth % 16 == 0 && path >> Depth / 16 & 1)
+			return descend<Depth - 1>(path) * 3 + locals[0];
+		return descend<Depth - 1>(path) + locals[1];
+	}
+}
+
+static void deep(long rounds)
+{
+	auto work = [rounds] {
+		for (long i = 0; i < rounds; i++)
+			descend<100>(i);
+	};
+	std::thread other(work);
+
+	work();
+	other.join();
+}
+
+static void execs(long count)
+{
+	char *argv[] = { (char *)"/bin/true", nullptr };
+
+	for (pid_t child; count--; waitpid(child, nullptr, 0))
+		if (posix_spawn(&child, argv[0], nullptr, nullptr, argv, argv + 1))
+			exit(1);
+}
+
+// With `keep`, the mappings pile up.
+static void maps(long count, bool keep)
+{
+	int fd = open("/bin/true", O_RDONLY);
+
+	while (count--) {
+		void *page = mmap(nullptr, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+
+		if (page == MAP_FAILED || (!keep && munmap(page, 4096)))
+			exit(1);
+	}
+}
+
+static void ping_pong(long count)
+{
+	int there[2], back[2];
+	char byte = 0;
+
+	if (pipe(there) || pipe(back))
+		exit(1);
+	auto relay = [&byte, count](int from, int to) {
+		for (long i = 0; i < count; i++)
+			if (read(from, &byte, 1) != 1 || write(to, &byte, 1) != 1)
+				exit(1);
+	};
+	std::thread other(relay, there[0], back[1]);
+
+	if (write(there[1], &byte, 1) == 1)
+		relay(back[0], there[1]);
+	other.join();
+}
+
+int main(int argc, char **argv)
+{
+	std::string load = argc > 2 ? argv[1] : "";
+	auto start = std::chrono::steady_clock::now();
+	long count = argc > 2 ? atol(argv[2]) : 0;
+
+	if (load == "deep")
+		deep(count);
+	else if (load == "execs")
+		execs(count);
+	else if (load == "maps" || load == "kept-maps")
+		maps(count, load == "kept-maps");
+	else if (load == "ping-pong")
+		ping_pong(count);
+	else if (load == "syscalls")
+		while (count--)
+			getppid();
+	else if (load != "shell" || system(argv[2]))
+		return 1;
+	printf("%f\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+}

@@ -1,0 +1,110 @@
+/*
+ * Linked into a copy of truestack with --wrap, this keeps the ring's records during `record`, then
+ * replays them through the consumer alone: the model, unwinding, names and compression.
+ */
+#include <fcntl.h>
+#include <time.h>
+
+#include "base/vec.h"
+#include "capture/capture.h"
+#include "capture/samples.h"
+#include "object/binary.h"
+#include "recording/writer.h"
+
+#define ROUNDS 10
+
+struct kept {
+	struct wire_header *header;
+	size_t size;
+	struct binary *binary;
+};
+
+static VEC(struct kept) records;
+static struct catalog *live_catalog;
+static struct cgroups *live_cgroups;
+static struct kernel_symbolizer *live_kernel;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
+typeof(samples__new) __real_samples__new, __wrap_samples__new;
+typeof(samples__record) __real_samples__record, __wrap_samples__record;
+typeof(tracker__record) __real_tracker__record, __wrap_tracker__record;
+typeof(capture__stop) __real_capture__stop, __wrap_capture__stop;
+
+struct samples *__wrap_samples__new(struct catalog *catalog, struct tracker *tracker,
+				    struct cgroups *cgroups, struct kernel_symbolizer *kernel)
+{
+	live_catalog = catalog;
+	live_cgroups = cgroups;
+	live_kernel = kernel;
+	return __real_samples__new(catalog, tracker, cgroups, kernel);
+}
+
+void __wrap_samples__record(struct samples *samples, const struct wire_sample *sample, bool suspect)
+{
+	size_t size = sizeof(*sample) + sample->kernel_frames * sizeof(uint64_t) +
+		      sample->copies[0].size + sample->copies[1].size;
+
+	vec_push(&records, (struct kept){ xmemdup(sample, size), size });
+	__real_samples__record(samples, sample, suspect);
+}
+
+void __wrap_tracker__record(struct tracker *tracker, const struct wire_header *header, size_t size,
+			    struct binary *binary)
+{
+	vec_push(&records, (struct kept){ xmemdup(header, size), size, binary__get(binary) });
+	__real_tracker__record(tracker, header, size, binary);
+}
+
+static void never_read_again(struct tracker_hooks *hooks, int32_t pid)
+{
+}
+
+static double cpu_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Samples a second. With `fresh`, every frame and stack is new to the catalog. */
+static double replay(struct writer *writer, bool fresh)
+{
+	double start = cpu_seconds(), count = 0;
+
+	for (int round = 0; round < ROUNDS; round++) {
+		struct tracker_hooks hooks = { writer__sink(writer), never_read_again };
+		AUTO(tracker__free) struct tracker *tracker = tracker__new(&hooks);
+		struct samples *samples =
+			__real_samples__new(live_catalog, tracker, live_cgroups, live_kernel);
+
+		if (fresh)
+			catalog__reset(live_catalog);
+		vec_for_each(it, &records) {
+			count += it->header->kind == WIRE_SAMPLE;
+			if (it->header->kind == WIRE_SAMPLE)
+				__real_samples__record(samples, (void *)it->header, false);
+			else
+				__real_tracker__record(tracker, it->header, it->size, it->binary);
+		}
+		writer__flush(writer);
+		samples__free(samples);
+	}
+	return count / (cpu_seconds() - start);
+}
+
+int __wrap_capture__stop(struct capture *capture)
+{
+	AUTO(close) int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	AUTO(writer__free) struct writer *writer = NULL;
+	int err = __real_capture__stop(capture)
+			  ?: writer__new(nowhere, "/dev/null", capture__info(capture), live_catalog,
+					 &writer);
+
+	if (err)
+		return err;
+	printf("%.0f ", replay(writer, true));
+	printf("%.0f\n", replay(writer, false));
+	return 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
