@@ -115,6 +115,7 @@ def test_missing_files_are_named(packed):
 def test_a_failure_leaves_no_archive(packed):
     assert "-o" in truestack("archive", status=2).stderr
     assert "truestack record" in truestack("archive", "-o", "out", status=1).stderr
+    assert "is a folder" in truestack("archive", "-i", packed, "-o", "out", status=1).stderr
     truestack("archive", "-i", "/etc/passwd", "-o", "out", status=1)
     log = run("sh", "-c", f"trap '' XFSZ; ulimit -f 8; exec {TRUESTACK} archive -o out -i $0",
               packed / "a.tar.gz", status=1).stderr

@@ -47,6 +47,8 @@ static int open_twice_readable(const char **path)
 
 	if (fd < 0 || fstat(fd, &info))
 		return -errno;
+	if (S_ISDIR(info.st_mode))
+		return -EISDIR;
 	if (!S_ISFIFO(info.st_mode) && !S_ISSOCK(info.st_mode))
 		return move_fd(&fd);
 	AUTO(close) int copy = spool(fd);
@@ -144,6 +146,8 @@ static int archive(struct input_options *options, const char *output)
 	const char *name = options->paths.items[0];
 	AUTO(close) int fd = open_twice_readable(&options->paths.items[0]);
 
+	if (fd == -EISDIR)
+		return log_fail(fd, "%s is a folder; name one recording in it with -i", name);
 	/* The input has better words for a file that cannot be opened. */
 	if (fd < 0 && fd != -ENOENT && fd != -EACCES)
 		return log_fail(fd, "cannot read %s: %s", name, strerror(-fd));
@@ -176,6 +180,9 @@ int cmd_archive(int argc, char **argv)
 		fputs(help, stdout);
 	else if (!status && (optind < argc || options.paths.count > 1))
 		status = usage_error("archive", "an archive holds one recording; name it with -i");
+	else if (!status && (options.window.since_ns || options.window.until_ns))
+		status = usage_error(
+			"archive", "an archive holds a whole recording; drop --since and --until");
 	else if (!status && !output)
 		status = usage_error("archive", "name the archive with -o ARCHIVE.tar.gz");
 	else if (!status)

@@ -42,11 +42,11 @@ static bool is_same_build(const struct search *search, int fd, const struct iden
 		return false;
 	if (identity->build_id.size && wanted->build_id.size)
 		return build_id__matches(&wanted->build_id, &identity->build_id);
-	if (search->debuglink.name[0])
-		return !crc_file(fd, &crc) && crc == search->debuglink.crc;
+	if (search->debuglink.name[0] && !crc_file(fd, &crc) && crc == search->debuglink.crc)
+		return true;
 	if (build_id__is_digest(&wanted->build_id))
 		return !digest_file(fd, &digest) && build_id__matches(&wanted->build_id, &digest);
-	return !wanted->build_id.size;
+	return !wanted->build_id.size && !search->debuglink.name[0];
 }
 
 static enum fit fit_of(const struct wanted_file *wanted, const struct identity *identity)
@@ -115,7 +115,8 @@ void search__offer(struct search *search, int fd)
 	enum fit fit = fit_of(&search->wanted, &identity);
 
 	if (!is_same_build(search, plain, &identity)) {
-		search->saw_another_build = true;
+		search->saw_another_build |=
+			fit || search->wanted.kind != WANT_DEBUG || !search->debuglink.name[0];
 	} else if (fit > search->fit) {
 		search->identity = identity;
 		keep(search, fit, &plain);

@@ -146,7 +146,10 @@ static void a_file_without_a_build_id_is_matched_by_content(void **state)
 
 	assert_found(find(&plain, WANT_BINARY, "./p", digest.text), "p");
 	assert_found(find(&plain, WANT_DEBUG, "./p", digest.text), "none.debug");
-	shell("echo >>none.debug");
+	shell("mv none.debug aside");
+	assert_int_equal(find(&plain, WANT_DEBUG, "./p", digest.text), -ENOENT);
+	assert_int_equal(find(&plain, WANT_DEBUG, "./p", ""), -ENOENT);
+	shell("mv aside none.debug; echo >>none.debug");
 	assert_int_equal(find(&plain, WANT_DEBUG, "./p", digest.text), -ESTALE);
 	shell("printf x | dd of=p bs=1 seek=4200 conv=notrunc status=none");
 	assert_int_equal(find(&plain, WANT_BINARY, "./p", digest.text), -ESTALE);
