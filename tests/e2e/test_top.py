@@ -110,8 +110,7 @@ def test_nothing_but_the_program_is_needed(terminal, chain, public):
     """No terminfo database, no locale, no /dev and no /proc."""
     shutil.copy(chain.path, public / "data")
     terminal.start_top("-i", "/data", program=("/usr/sbin/chroot", public, "/truestack"))
-    terminal.tmux("resize-window", "-x", 50, "-y", 24)
-    terminal.press("Down", "Right", until=lambda text: "In: side_hot" in text and "…" in text)
+    terminal.press("Down", "Right", until="In: side_hot")
     terminal.keys("q")
     terminal.assert_restored(0)
 

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/filters.h"
@@ -246,6 +248,8 @@ static int watch(struct options *options)
 	AUTO(backlog__free) struct backlog *backlog = NULL;
 	AUTO(live__free) struct live *live = NULL;
 
+	/* Large arrays come and go each second. Left to adapt, malloc would keep their memory. */
+	mallopt(M_MMAP_THRESHOLD, MIB);
 	if (terminal__check() || terminal__open(&viewer->terminal))
 		return EXIT_FAILURE;
 	int status = backlog__new(&backlog) ? EXIT_FAILURE

@@ -25,16 +25,12 @@ struct intern intern_copy(const struct intern *table)
 		return copy;
 	copy.items = xmemdup(table->items, table->count * table->item_size);
 	copy.count = copy.capacity = table->count;
-	copy.slots = xmemdup(table->slots, table->slot_count * sizeof(*table->slots));
-	copy.slot_count = table->slot_count;
 	return copy;
 }
 
 void stacktree__copy(struct stacktree *copy, const struct stacktree *tree)
 {
-	*copy = (struct stacktree){ .texts = { .index = intern_copy(&tree->texts.index),
-					       .bytes = tree->texts.bytes },
-				    .routines = intern_copy(&tree->routines),
+	*copy = (struct stacktree){ .routines = intern_copy(&tree->routines),
 				    .calls = intern_copy(&tree->calls) };
 	vec_for_each(text, &tree->texts.texts)
 		vec_push(&copy->texts.texts, xstrdup(*text));

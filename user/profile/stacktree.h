@@ -34,7 +34,7 @@ struct stacktree {
 
 void stacktree__init(struct stacktree *tree);
 void stacktree__release(struct stacktree *tree);
-/* Initialises `copy` with the same ids. */
+/* Initialises `copy` with the same ids. Nothing may be added to it. */
 void stacktree__copy(struct stacktree *copy, const struct stacktree *tree);
 size_t stacktree__memory(const struct stacktree *tree);
 
@@ -65,5 +65,5 @@ static inline struct call stacktree__call(const struct stacktree *tree, uint32_t
  */
 void stacktree__keep_outermost(const struct stacktree *tree, uint32_t *rows, size_t row_count);
 
-/* A copy with the same ids, at the cost of a memcpy. */
+/* A copy with the same ids, at the cost of a memcpy. It has no index: nothing may be added. */
 struct intern intern_copy(const struct intern *table);

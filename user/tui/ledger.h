@@ -36,7 +36,7 @@ struct ledger {
 
 void ledger__init(struct ledger *ledger);
 void ledger__release(struct ledger *ledger);
-/* Initialises `copy`. */
+/* Initialises `copy`, which is only for reading. */
 void ledger__copy(struct ledger *copy, const struct ledger *ledger);
 size_t ledger__memory(const struct ledger *ledger);
 

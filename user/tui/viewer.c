@@ -47,10 +47,12 @@ static int follow_history(struct viewer *viewer)
 		return -1;
 	if (atomic_exchange(&viewer->hurried, false) || now >= viewer->due_ns) {
 		viewer->due_ns = now + viewer->options.delay_ns;
-		if (browser->paused)
+		if (browser->paused) {
 			browser->snapshot->counts = history__counts(viewer->options.history);
-		else if (!browser->snapshot->has_ended)
+		} else if (!browser->snapshot->has_ended) {
+			browser__release(browser);
 			browser__show(browser, history__snapshot(viewer->options.history));
+		}
 	}
 	return (int)((viewer->due_ns - now) / NS_PER_MS) + 1;
 }
