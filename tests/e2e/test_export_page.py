@@ -233,6 +233,10 @@ def test_waiting_is_time_and_stays_apart(page):
                                 ("app", "main"): ("0 ns", "66.67%"),
                                 ("app", "wait"): ("0 ns", "66.67%"),
                                 ("sh", "main"): ("0 ns", "33.33%")}
+    assert page.value("page.timeline.peak / new Activity(page.timeline.axis).oneThread(1)") == \
+        pytest.approx(1, abs=0.05)
+    page.value("page.change({ range: [5000, 9000] })")
+    assert page.functions()["[kernel.kallsyms]", "schedule"][0] == "400 ms"
 
 
 def test_kinds_of_frame_look_different_in_light_and_dark(page):

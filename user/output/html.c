@@ -47,13 +47,14 @@ static void add_sample(struct html *html, const struct sample_event *sample, uin
 {
 	bool off_cpu = source_info__is_off_cpu(html->context->info, sample->counter);
 	uint64_t weight = off_cpu ? sample->period : 1;
+	uint64_t start_ns = time_ns - (off_cpu ? min_u64(time_ns, sample->period) : 0);
 	uint32_t node =
 		call_tree__add(&html->tree, sample->comm, stack_end__is_truncated(sample->end),
 			       sample->user_stack, sample->kernel_stack);
 
 	html->tree.nodes.items[node].self++;
-	cells__add(&html->cells, (struct cell){ 0, process, node, sample->counter }, time_ns,
-		   weight);
+	cells__add(&html->cells, (struct cell){ 0, 0, process, node, sample->counter }, start_ns,
+		   time_ns, weight);
 }
 
 static int on_event(struct sink *sink, const struct event *event)
@@ -203,6 +204,7 @@ static void put_cells(const struct cells *cells, FILE *numbers, const uint32_t *
 		/* The step from the last tick, with its sign in the lowest bit. */
 		put_number(numbers,
 			   cell.tick < tick ? 2 * (tick - cell.tick) + 1 : 2 * (cell.tick - tick));
+		put_number(numbers, cell.span);
 		put_number(numbers, cell.process);
 		put_number(numbers, position[cell.node]);
 		put_number(numbers, cell.counter);

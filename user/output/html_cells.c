@@ -32,15 +32,18 @@ static void double_ticks(struct cells *cells)
 	for (size_t i = 0; i < finer.keys.count; i++) {
 		struct cell cell = cells__at(&finer, i);
 
+		cell.span = cell.tick / 2 - (cell.tick - cell.span) / 2;
 		cell.tick /= 2;
 		add(cells, cell, finer.weights.items[i]);
 	}
 	cells__release(&finer);
 }
 
-void cells__add(struct cells *cells, struct cell cell, uint64_t time_ns, uint64_t weight)
+void cells__add(struct cells *cells, struct cell cell, uint64_t start_ns, uint64_t end_ns,
+		uint64_t weight)
 {
-	cell.tick = time_ns / cells->tick_ns;
+	cell.tick = end_ns / cells->tick_ns;
+	cell.span = min_u64(cell.tick - start_ns / cells->tick_ns, UINT32_MAX);
 	add(cells, cell, weight);
 	while (cells->keys.count > cells->limit && cells->last_tick >= 2 * FEWEST_TICKS)
 		double_ticks(cells);

@@ -5,7 +5,8 @@
 
 struct cell {
 	uint64_t tick;
-	uint32_t process, node, counter, unused;
+	uint32_t span; /* how many earlier ticks share the weight: a wait is sampled at its end */
+	uint32_t process, node, counter;
 };
 
 struct cells {
@@ -18,8 +19,9 @@ struct cells {
 /* Ticks start at 100 µs. Past `limit` cells they are doubled, while a timeline's worth remains. */
 void cells__init(struct cells *cells, size_t limit);
 void cells__release(struct cells *cells);
-/* Sets the cell's tick from `time_ns`. */
-void cells__add(struct cells *cells, struct cell cell, uint64_t time_ns, uint64_t weight);
+/* Sets the cell's tick and span from the times. */
+void cells__add(struct cells *cells, struct cell cell, uint64_t start_ns, uint64_t end_ns,
+		uint64_t weight);
 
 static inline struct cell cells__at(const struct cells *cells, size_t index)
 {

@@ -14,7 +14,7 @@ static void longer_ticks_keep_every_weight_in_its_place(void **state)
 	for (uint64_t time_ns = 0; time_ns < 2 * half_ns; time_ns += rand_r(&seed) % 500000) {
 		uint64_t weight = rand_r(&seed);
 
-		cells__add(&cells, (struct cell){ .node = weight % 4 }, time_ns, weight);
+		cells__add(&cells, (struct cell){ .node = weight % 4 }, time_ns, time_ns, weight);
 		expected[time_ns / half_ns] += weight;
 	}
 	for (size_t i = 0; i < cells.keys.count; i++)
@@ -23,6 +23,21 @@ static void longer_ticks_keep_every_weight_in_its_place(void **state)
 	assert_memory_equal(found, expected, sizeof(found));
 	assert_in_range(cells.keys.count, 2000, 5000);
 	assert_in_range(cells.last_tick, 500, 5000);
+	cells__release(&cells);
+}
+
+static void a_wait_keeps_its_start_in_longer_ticks(void **state)
+{
+	const uint64_t start_ns = 1234567890, end_ns = 9876543210;
+	struct cells cells;
+
+	cells__init(&cells, 0);
+	cells__add(&cells, (struct cell){ 0 }, start_ns, end_ns, 1);
+	struct cell cell = cells__at(&cells, 0);
+
+	assert_true(cells.tick_ns > NS_PER_MS);
+	assert_int_equal(cell.tick, end_ns / cells.tick_ns);
+	assert_int_equal(cell.tick - cell.span, start_ns / cells.tick_ns);
 	cells__release(&cells);
 }
 
@@ -93,6 +108,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(longer_ticks_keep_every_weight_in_its_place),
+		cmocka_unit_test(a_wait_keeps_its_start_in_longer_ticks),
 		cmocka_unit_test(a_process_ends_with_its_last_thread),
 		cmocka_unit_test(an_exec_by_another_thread_keeps_the_process),
 		cmocka_unit_test(a_process_that_was_found_shows_only_if_it_matters),

@@ -114,7 +114,7 @@ class Page {
     byId('lines-note').textContent =
       chosen || matches || !rows.length
         ? ''
-        : `known for ${formatShare(known, this.selection.weight)}`;
+        : `cover ${formatShare(known, this.selection.weight)} of self time`;
     this.lineTable.show(
       rows,
       (this.profile.lines.length ? 'No source lines are known here. ' : '') +

@@ -2,7 +2,8 @@
 //
 // A tag is how a frame is shown: a function, a look and a source line. The nodes of the call tree
 // are numbered depth first, so the descendants of node n are those from n + 1 up to end[n]. A cell
-// is the weight of one node in one process, event and tick of time.
+// is the weight of one node in one process, event and tick of time. A wait's cell covers the ticks
+// from `first` to `tick`.
 
 class Profile {
   constructor({ json, nextNumber }) {
@@ -64,6 +65,7 @@ class Profile {
     const count = next();
     const cells = (this.cells = {
       count,
+      first: new Float64Array(count),
       tick: new Float64Array(count),
       process: new Int32Array(count),
       node: new Int32Array(count),
@@ -74,11 +76,22 @@ class Profile {
     for (let cell = 0, tick = 0; cell < count; cell++) {
       const step = next();
       cells.tick[cell] = tick += step % 2 ? -(step - 1) / 2 : step / 2;
+      const span = next();
       cells.process[cell] = next();
+      // A short wait that stands for many may weigh more than its process has lived.
+      const born = Math.floor(this.processes[cells.process[cell]].start / this.tick);
+      cells.first[cell] = clamp(born, tick - span, tick);
       cells.node[cell] = next();
       cells.event[cell] = next();
       this.events[cells.event[cell]].total += cells.weight[cell] = next();
     }
+  }
+
+  // The part of a cell's weight that lies in these ticks, the end left out.
+  weightIn(cell, from, to) {
+    const { first, tick, weight } = this.cells;
+    const inside = Math.min(to, tick[cell] + 1) - Math.max(from, first[cell]);
+    return inside > 0 ? Math.round(weight[cell] * (inside / (tick[cell] + 1 - first[cell]))) : 0;
   }
 
   formatWeight(event, weight) {
@@ -96,11 +109,10 @@ class SampleSet {
     this.profile = profile;
     this.byProcess = new Float64Array(profile.processes.length);
     for (let cell = 0; cell < cells.count; cell++) {
-      if (cells.event[cell] !== event || cells.tick[cell] < from || cells.tick[cell] >= to)
-        continue;
-      this.byProcess[cells.process[cell]] += cells.weight[cell];
-      if (!processes || processes[cells.process[cell]])
-        self[cells.node[cell]] += cells.weight[cell];
+      if (cells.event[cell] !== event) continue;
+      const weight = profile.weightIn(cell, from, to);
+      this.byProcess[cells.process[cell]] += weight;
+      if (!processes || processes[cells.process[cell]]) self[cells.node[cell]] += weight;
     }
     const total = (this.total = self.slice());
     for (let node = parent.length - 1; node; node--) total[parent[node]] += total[node];

@@ -118,12 +118,15 @@ class Activity {
   }
 
   add(cell) {
-    const { cells, tag, tagLook } = this.axis.profile;
-    const bar = Math.floor(cells.tick[cell] / this.step) - this.first;
-    if (bar < 0 || bar >= this.all.length) return;
-    this.all[bar] += cells.weight[cell];
-    if ((tagLook[tag[cells.node[cell]]] & LOOK.kind) === LOOK.kernel) {
-      this.kernel[bar] += cells.weight[cell];
+    const { first, step } = this;
+    const { profile } = this.axis;
+    const { cells, tag, tagLook } = profile;
+    const inKernel = (tagLook[tag[cells.node[cell]]] & LOOK.kind) === LOOK.kernel;
+    const last = Math.min(Math.floor(cells.tick[cell] / step), first + this.all.length - 1);
+    for (let bar = Math.max(Math.floor(cells.first[cell] / step), first); bar <= last; bar++) {
+      const weight = profile.weightIn(cell, bar * step, (bar + 1) * step);
+      this.all[bar - first] += weight;
+      if (inKernel) this.kernel[bar - first] += weight;
     }
   }
 
