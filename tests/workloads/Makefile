@@ -20,7 +20,7 @@ SPINNERS := spin-a spin-b spin-b-static
 LIBRARIES := liba.so libb.so libpages.so libtiny.so
 SCENARIOS := life remap stacks waiter hostile
 ALL := $(addprefix $(OUT)/,$(CHAINS) $(SPINNERS) $(LIBRARIES) $(SCENARIOS) \
-	first second thread-exec plugin-host memfd-exec oracle oracle-m32 crowd bpf-spin)
+	first second thread-exec plugin-host memfd-exec oracle oracle-m32 crowd bpf-spin hasher)
 
 BUILD = $(CC) $(CFLAGS) -o $@ $(filter %.c,$^)
 
@@ -80,3 +80,6 @@ $(OUT)/oracle-m32: oracle.c
 
 $(OUT)/bpf-spin: bpf_spin.c
 	$(BUILD)
+
+$(OUT)/hasher: ../fixtures/store/program.c ../fixtures/store/hash.c
+	$(BUILD) -g
