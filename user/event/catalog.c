@@ -6,9 +6,15 @@ _Static_assert(sizeof(struct dso) == 56 && sizeof(struct symbol) == 16 &&
 		       sizeof(struct frame) == 24 && sizeof(struct stack) == 8,
 	       "catalog entries must have no padding");
 
+struct callee {
+	uint32_t frame, stack;
+};
+
 struct catalog {
 	struct strings strings;
 	struct intern dsos, symbols, frames, locations, stacks;
+	/* By stack: the one last built on it. Most calls repeat, and this spares them the hash. */
+	VEC(struct callee) callees;
 	uint64_t generation;
 };
 
@@ -20,6 +26,7 @@ static void clear(struct catalog *catalog)
 	intern__clear(&catalog->frames);
 	intern__clear(&catalog->locations);
 	intern__clear(&catalog->stacks);
+	vec_free(&catalog->callees);
 }
 
 void catalog__reset(struct catalog *catalog)
@@ -33,7 +40,8 @@ void catalog__reset(struct catalog *catalog)
 	catalog__add_frame(catalog, &(struct frame){ .miss = MISS_NO_MAPPING });
 	catalog__add_location(catalog, &(struct location){ 0 });
 	/* Not a value that a real stack can have: frame 0 with no callers is one. */
-	catalog__add_stack(catalog, 0, UINT32_MAX);
+	intern__add(&catalog->stacks, &(struct stack){ .frame = UINT32_MAX });
+	vec_extend(&catalog->callees, 1);
 }
 
 struct catalog *catalog__new(void)
@@ -66,7 +74,7 @@ size_t catalog__memory(const struct catalog *catalog)
 	return catalog->strings.bytes + intern__memory(&catalog->strings.index) +
 	       intern__memory(&catalog->dsos) + intern__memory(&catalog->symbols) +
 	       intern__memory(&catalog->frames) + intern__memory(&catalog->locations) +
-	       intern__memory(&catalog->stacks);
+	       intern__memory(&catalog->stacks) + catalog->callees.capacity * sizeof(struct callee);
 }
 
 struct catalog_counts catalog__counts(const struct catalog *catalog)
@@ -107,7 +115,15 @@ uint32_t catalog__add_location(struct catalog *catalog, const struct location *l
 
 uint32_t catalog__add_stack(struct catalog *catalog, uint32_t callers, uint32_t frame)
 {
-	return intern__add(&catalog->stacks, &(struct stack){ .callers = callers, .frame = frame });
+	struct callee last = catalog->callees.items[callers];
+
+	if (last.stack && last.frame == frame)
+		return last.stack;
+	uint32_t stack = intern__add(&catalog->stacks, &(struct stack){ callers, frame });
+
+	catalog->callees.items[callers] = (struct callee){ frame, stack };
+	vec_extend(&catalog->callees, catalog->stacks.count);
+	return stack;
 }
 
 const char *catalog__string(const struct catalog *catalog, uint32_t id)

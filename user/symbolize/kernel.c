@@ -8,6 +8,9 @@
 #include "symbolize/memo.h"
 #include "system/kallsyms.h"
 
+/* Set in a frame's id if the frame under it was interrupted, so has an exact address. */
+#define INTERRUPT_ENTRY (1U << 31)
+
 /* kallsyms, as it was read between two times. */
 struct reading {
 	struct kallsyms *table;
@@ -202,16 +205,10 @@ static uint32_t frame_at(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
 		return slot->frame;
 	struct kernel_place place = lasting ? kallsyms__find(table, address)
 					    : find_transient(symbolizer, time_ns, address);
+	bool interrupts = place.name && !strncmp(place.name, "asm_", strlen("asm_"));
 
-	return slot->frame = add_frame(symbolizer, &place, address);
-}
-
-/* The frame under such a function was interrupted: its address is exact, not a return address. */
-static bool is_interrupt_entry(const struct catalog *catalog, uint32_t frame)
-{
-	struct symbol symbol = catalog__symbol(catalog, catalog__frame(catalog, frame).symbol);
-
-	return !strncmp(catalog__string(catalog, symbol.name), "asm_", strlen("asm_"));
+	return slot->frame =
+		       add_frame(symbolizer, &place, address) | (interrupts ? INTERRUPT_ENTRY : 0);
 }
 
 uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
@@ -224,12 +221,13 @@ uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, uint64_t
 	prepare(symbolizer);
 	count = min_u64(count, KERNEL_MAX_FRAMES);
 	for (size_t i = 0; i < count; i++) {
-		bool exact = !i || is_interrupt_entry(symbolizer->catalog, frames[i - 1]);
+		bool exact = !i || (frames[i - 1] & INTERRUPT_ENTRY);
 
 		frames[i] = frame_at(symbolizer, time_ns, addresses[i] - !exact);
 	}
 	while (count--)
-		stack = catalog__add_stack(symbolizer->catalog, stack, frames[count]);
+		stack = catalog__add_stack(symbolizer->catalog, stack,
+					   frames[count] & ~INTERRUPT_ENTRY);
 	return stack;
 }
 
