@@ -152,7 +152,8 @@ static struct verdict judge_name(const struct blind_spot *spot, struct findings 
 			      spot->miss <= MISS_FILE_UNREADABLE;
 
 	if (spot->miss != MISS_NO_SYMBOL && !could_be_found)
-		return by_miss[spot->miss];
+		return by_miss[spot->miss].reason ? by_miss[spot->miss]
+						  : (struct verdict){ miss__name(spot->miss), "" };
 	if (found.debug == -ESTALE || (found.binary == -ESTALE && could_be_found))
 		return mismatch;
 	if (found.is_kernel && !could_be_found)

@@ -18,7 +18,6 @@ struct search {
 	const char *text;
 	const struct catalog *catalog;
 	struct names *names;
-	VEC(uint64_t) by_stack; /* samples that have it as their whole stack or its outer part */
 	VEC(struct candidate) found; /* by name, twice: real, then inlined */
 };
 
@@ -29,6 +28,7 @@ static void consider(struct search *search, uint32_t frame_id, uint64_t samples)
 					  frame__is_inlined(search->catalog, &frame) };
 	size_t at = 2 * (size_t)choice.name + choice.inlined;
 
+	vec_reserve(&search->found, at + 1);
 	vec_extend(&search->found, at + 1);
 	struct candidate *candidate = &search->found.items[at];
 
@@ -45,8 +45,8 @@ static void consider(struct search *search, uint32_t frame_id, uint64_t samples)
 /* A stack's callers have a lower id than it has. */
 static void find_all(struct search *search, const struct profile *profile)
 {
-	vec_extend(&search->by_stack, catalog__counts(search->catalog).stacks);
-	uint64_t *samples = search->by_stack.items;
+	size_t count = catalog__counts(search->catalog).stacks;
+	AUTO(free) uint64_t *samples = xcalloc(count, sizeof(*samples));
 
 	for (size_t i = 0; i < profile__entry_count(profile); i++) {
 		struct profile_entry entry = profile__entry(profile, i);
@@ -54,7 +54,7 @@ static void find_all(struct search *search, const struct profile *profile)
 		samples[entry.user_stack] += entry.samples;
 		samples[entry.kernel_stack] += entry.samples;
 	}
-	for (size_t id = search->by_stack.count; id-- > 1;) {
+	for (size_t id = count; id-- > 1;) {
 		struct stack stack = catalog__stack(search->catalog, id);
 
 		samples[stack.callers] += samples[id];
@@ -105,7 +105,6 @@ int choose_function(const char *text, const struct profile *profile, const struc
 	find_all(&search, profile);
 	int err = pick(&search, choice);
 
-	vec_free(&search.by_stack);
 	vec_free(&search.found);
 	return err;
 }

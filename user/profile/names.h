@@ -16,7 +16,7 @@ DEFINE_AUTO(names__free, struct names)
  */
 uint32_t names__of_frame(struct names *names, uint32_t id);
 /* The same for `file.c:12`, without the file's folder; `??:0` if it is not known. */
-uint32_t names__of_location(struct names *names, uint32_t location);
+uint32_t names__of_location(struct names *names, uint32_t id);
 /* Lives as long as `names`. It is not yet safe to show. */
 const char *names__text(const struct names *names, uint32_t id);
 
