@@ -13,6 +13,9 @@
 #define OWN_SHARE 4
 #define TOTAL_PATIENCE_NS (3 * NS_PER_SEC)
 #define TOTAL_SHARE 2
+#define FINISH_PATIENCE_NS (10 * NS_PER_SEC)
+/* A recording rounds times down to this. */
+#define STORED_TIME_STEP_NS 1000
 #define TEND_POOL_NS (25 * NS_PER_MS)
 
 struct patience {
@@ -239,16 +242,17 @@ void jit__keep_late_names(struct jit *jit)
 
 bool jit__finish(struct jit *jit)
 {
+	uint64_t deadline_ns = monotonic_ns() + FINISH_PATIENCE_NS;
 	bool has_names = false;
 
 	retire_ended(jit, NULL);
 	u64map_for_each(entry, &jit->owing) {
 		for (struct process_code *it = entry->pointer; it; it = it->earlier) {
-			wait_for(it, monotonic_ns() + OWN_PATIENCE_NS);
+			wait_for(it, min_u64(deadline_ns, monotonic_ns() + OWN_PATIENCE_NS));
 			if (it->busy || jit->memory > JIT_MAX_MEMORY)
 				continue;
 			start_read(it);
-			wait_for(it, monotonic_ns() + TOTAL_PATIENCE_NS);
+			wait_for(it, min_u64(deadline_ns, monotonic_ns() + TOTAL_PATIENCE_NS));
 			if (it->busy)
 				continue;
 			count_memory(jit, it, entry->key);
@@ -268,7 +272,7 @@ bool jit__find_late(const struct jit *jit, int32_t pid, uint64_t time_ns, uint64
 {
 	for (struct process_code *it = u64map__get_pointer(&jit->owing, pid); it;
 	     it = it->earlier) {
-		if (time_ns >= it->first_ns && time_ns <= it->last_ns)
+		if (time_ns + STORED_TIME_STEP_NS > it->first_ns && time_ns <= it->last_ns)
 			return !it->busy &&
 			       code_log__find(&it->runtime.dump, address, time_ns, code);
 	}

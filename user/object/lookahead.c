@@ -22,7 +22,7 @@
 struct path {
 	uint64_t vaddr;
 	struct stack_effect effect;
-	struct term call_sp; /* the stack pointer at the latest call */
+	struct term call_sp; /* the stack pointer at the call with the least on the stack */
 	bool released; /* the latest change of the stack pointer was upward */
 };
 
@@ -144,6 +144,15 @@ static void apply(struct path *path, const struct x86_insn *insn)
 				 (before.base != after.base || after.offset > before.offset);
 }
 
+/* The function that a path has strayed into may make calls of its own, further down. */
+static void note_call(struct path *path)
+{
+	struct term sp = path->effect.regs[X86_SP], known = path->call_sp;
+
+	if (known.kind != TERM_SUM || known.base != sp.base || known.offset < sp.offset)
+		path->call_sp = sp;
+}
+
 static void postpone(struct search *s, const struct path *path, uint64_t vaddr)
 {
 	if (s->pending_count == MAX_PENDING || u64map__get(&s->seen, vaddr))
@@ -180,7 +189,7 @@ static bool follow(struct search *s, struct path *path)
 			if (insn.opcode == 0xe8 && !insn.immediate) /* pushes its own address */
 				*sp = term__plus(*sp, -word);
 			else if (!call_returns(s, path->vaddr))
-				path->call_sp = *sp;
+				note_call(path);
 			path->released = false;
 			break;
 		case X86_BRANCH:

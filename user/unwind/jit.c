@@ -6,6 +6,8 @@
 #include "object/outlook.h"
 #include "unwind/walk.h"
 
+#define PYTHON_PROLOGUE_SIZE 8
+
 static struct cursor next_bytes(const struct state *state, uint64_t limit)
 {
 	return cursor__over(state->input->code, min_u64(limit, state->input->code_size));
@@ -80,16 +82,31 @@ static bool step_interpreted(struct walk *walk)
  * With `-X perf`, CPython calls its interpreter through a trampoline for each function. That keeps
  * one word on the stack, which is the frame pointer in some versions and padding in others.
  */
-static bool is_python_trampoline(struct walk *walk)
+static bool returns_to_python(struct walk *walk, uint64_t slot)
 {
-	struct image *callee = walk->callee ? walk->callee->place.image : NULL;
-	struct state *state = &walk->state;
 	struct code_place caller;
 	uint64_t value;
 
-	return callee && state->word == 8 && image__has_landmark(callee, LANDMARK_CPYTHON) &&
-	       state__read_word(state, state->regs[UNWIND_SP] + 8, &value) &&
-	       walk->space->find(walk->space, value, &caller) && caller.image == callee;
+	return walk->state.word == 8 && state__read_word(&walk->state, slot, &value) &&
+	       walk->space->find(walk->space, value, &caller) && caller.image &&
+	       image__has_landmark(caller.image, LANDMARK_CPYTHON);
+}
+
+/* `call_sp` is the stack pointer at the frame's call. False if it is not such a trampoline's. */
+static bool find_python_rule(struct walk *walk, uint64_t call_sp, struct frame_rule *rule)
+{
+	const uint64_t *regs = walk->state.regs;
+
+	*rule = frame_rule__plain(REG_NUM_SP, (int32_t)(call_sp + 16 - regs[UNWIND_SP]),
+				  regs[UNWIND_BP] == call_sp, 8);
+	return returns_to_python(walk, call_sp + 8);
+}
+
+static bool is_calling_python(const struct walk *walk)
+{
+	const struct image *callee = walk->callee ? walk->callee->place.image : NULL;
+
+	return walk->state.in_call && callee && image__has_landmark(callee, LANDMARK_CPYTHON);
 }
 
 static bool step_innermost(struct walk *walk, const struct jit_frame *frame)
@@ -115,6 +132,10 @@ static bool step_innermost(struct walk *walk, const struct jit_frame *frame)
 	    walk__holds_code_address(walk, state->regs[UNWIND_SP]) &&
 	    (rule = outlook__exit(&outlook)).kind) /* a stub that only picks the callee */
 		return step_by(state, rule);
+	if (outlook.last.flow == X86_CALL && outlook.end <= PYTHON_PROLOGUE_SIZE &&
+	    find_python_rule(walk, state->regs[UNWIND_SP] + outlook.effect.regs[X86_SP].offset,
+			     &rule))
+		return step_by(state, rule);
 	if (state->word == 8 && (outlook.last.flow == X86_CALL || is_aligned))
 		return walk__step_established(walk, is_suspect);
 	bool stepped = walk__step_by_frame_pointer(walk, true, is_suspect);
@@ -132,6 +153,7 @@ bool walk__step_jit(struct walk *walk)
 	struct state *state = &walk->state;
 	struct unwind_space *space = walk->space;
 	struct jit_frame frame = { 0 };
+	struct frame_rule rule;
 
 	if (space->describe)
 		frame = space->describe(space, state->regs[UNWIND_IP] - state->in_call);
@@ -141,9 +163,7 @@ bool walk__step_jit(struct walk *walk)
 		return step_innermost(walk, &frame);
 	if (frame.kind == JIT_FRAME_INTERPRETED)
 		return step_interpreted(walk);
-	if (state->in_call && is_python_trampoline(walk))
-		return step_by(state, frame_rule__plain(
-					      REG_NUM_SP, 16,
-					      state->regs[UNWIND_BP] == state->regs[UNWIND_SP], 8));
+	if (is_calling_python(walk) && find_python_rule(walk, state->regs[UNWIND_SP], &rule))
+		return step_by(state, rule);
 	return walk__step_by_frame_pointer(walk, true, frame.kind == JIT_FRAME_SUSPECT);
 }

@@ -111,6 +111,40 @@ static bool step_simple(struct state *state, const struct frame_rule *rule)
 	return true;
 }
 
+/*
+ * A function that has neither a rule nor a symbol, and never returns: musl's callers of main and of
+ * a thread's function. If the only return address between it and the stack's top is the entry
+ * code's, that is its caller.
+ */
+static bool step_to_entry(struct walk *walk, uint64_t top)
+{
+	struct state caller = walk->state;
+	uint64_t slot = caller.regs[UNWIND_SP];
+	struct code_place place;
+
+	if (!caller.in_call || top - slot > ENTRY_SLACK)
+		return false;
+	while (slot < top && !walk__holds_code_address(walk, slot))
+		slot += caller.word;
+	caller.regs[UNWIND_SP] = top;
+	if (slot != top - caller.word ||
+	    !state__read_word(&caller, slot, &caller.regs[UNWIND_IP]) ||
+	    !walk->space->find(walk->space, caller.regs[UNWIND_IP] - 1, &place) ||
+	    !is_outermost(&caller, rule_at(&caller, &place, true)))
+		return false;
+	walk->state = caller;
+	return true;
+}
+
+static bool step_without_rule(struct walk *walk, bool is_suspect)
+{
+	const struct unwind_input *input = walk->state.input;
+
+	return step_to_entry(walk, input->start_stack & ~15ULL) ||
+	       step_to_entry(walk, input->thread_stack + walk->state.word) ||
+	       walk__step_by_frame_pointer(walk, false, is_suspect);
+}
+
 /* Moves to the caller. False at the end of the walk, whole or not. */
 static bool step(struct walk *walk, const struct code_place *place)
 {
@@ -142,9 +176,8 @@ static bool step(struct walk *walk, const struct code_place *place)
 	case RULE_SIGRETURN:
 		return state__step_sigcontext(state, state->regs[UNWIND_SP] + rule->cfa_offset);
 	case RULE_NONE:
-		if (!place->image)
-			return walk__step_jit(walk);
-		return walk__step_by_frame_pointer(walk, false, rule->flags & RULE_EXAMINED);
+		return place->image ? step_without_rule(walk, rule->flags & RULE_EXAMINED)
+				    : walk__step_jit(walk);
 	default:
 		return state__fail(state, STACK_BAD_FRAME);
 	}

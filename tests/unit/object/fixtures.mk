@@ -1,6 +1,7 @@
 OBJECT_FIXTURES := $(OUT)/unit/object/fixtures
 OBJECT_SOURCES  := tests/fixtures/object
-OBJECT_PROGRAMS := pie no-pie now ibt lld lld-ibt m32 m32-no-pie m32-ibt static static-pie
+OBJECT_PROGRAMS := pie no-pie now ibt lld lld-ibt m32 m32-no-pie m32-ibt static static-pie \
+	mold mold-now
 object_flags_pie        := -fPIE -pie -Wl,--build-id=0x0123456789abcdef
 object_flags_no-pie     := -fno-pie -no-pie -Wl,--build-id=none,--section-start=.far=0x800000
 object_flags_now        := -Wl,-z,now,--build-id=md5
@@ -10,13 +11,15 @@ object_flags_lld-ibt    := -fuse-ld=lld -fcf-protection -Wl,-z,force-ibt
 object_flags_m32        := -m32 -fPIE -pie
 object_flags_m32-no-pie := -m32 -fno-pie -no-pie
 object_flags_m32-ibt    := -m32 -fcf-protection -Wl,-z,ibtplt
+object_flags_mold       := -fuse-ld=mold
+object_flags_mold-now   := -fuse-ld=mold -Wl,-z,now -fno-pie -no-pie
 object_flags_static     := -static
 object_flags_static-pie := -static-pie
 object_library = $(if $(findstring static,$*),$(OBJECT_FIXTURES)/tiny.o, \
 	$(OBJECT_FIXTURES)/libtiny$(if $(findstring m32,$*),32,64).so)
 
 $(filter $(OUT)/unit/object/%,$(UNIT_TESTS)): | $(OBJECT_PROGRAMS:%=$(OBJECT_FIXTURES)/program-%) \
-	$(OBJECT_FIXTURES)/stripped.so
+	$(addprefix $(OBJECT_FIXTURES)/,stripped.so mini.so mini-bomb.so)
 
 $(OBJECT_FIXTURES)/libtiny%.so: $(OBJECT_SOURCES)/tiny.c $(OBJECT_SOURCES)/tiny.map
 	$(call step,CC)
@@ -30,6 +33,17 @@ $(OBJECT_FIXTURES)/tiny.o: $(OBJECT_SOURCES)/tiny.c
 $(OBJECT_FIXTURES)/stripped.so: $(OBJECT_FIXTURES)/libtiny64.so
 	$(call step,STRIP)
 	$(Q)strip -o $@ $<
+
+$(OBJECT_FIXTURES)/mini.so: $(OBJECT_FIXTURES)/libtiny64.so $(OBJECT_FIXTURES)/stripped.so
+	$(call step,XZ)
+	$(Q)objcopy --only-keep-debug $< $@.inner && xz -c $@.inner > $@.xz
+	$(Q)objcopy --add-section .gnu_debugdata=$@.xz $(word 2,$^) $@
+
+# The same symbols, followed by more zeros than their size allows.
+$(OBJECT_FIXTURES)/mini-bomb.so: $(OBJECT_FIXTURES)/mini.so $(OBJECT_FIXTURES)/stripped.so
+	$(call step,XZ)
+	$(Q)(cat $<.inner && head -c 16M /dev/zero) | xz -0 > $@.xz
+	$(Q)objcopy --add-section .gnu_debugdata=$@.xz $(word 2,$^) $@
 
 # lld warns about each start-up file that was built without IBT, so messages show only on failure.
 $(OBJECT_FIXTURES)/program-%: $(OBJECT_SOURCES)/program.c \

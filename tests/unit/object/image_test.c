@@ -7,9 +7,10 @@
 #include "object/frame_rule.h"
 
 static const char *const PROGRAMS[] = {
-	"program-pie",	   "program-no-pie", "program-now",	   "program-ibt",
-	"program-lld",	   "program-m32",    "program-m32-no-pie", "program-m32-ibt",
-	"program-lld-ibt", "program-static", "program-static-pie",
+	"program-pie",	    "program-no-pie", "program-now",	    "program-ibt",
+	"program-lld",	    "program-m32",    "program-m32-no-pie", "program-m32-ibt",
+	"program-lld-ibt",  "program-static", "program-static-pie", "program-mold",
+	"program-mold-now",
 };
 
 static void names_functions_in_every_layout(void **state)
@@ -78,6 +79,17 @@ static void stripped_code_stays_unnamed(void **state)
 	for (uint64_t at = hidden; at < after; at++)
 		assert_string_equal(fixture_name_at(image, at), "");
 	assert_string_equal(fixture_name_at(image, after), "after_hidden");
+}
+
+static void reads_local_names_from_gnu_debugdata(void **state)
+{
+	AUTO(image__free) struct image *mini = fixture_image("mini.so");
+	AUTO(image__free) struct image *bomb = fixture_image("mini-bomb.so");
+	uint64_t hidden = fixture_offset("libtiny64.so", "hidden");
+
+	assert_string_equal(fixture_name_at(mini, hidden), "hidden");
+	assert_string_equal(fixture_name_at(bomb, hidden), "");
+	assert_string_equal(fixture_name_at(bomb, hidden - 1), "tiny");
 }
 
 static void sizeless_function_ends_at_its_last_return(void **state)
@@ -184,6 +196,7 @@ int main(void)
 		cmocka_unit_test(names_plt_stubs),
 		cmocka_unit_test(names_lazy_stubs_but_not_the_plt_header),
 		cmocka_unit_test(stripped_code_stays_unnamed),
+		cmocka_unit_test(reads_local_names_from_gnu_debugdata),
 		cmocka_unit_test(sizeless_function_ends_at_its_last_return),
 		cmocka_unit_test(vdso_export_names_the_code_it_jumps_to),
 		cmocka_unit_test(prefers_the_current_global_alias),

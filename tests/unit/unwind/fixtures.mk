@@ -1,11 +1,15 @@
 UNWIND_FIXTURES := $(OUT)/unit/unwind/fixtures
 UNWIND_SOURCES  := tests/fixtures/unwind
-UNWIND_CHAINS   := pie lld static static-pie no-tables m32 m32-static
+UNWIND_CHAINS   := pie lld static static-pie no-tables m32 m32-static mold debug-frame musl
 unwind_flags_pie        := -fPIE -pie -Wl,--discard-all
 unwind_flags_lld        := -fuse-ld=lld -fno-pie -no-pie
 unwind_flags_static     := -static
 unwind_flags_static-pie := -static-pie
 unwind_flags_no-tables  := -static -fno-asynchronous-unwind-tables -fno-unwind-tables
+unwind_flags_mold       := -fuse-ld=mold
+unwind_flags_debug-frame := -static -g -gz -fno-asynchronous-unwind-tables -Wl,--gc-sections \
+	-ffunction-sections
+unwind_flags_musl       := -static
 unwind_flags_m32        := -m32
 unwind_flags_m32-static := -m32 -static
 
@@ -14,7 +18,7 @@ $(filter $(OUT)/unit/unwind/%,$(UNIT_TESTS)): | $(UNWIND_CHAINS:%=$(UNWIND_FIXTU
 
 $(UNWIND_FIXTURES)/chain-%: $(UNWIND_SOURCES)/chain.c $(UNWIND_SOURCES)/bare.S
 	$(call step,CC)
-	$(Q)gcc -O2 -fomit-frame-pointer -pthread $(unwind_flags_$*) -o $@ $^
+	$(Q)$(if $(findstring musl,$*),musl-gcc,gcc) -O2 -fomit-frame-pointer -pthread $(unwind_flags_$*) -o $@ $^
 
 $(UNWIND_FIXTURES)/jumps: $(UNWIND_SOURCES)/jumps.cc
 	$(call step,CXX)

@@ -21,9 +21,10 @@ static struct step_totals step_fixture(const char *name, const char *const *excu
 	assert_int_equal(totals.wrong, 0);
 	/*
 	 * Some of 32-bit glibc's string functions have incorrect rules, and without any rules a few
-	 * instructions of a realigned frame lose the caller's frame pointer. Both only cut a stack.
+	 * instructions of a realigned frame lose the caller's frame pointer. So do a few of musl's
+	 * clone and vfork. These only cut a stack.
 	 */
-	bool may_cut = strstr(name, "m32") || strstr(name, "no-tables");
+	bool may_cut = strstr(name, "m32") || strstr(name, "no-tables") || strstr(name, "musl");
 
 	assert_in_range(totals.truncated, 0, may_cut ? totals.steps / 200 : 0);
 	return totals;
@@ -70,6 +71,9 @@ int main(void)
 		CHAIN("static"),
 		CHAIN("static-pie"),
 		CHAIN("no-tables"),
+		CHAIN("mold"),
+		CHAIN("debug-frame"),
+		CHAIN("musl"),
 		CHAIN("m32"),
 		CHAIN("m32-static"),
 		cmocka_unit_test(exceptions_and_longjmp),

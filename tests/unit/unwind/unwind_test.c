@@ -106,6 +106,74 @@ static void a_frameless_leaf_has_its_caller_on_top(void **state)
 	expect(w, STACK_WHOLE, 2);
 }
 
+#define RUNNING(bytes) \
+	(w->input.code = (const uint8_t *)(bytes), w->input.code_size = sizeof(bytes) - 1)
+
+static void expect_caller(struct world *w, uint64_t return_address, size_t count)
+{
+	expect(w, STACK_WHOLE, count);
+	assert_int_equal(w->frames[1].address, return_address - 1);
+}
+
+/* The same registers and stack each time, with a code address on top: only the code differs. */
+static void the_next_instructions_tell_a_return_address_from_a_stale_one(void **state)
+{
+	struct world *w = *state;
+
+	chain(w, 3);
+	w->words[0] = JIT + 100;
+	RUNNING("\x55\x48\x89\xe5\xe8\0\0\0\0"); /* push %rbp; mov %rsp, %rbp; call */
+	expect_caller(w, JIT + 100, 5);
+	RUNNING("\x48\x39\xc8\x77\x40\xc3"); /* cmp; ja; ret */
+	expect_caller(w, JIT + 100, 5);
+	RUNNING("\x48\x89\xec\x5d\xc3"); /* mov %rbp, %rsp; pop %rbp; ret */
+	expect_caller(w, JIT + 1, 4);
+	RUNNING("\x50\xff\xd0"); /* push %rax; call *%rax */
+	expect_caller(w, JIT + 1, 4);
+	w->input.regs[UNWIND_CX] = JIT + 200;
+	RUNNING("\x48\x01\xdc\x51\xc3"); /* add %rbx, %rsp; push %rcx; ret */
+	expect_caller(w, JIT + 200, 5);
+}
+
+static void a_loop_that_shows_nothing_leaves_the_doubt(void **state)
+{
+	struct world *w = *state;
+
+	chain(w, 3);
+	w->input.regs[UNWIND_SP] += 8;
+	w->words[1] = JIT + 100;
+	RUNNING("\x90\xeb\xfd");
+	expect(w, STACK_NO_UNWIND_INFO, 4);
+}
+
+static struct jit_frame describe_sized(struct unwind_space *space, uint64_t address)
+{
+	return (struct jit_frame){ JIT_FRAME_SIZED, 32, JIT + 5 };
+}
+
+static void frames_of_known_size_need_no_frame_pointer(void **state)
+{
+	struct world *w = *state;
+	const char *code = "\x55\x48\x83\xec\x10\x90\xe8\0\0\0\0"; /* push %rbp; sub $16, %rsp */
+	static const struct {
+		size_t at, sp_word;
+	} places[] = { { 0, 3 }, { 1, 2 }, { 5, 0 } };
+
+	w->space.describe = describe_sized;
+	w->words[3] = JIT + 100;
+	w->words[7] = w->in_start;
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		w->input.regs[UNWIND_IP] = JIT + places[i].at;
+		w->input.regs[UNWIND_SP] = STACK + 8 * places[i].sp_word;
+		w->input.code = (const uint8_t *)code + places[i].at;
+		w->input.code_size = 11 - places[i].at;
+		expect_caller(w, JIT + 100, 3);
+	}
+	w->input.regs[UNWIND_SP] = STACK + 16;
+	RUNNING("\x5d\xc3");
+	expect_caller(w, JIT + 100, 3);
+}
+
 static void says_why_it_stopped(void **state)
 {
 	struct world *w = *state;
@@ -214,6 +282,9 @@ int main(void)
 		TEST(finds_the_caller_in_a_prologue),
 		TEST(a_possibly_skipped_caller_is_not_whole),
 		TEST(a_frameless_leaf_has_its_caller_on_top),
+		TEST(the_next_instructions_tell_a_return_address_from_a_stale_one),
+		TEST(a_loop_that_shows_nothing_leaves_the_doubt),
+		TEST(frames_of_known_size_need_no_frame_pointer),
 		TEST(says_why_it_stopped),
 		TEST(survives_any_stack),
 		TEST(evaluates_expressions),

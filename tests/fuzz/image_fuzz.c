@@ -1,0 +1,32 @@
+/* Reads the input as an ELF file, then names and finds a rule for places all over it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "object/demangle.h"
+#include "object/frame_rule.h"
+
+#define PLACES 256
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	AUTO(image__free) struct image *image = NULL;
+
+	if (image__from_memory(bytes, size, &image))
+		return 0;
+	for (uint64_t file_off = 0; file_off < size; file_off += size / PLACES + 1) {
+		struct image_symbol symbol;
+		struct cfi_row row;
+
+		if (image__find_symbol(image, file_off, &symbol)) {
+			if (symbol.start_off > file_off || !strlen(symbol.name))
+				abort();
+			free(demangle(symbol.name));
+		}
+		if (image__frame_rule(image, file_off, file_off % 2)->kind == RULE_COMPLEX &&
+		    !image__cfi_row(image, file_off, &row))
+			abort();
+	}
+	return 0;
+}
