@@ -17,7 +17,7 @@ CHAIN = ["main", "drive", "mixer_hot", "mix", "stir"]
 
 # These keep their debug information.
 WHOLE = {
-    "dwarf3": GCC + ["-gdwarf-3"],
+    "dwarf2": GCC + ["-gdwarf-2", "-gstrict-dwarf"],
     "dwarf4": GCC + ["-gdwarf-4"],
     "dwarf5": GCC + ["-gdwarf-5"],
     "dwarf64": GCC + ["-gdwarf64"],
@@ -25,7 +25,8 @@ WHOLE = {
     "m32": GCC + ["-m32", "-gz=zlib"],
     "static": GCC + ["-static"],
     "zdebug": GCC + ["-gz=zlib-gnu"],
-    "discarded": GCC + ["-DDISCARDED", "-ffunction-sections", "-Wl,--gc-sections"],
+    "discarded": GCC + ["-DDISCARDED", "-fno-toplevel-reorder", "-ffunction-sections",
+                        "-Wl,--gc-sections"],
     "clang4": CLANG + ["-gdwarf-4"],
     "clang5-lld": CLANG + ["-gdwarf-5", "-fuse-ld=lld", "-ffunction-sections"],
     "own-no-id": GCC + ["-Wl,--build-id=none"],
@@ -185,6 +186,12 @@ def test_dwz(lab, tmp_path, link):
     done = lab.run("export", "--format=folded", "--comm=plain", "--symfs", tmp_path)
     assert "some inlined calls" in done.stderr
     assert "drive;mixer_hot" in done.stdout and "stir" not in done.stdout
+
+
+def test_a_dwarf_5_supplement_gives_no_wrong_name(lab, tmp_path):
+    run("dwz", "-5", "-m", tmp_path / "shared", *(lab.by_id(tmp_path, n) for n in ("plain", "id8")))
+    stacks = lab.spins("plain", "--symfs", tmp_path)
+    assert total(s for s in stacks if s.user[-3:] == CHAIN[:3]) >= 0.9 * total(stacks)
 
 
 @pytest.mark.parametrize("name", ["plain", "no-id"])

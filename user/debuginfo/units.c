@@ -4,6 +4,8 @@
 
 #include "debuginfo/line_table.h"
 
+#define MAX_LINKS 16
+
 /* A function, or a call that was inlined into the scope `outer`. */
 struct scope {
 	Dwarf_Die die;
@@ -103,11 +105,27 @@ static uint64_t number_of(Dwarf_Die *die, unsigned name, uint64_t absent)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? absent : value;
 }
 
-static const char *text_of(Dwarf_Die *die, unsigned name)
+/* libdw 0.188 may take a reference into a DWARF 5 supplement for one into the file itself. */
+static bool follow_origin(Dwarf_Die *die)
 {
+	Dwarf_Attribute link;
+
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &link) &&
+	    !dwarf_attr(die, DW_AT_specification, &link))
+		return false;
+	return link.form != DW_FORM_ref_sup4 && link.form != DW_FORM_ref_sup8 &&
+	       dwarf_formref_die(&link, die);
+}
+
+static const char *text_of(const Dwarf_Die *entry, unsigned name)
+{
+	Dwarf_Die die = *entry;
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	for (int links = 0; !dwarf_attr(&die, name, &attribute); links++)
+		if (links == MAX_LINKS || !follow_origin(&die))
+			return NULL;
+	return dwarf_formstring(&attribute);
 }
 
 static void read_unit(struct units *units, struct unit *unit)

@@ -106,7 +106,7 @@ static const struct verdict by_miss[MISS_COUNT] = {
 	[MISS_NO_MAPPING] = { "no_mapping",
 			      "These addresses are outside every known mapping; most end a stack that was cut." },
 	[MISS_ANONYMOUS] = { "anonymous",
-			     "Make the runtime name the code that it generates: node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf." },
+			     "Make the runtime name the code that it generates: node --perf-basic-prof, python -X perf." },
 	[MISS_FILE_GONE] = { "missing",
 			     "The file was gone before it could be read. Keep it in place while recording." },
 	[MISS_FILE_CHANGED] = { "build_id_mismatch",
@@ -217,7 +217,7 @@ static struct verdict judge(const struct blind_spot *spot, const struct catalog 
 		return (struct verdict){
 			"no_unwind_info",
 			kind == DSO_ANON
-				? "Make the runtime keep frame pointers, as java -XX:+PreserveFramePointer does."
+				? "Make the runtime keep frame pointers in the code that it generates."
 				: "Stacks stop here. Build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer."
 		};
 	struct findings found = look_for(finder, catalog, spot->dso);
