@@ -113,16 +113,33 @@ static int on_event(struct sink *base, const struct event *event)
 	return sink->next->event(sink->next, event);
 }
 
+/* perf appends modifiers to an event's name, as in `cycles:ppp`. A tracepoint's name is none. */
+static bool is_modifiers(const char *text)
+{
+	return text[0] == ':' && text[1] && !text[1 + strspn(text + 1, "ukhIGHpPSDWebR")];
+}
+
+static uint64_t counters_named(const struct source_info *info, const char *name)
+{
+	size_t length = strlen(name);
+	uint64_t exact = 0, modified = 0;
+
+	for (uint32_t i = 0; i < info->counter_count; i++) {
+		if (strncmp(name, info->counters[i], length))
+			continue;
+		exact |= (uint64_t)!info->counters[i][length] << i;
+		modified |= (uint64_t)is_modifiers(info->counters[i] + length) << i;
+	}
+	return exact ?: modified;
+}
+
 static int choose_counters(struct filter_sink *sink, const struct source_info *info)
 {
 	sink->counters = sink->filter->events.count ? 0 : UINT64_MAX;
 	for (size_t at = 0; at < sink->filter->events.count; at++) {
 		const char *name = sink->filter->events.items[at];
-		uint64_t found = 0;
+		uint64_t found = counters_named(info, name);
 
-		for (uint32_t i = 0; i < info->counter_count; i++)
-			if (!strcmp(name, info->counters[i]))
-				found |= 1ULL << i;
 		if (!found)
 			return log_fail(
 				-ENOENT,

@@ -97,6 +97,29 @@ static void samples_weigh_by_their_period(void **state)
 	tape__release(&tape);
 }
 
+static void an_event_is_found_without_its_modifiers(void **state)
+{
+	static const char *const cases[][3] = {
+		{ "cycles:ppp", "report --event cycles", "Samples:  2 of 3" },
+		{ "cpu-clock:u", "report --event cpu-clock", "Samples:  1 of 3" },
+		{ "sched:sched_switch", "report --event sched", NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct tape tape;
+
+		start(&tape, cases[i][0]);
+		add(&tape, 1, "app:main", (struct sample_event){ 0 });
+		add(&tape, 2, "app:main", (struct sample_event){ .counter = 1 });
+		tape__finish(&tape);
+		if (cases[i][2])
+			assert_shows(&tape, cases[i][1], cases[i][2]);
+		else
+			assert_fails(tape.path, cases[i][1], 1, "has no event");
+		tape__release(&tape);
+	}
+}
+
 static void a_function_counts_once_in_a_sample(void **state)
 {
 	struct tape tape;
@@ -160,6 +183,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(waits_are_timed_and_kept_apart),
 		cmocka_unit_test(samples_weigh_by_their_period),
+		cmocka_unit_test(an_event_is_found_without_its_modifiers),
 		cmocka_unit_test(a_function_counts_once_in_a_sample),
 		cmocka_unit_test(stats_name_the_objects_to_mend),
 	};
