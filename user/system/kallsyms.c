@@ -55,8 +55,9 @@ static bool is_label(const char *name)
 
 static uint8_t rank_of(char type, const char *name)
 {
-	/* A system call without arguments has one body for every ABI. */
-	bool other_abi = !strncmp(name, "__ia32_", 7) || !strncmp(name, "__x32_", 6);
+	/* A system call without arguments has one body for every ABI; boot code has aliases too. */
+	bool other_abi = !strncmp(name, "__ia32_", 7) || !strncmp(name, "__x32_", 6) ||
+			 !strncmp(name, "__pi_", 5);
 
 	return is_label(name) << 4 | (type != 'T') << 3 | other_abi << 2 |
 	       min_u64(strspn(name, "_"), 3);

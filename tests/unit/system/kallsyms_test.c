@@ -23,6 +23,8 @@ static void unsorted_symbols_end_where_their_object_does(void **state)
 	struct kallsyms *table = read_from("ffffffffc0000100 t last\t[disk]\n"
 					   "ffffffff81000200 T _etext\n"
 					   "ffffffff81000100 t __local_alias\n"
+					   "ffffffff81000180 T __pi___thunk\n"
+					   "ffffffff81000180 T ___thunk\n"
 					   "ffffffff81000100 T second\n"
 					   "ffffffffc0000000 t probe\t[disk]\n"
 					   "ffffffff81000000 T _stext\n"
@@ -32,6 +34,7 @@ static void unsorted_symbols_end_where_their_object_does(void **state)
 	assert_string_equal(name_at(table, TEXT - 1), "");
 	assert_string_equal(name_at(table, TEXT + 0xff), "first");
 	assert_string_equal(name_at(table, TEXT + 0x100), "second");
+	assert_string_equal(name_at(table, TEXT + 0x180), "___thunk");
 	assert_string_equal(name_at(table, TEXT + 0x200), "");
 	assert_string_equal(name_at(table, MODULE + 0x180), "last");
 	assert_string_equal(kallsyms__find(table, MODULE).module, "disk");
