@@ -47,10 +47,10 @@ static void equal_strings_share_an_id_in_order_of_arrival(void **state)
 
 static void id_lists_are_sorted_and_strict(void **state)
 {
-	const char *const bad[] = { "", "1,", "3-1", "-1", "1 2", "0x1", "10", "0-99999999999" };
+	const char *const bad[] = { "", ",", "3-1", "-1", "1-", "0x1", "10", "0-99999999999" };
 	AUTO(idlist__release) struct idlist list = { 0 };
 
-	assert_int_equal(idlist__parse(&list, "8,0-2,1", 9), 0);
+	assert_int_equal(idlist__parse(&list, "8 0-2,1\n", 9), 0);
 	assert_int_equal(list.count, 4);
 	assert_memory_equal(list.items, ((uint32_t[]){ 0, 1, 2, 8 }), 4 * sizeof(uint32_t));
 	assert_true(idlist__has(&list, 8) && !idlist__has(&list, 3));
