@@ -88,6 +88,7 @@ def test_a_large_interval_is_split_and_resumed_where_it_stopped(agent, receiver,
     receiver.gate = lambda headers: receiver.requests and refuse(503)(headers)
     agent.run("--push", receiver.url, "-F", 4999, "--", tmp_path / "long")
     assert 0 < receiver.samples() < agent.samples()
+    assert agent.files(".unsent")[0].read_text() == f"1 {len(receiver.profiles)}\n"
     receiver.gate = lambda headers: None
     agent.run("--push", receiver.url, "--", "true")
     assert_all_delivered(agent, receiver)
