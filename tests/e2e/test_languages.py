@@ -106,7 +106,8 @@ def test_go_systemstack_leads_back_to_the_goroutine(go):
 
 def test_go_calls_the_vdso_on_another_stack(go):
     assert_mostly(containing(r"time\.now", go_stacks(go, r"(__vdso_clock_gettime|\[vdso\+.*)")),
-                  rf"{GOROUTINE};main\.(clock;{REPEAT}|mixed.*);time\.Now;time\.now;.*vdso.*")
+                  rf"{GOROUTINE};main\.(clock;{REPEAT}|mixed.*);time\.Now;"
+                  r"(time\.runtimeNow;)?time\.now;.*vdso.*")
 
 
 def test_go_calls_c_which_calls_go_which_calls_c(go):

@@ -90,6 +90,14 @@ static bool is_sigreturn(const struct go_table *table, uint64_t vaddr)
 	return is_runtime(name, "sigreturn") || is_runtime(name, "sigreturn__sigaction");
 }
 
+/* A program, unlike a library, begins in a few stubs that only jump to the runtime's entry. */
+static bool is_entry(const struct go_function *function, const char *name)
+{
+	if (function->flags & GO_TOP_FRAME)
+		return !is_runtime(name, "sigtramp");
+	return !strncmp(name, "_rt0_", 5) && !strstr(name, "_lib");
+}
+
 static void describe_frame(struct frame_rule *rule, int64_t depth, bool in_call)
 {
 	rule->cfa_reg = REG_NUM_SP;
@@ -123,7 +131,7 @@ bool go_table__rule(const struct go_table *table, uint64_t vaddr, bool in_call,
 		.word = table->word,
 	};
 
-	if ((function->flags & GO_TOP_FRAME) && !is_runtime(place.name, "sigtramp"))
+	if (is_entry(function, place.name))
 		rule->kind = RULE_OUTERMOST;
 	else if (place.depth < 0 || place.depth > INT32_MAX / 2)
 		rule->kind = RULE_UNKNOWABLE;
