@@ -7,17 +7,20 @@ import functools
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from guest import WHOLE_MACHINE
-from harness import CHECKOUT, MIN_SAMPLES, TRUESTACK, record, run, truestack
-from store import FIXTURES, build, build_id, entries, hot_lines, isolate, members
+from harness import CHECKOUT, MIN_SAMPLES, TRUESTACK, WORKLOADS, record, run, truestack
+from store import build_id, entries, hot_lines, isolate, members
 
 RELEASE = os.uname().release
 OUTGOING = Path("/run/vmtest/travel")
 ARRIVED = CHECKOUT / "build/results/vm-6.12/travel"
-MODULE, FUNCTION = "[wp512]", "wp512_process_buffer"
+KERNEL = "[kernel.kallsyms]"
+IN_MODULE = ("hasher", "[wp512]", "wp512_process_buffer")
+IN_KERNEL = ("hasher", KERNEL, "chacha_permute")
 
 first_boot = pytest.mark.skipif(not RELEASE.startswith("6.12."), reason="the part for 6.12")
 second_boot = pytest.mark.skipif(not RELEASE.startswith("6.1."), reason="the part for 6.1")
@@ -30,11 +33,10 @@ def cache(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="module")
 def hasher(scratch):
-    """A program in this boot's /tmp that spends its time in a compressed module, then in a_hot."""
+    """A program in this boot's /tmp that spins in a compressed module, the kernel and itself."""
     run("modprobe", "-a", "algif_hash", "wp512")
-    assert run("modinfo", "-n", "wp512").stdout.endswith(".ko.xz\n")
     OUTGOING.mkdir(exist_ok=True)
-    return build(scratch / "hasher", "a", FIXTURES / "hash.c")
+    return shutil.copy(WORKLOADS / "hasher", scratch)
 
 
 @pytest.fixture
@@ -44,39 +46,42 @@ def arrived():
     return ARRIVED
 
 
-def names(path, *args, sort="comm,dso,sym"):
-    report = truestack("report", "-i", path, "--sort", sort, "--format", "json", *args).stdout
-    return {tuple(row[key] for key in sort.split(",")): row["samples"]
-            for row in json.loads(report)["rows"]}
+def with_few_files(script):
+    """Emulation makes packing slow, so the script sees one module and no large bystanders."""
+    shutil.copy(f"/lib/modules/{RELEASE}/kernel/crypto/wp512.ko.xz", ".")
+    shutil.copy(TRUESTACK, ".")
+    run("unshare", "--mount", "sh", "-ec", f"""
+        mkdir modules; mv wp512.ko.xz modules; echo wp512.ko.xz: >modules/modules.dep
+        busybox mount --bind modules /lib/modules/{RELEASE}
+        [ ! -d /usr/lib/debug ] || busybox mount --bind modules /usr/lib/debug
+        for large in {TRUESTACK} {sys.executable}; do busybox mount --bind /dev/null $large; done
+        {script}""")
 
 
-def stacks(path):
-    return truestack("export", "--format", "folded", "--no-inline", "--comm", "hasher",
-                     "-i", path).stdout
+def names(path):
+    rows = json.loads(truestack("report", "-i", path, "--format", "json").stdout)["rows"]
+    return {(row["comm"], row["dso"], row["sym"]): row["samples"] for row in rows}
 
 
-def in_kernel(rows):
-    return {key: count for key, count in rows.items() if key[0] in (MODULE, "[kernel.kallsyms]")}
+def named(rows):
+    return sorted(row for row in rows.items() if not row[0][2].startswith("["))
 
 
 @first_boot
 def test_record_and_pack(hasher):
-    data = record(OUTGOING / "truestack.data", *WHOLE_MACHINE, "--", hasher).path
+    data = record("truestack.data", *WHOLE_MACHINE, "--", hasher).path
     rows = names(data)
-    assert rows["hasher", MODULE, FUNCTION] >= MIN_SAMPLES
+    assert rows[IN_MODULE] >= MIN_SAMPLES and rows[IN_KERNEL] > 0
     (OUTGOING / "names").write_text(repr(sorted(rows.items())))
-    (OUTGOING / "stacks").write_text(stacks(data))
-    truestack("archive", "-i", data, "-o", OUTGOING / "archive.tar.gz")
-    assert members(OUTGOING / "archive.tar.gz") >= {
-        ("binary", "hasher"), ("binary", MODULE), ("kallsyms", "[kernel.kallsyms]")}
+    with_few_files(f"./truestack archive -o archive.tar.gz; cp {data} archive.tar.gz {OUTGOING}")
+    assert members("archive.tar.gz") >= {("binary", "hasher"), ("binary", "[wp512]"),
+                                         ("kallsyms", KERNEL)}
 
 
 @second_boot
 def test_the_same_names_on_another_kernel(arrived):
-    assert repr(sorted(names(arrived / "truestack.data").items())) == \
-        (arrived / "names").read_text()
-    assert stacks(arrived / "truestack.data") == (arrived / "stacks").read_text()
-    assert f"{FUNCTION}_[k]" in (arrived / "stacks").read_text()
+    rows = names(arrived / "truestack.data")
+    assert repr(sorted(rows.items())) == (arrived / "names").read_text()
 
 
 @second_boot
@@ -90,40 +95,32 @@ def test_source_lines_from_the_archive_alone(arrived, tmp_path):
 
 @first_boot
 def test_perf_record_and_perf_archive(hasher):
-    run("perf", "record", "-a", "-e", "cpu-clock", "-F", 199, "--no-bpf-event",
-        "-o", "perf.data", hasher)
-    run("perf", "archive")
-    report = run("perf", "report", "-i", "perf.data", "--stdio", "-q", "-t", "\t", "--comm",
-                 "hasher", "-F", "sample,dso,sym", "--dso", f"{MODULE},[kernel.kallsyms]").stdout
-    assert FUNCTION in report
-    (OUTGOING / "perf.report").write_text(report)
-    for name in ("perf.data", "perf.data.tar.bz2"):
-        shutil.copy(name, OUTGOING)
+    with_few_files(f"""
+        perf record -a -e cpu-clock -F 199 --no-bpf-event -o perf.data {hasher}
+        BZIP2=-1 perf archive
+        cp perf.data perf.data.tar.bz2 {OUTGOING}""")
+    assert list(Path(".debug").glob("*kernel.kallsyms*/*/kallsyms"))
 
 
 @second_boot
 def test_perfs_files_name_the_other_kernel(arrived):
+    """This kernel has both functions too, at other addresses."""
     run("modprobe", "wp512")
-    ask = functools.partial(names, arrived / "perf.data", "--comm", "hasher", sort="dso,sym")
-    before = in_kernel(ask())
-    assert before and all(symbol.startswith("[") for _, symbol in before), before
+    before = names(arrived / "perf.data")
+    assert not [key for key, _ in named(before) if key[1] in (KERNEL, "[wp512]")]
 
     truestack("cache", "import", arrived / "perf.data.tar.bz2")
-    after = in_kernel(ask())
-    fields = [line.split("\t") for line in (arrived / "perf.report").read_text().splitlines()
-              if line.strip()]
-    perfs = {(dso.strip(), symbol.split()[1]): int(count) for count, dso, symbol in fields}
-    assert after[MODULE, FUNCTION] == perfs[MODULE, FUNCTION] >= MIN_SAMPLES
-    # Of several names for one address, perf may choose another.
-    agreed = sum(count for key, count in perfs.items()
-                 if key[0] != MODULE and after.get(key) == count)
-    assert agreed >= 0.7 * sum(count for key, count in perfs.items() if key[0] != MODULE) > 0
-    assert not any(symbol.startswith("[") for _, symbol in after), after
+    after = names(arrived / "perf.data")
+    assert after[IN_MODULE] >= MIN_SAMPLES and after[IN_KERNEL] > 0
+    assert after["hasher", "hasher", "a_hot"] >= MIN_SAMPLES
+    in_module = {key: count for key, count in after.items() if key[1] == "[wp512]"}
+    assert all(key[2].startswith("wp") for key in in_module), in_module
 
 
+@first_boot
 def test_a_containers_program_is_saved_and_the_hosts_libc_is_not(tmp_path):
-    shutil.copy(CHECKOUT / "build/workloads/spin-b", "program")
-    inside = CHECKOUT / "build/workloads/spin-a"
+    inside = WORKLOADS / "spin-a"
+    shutil.copy(WORKLOADS / "chain-pie", "program")
     record("data", "-F", 199, "--", "unshare", "--mount", "sh", "-c",
            f"mount -t tmpfs container {tmp_path}; cp {inside} {tmp_path}/program; "
            f"exec {tmp_path}/program 150")

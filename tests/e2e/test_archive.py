@@ -213,10 +213,8 @@ def test_bombs_are_refused(packed, tmp_path):
         assert "more than the limit" in truestack("cache", "import", name, status=1).stderr
 
 
-def test_our_own_archive_is_never_taken_for_a_bomb(tmp_path):
-    build("a")
-    record_shell(tmp_path, "./a")
+def test_our_own_archive_is_never_taken_for_a_bomb():
+    run("tar", "xf", FIXTURES / "v1.tar.gz", "--transform", "s|.*/||")
     os.truncate("a", 200 << 20)
-    truestack("archive", "-o", "out")
-    os.remove("a")
+    truestack("archive", "-i", "recording.data", "--symfs", ".", "-o", "out")
     assert hot_lines("out")[0] == {"a.c:102"}

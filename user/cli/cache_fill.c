@@ -50,10 +50,9 @@ static int add_running_kernel(struct adder *adder)
 	struct wanted_file kernel = { WANT_BINARY, "[kernel.kallsyms]", kernel_build_id(NULL) };
 	int found = kernel.build_id.size ? gather(&adder->gatherer, &kernel) : 0;
 
-	return found
-		       ?: log_fail(
-				  -EPERM,
-				  "the running kernel hides its build-id or its addresses; use sudo");
+	if (found)
+		return found;
+	return log_fail(-EPERM, "the running kernel hides its build-id or its addresses; use sudo");
 }
 
 static int add_elf(struct adder *adder, const char *path)

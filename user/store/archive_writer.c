@@ -94,8 +94,10 @@ static int put_padding(struct archive_writer *writer, uint64_t size)
 static int put_file(struct archive_writer *writer, const char *folder, const char *name, int fd)
 {
 	uint64_t size = file_size(fd);
+	int err = put_header(writer, folder, name, size);
 
-	return put_header(writer, folder, name, size) ?: read_range(fd, 0, size, put, writer) ?: put_padding(writer, size);
+	err = err ?: read_range(fd, 0, size, put, writer);
+	return err ?: put_padding(writer, size);
 }
 
 static int put_version(struct archive_writer *writer)

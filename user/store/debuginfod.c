@@ -117,7 +117,8 @@ static void keep(const struct request *request)
 	struct stored_file file = { .fd = request->search->fd };
 
 	stored_file__name(&file, request->search->wanted.path);
-	int result = stored_file__identify(&file) ?: stored_file__hash(&file) ?: cache__add(request->cache, &file);
+	int err = stored_file__identify(&file) ?: stored_file__hash(&file);
+	int result = err ?: cache__add(request->cache, &file);
 
 	if (result < 0)
 		log_warning("cannot keep %s in %s: %s", file.name, cache__path(request->cache),

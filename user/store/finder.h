@@ -21,8 +21,7 @@ struct wanted_file {
 	const char *path; /* as it was recorded; `[kernel.kallsyms]`, `[vdso]` and `[module]` too */
 	struct build_id build_id; /* of size 0 if the recording has none */
 	uint64_t size; /* 0 if unknown */
-	/* Optional: a kallsyms that has this symbol at this address, so of this boot, is preferred.
-	 */
+	/* Optional: a kallsyms with this symbol at this address is preferred. */
 	const char *reference;
 	uint64_t reference_address;
 };

@@ -6,8 +6,7 @@
 
 enum fit {
 	FIT_NONE,
-	FIT_PARTLY, /* a binary of another size, a debug file without DWARF, another boot's kallsyms
-		     */
+	FIT_PARTLY, /* of another size, without DWARF, or from another boot */
 	FIT_FULLY
 };
 

@@ -155,7 +155,8 @@ static int extract(struct tar_reader *reader, const char *name, struct tar_membe
 	for (ssize_t got; !err && (got = read_piece(reader, &bytes)); size += got) {
 		if (got > 0 && !size)
 			member->is_recording = is_recording(bytes, got);
-		err = got < 0 ? got : account(reader, member, size, got) ?: write_all(fd, bytes, got);
+		err = got < 0 ? got : account(reader, member, size, got);
+		err = err ?: write_all(fd, bytes, got);
 	}
 	if (err)
 		reader->error = err;
