@@ -1,11 +1,12 @@
 """What `record` does on machines that lack something, and with a choice of CPUs and events."""
 
+import os
 import re
 from pathlib import Path
 
 import pytest
-from guest import mounted
-from harness import SPIN_MS, WORKLOADS, record, record_argv, run
+from guest import mounted, sysctl
+from harness import SPIN_MS, WORKLOADS, record, record_argv, recording, run
 
 
 def test_C_records_the_listed_cpus_only(tmp_path):
@@ -51,3 +52,19 @@ def test_kernel_too_old(tmp_path):
         error = run("setarch", "--uname-2.6", *record_argv(tmp_path / "data", "--", "true"),
                     status=1).stderr
     assert "5.10" in error
+
+
+def program_runs(pid):
+    texts = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
+    return sum(int(count) for text in texts for count in re.findall(r"^run_cnt:\s*(\d+)", text, re.M))
+
+
+def test_only_tracepoints_run_for_other_system_calls(tmp_path, mappings):
+    with sysctl("kernel/bpf_stats_enabled", 1), \
+            recording(tmp_path / "data", "-a", "-F", 1, mappings=mappings) as result:
+        before = program_runs(result.recorder.pid)
+        for _ in range(20000):
+            os.getppid()
+        runs = program_runs(result.recorder.pid) - before
+    print(f"{runs} runs of any program during 20000 calls")
+    assert runs < 200 if mappings == "fentry" else runs >= 20000
