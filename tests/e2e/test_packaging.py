@@ -1,0 +1,92 @@
+"""What `make install` and `make dist` give, in scratch folders."""
+
+import re
+from pathlib import Path
+
+import pytest
+from harness import CHECKOUT, WORKLOADS, run
+
+
+def make(*args):
+    return run("make", "-s", "-C", CHECKOUT, *args).stdout
+
+
+def assert_records_and_reports(program, folder):
+    run(program, "record", "--mappings", "tracepoints", "--", WORKLOADS / "chain-pie", 100,
+        cwd=folder)
+    assert "inner_hot" in run(program, "report", cwd=folder).stdout
+
+
+def files_under(root):
+    return {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    make("dist", f"DIST={folder}", "MAINTAINER=")
+    run("tar", "-C", folder, "--one-top-level=tree", "--strip-components=1", "-xf",
+        *folder.glob("*.tar.gz"))
+    return folder
+
+
+def test_install_follows_prefix_and_destdir_and_uninstall_undoes_it(tmp_path):
+    places = (f"DESTDIR={tmp_path}/a b", "PREFIX=/opt/ts")
+    make("install", *places)
+    root = tmp_path / "a b/opt/ts"
+    assert files_under(root) >= {
+        "bin/truestack", "share/man/man1/truestack.1", "share/zsh/site-functions/_truestack",
+        "share/bash-completion/completions/truestack", "share/doc/truestack/docs/agent.md"}
+    unit = (root / "lib/systemd/system/truestack-agent.service").read_text()
+    assert "ExecStart=/opt/ts/bin/truestack agent" in unit
+    make("uninstall", *places)
+    assert not files_under(tmp_path)
+
+
+def test_systemd_accepts_the_unit_and_finds_it_confined(tmp_path):
+    make("install", f"PREFIX={tmp_path}")
+    unit = tmp_path / "lib/systemd/system/truestack-agent.service"
+    assert "truestack" not in run("systemd-analyze", "verify", "--man=no", unit).stderr
+    run("systemd-analyze", "security", "--offline=true", "--threshold=40", unit)
+
+
+def test_the_package_installs_works_and_leaves(dist, tmp_path):
+    root = tmp_path / "root"
+    for folder in ("etc", "var/lib/dpkg"):
+        (root / folder).mkdir(parents=True)
+    dpkg = ("dpkg", f"--root={root}", f"--log={tmp_path}/log", "--force-script-chrootless")
+    assert "warning" not in run(*dpkg, "--install", *dist.glob("*.deb")).stderr
+    assert (root / "etc/passwd").read_text().startswith("truestack:")
+    assert not run(*dpkg, "--verify", "truestack").stdout
+    assert_records_and_reports(root / "usr/bin/truestack", tmp_path)
+    run(*dpkg, "--purge", "truestack")
+    assert not [name for name in files_under(root) if "truestack" in name]
+
+
+def test_every_linked_library_has_its_notice(dist):
+    docs = dist / "tree/share/doc/truestack"
+    flags = re.findall(r" -l(\w+)", (dist / "tree/lib/truestack/relink/relink").read_text())
+    for name in ("c", *flags):
+        archive = run("realpath", run("cc", f"-print-file-name=lib{name}.a").stdout.strip()).stdout
+        package = run("dpkg-query", "-S", archive.strip()).stdout.split(":")[0]
+        source, version = run("dpkg-query", "-W", "-f", "${source:Package} ${source:Version}",
+                              package).stdout.split()
+        assert re.search(rf" {source} +{re.escape(version)} ", (docs / "NOTICES").read_text())
+        notice = (docs / f"licenses/{source}.copyright").read_text()
+        for text in re.findall(r"/usr/share/common-licenses/([\w.-]*\w)", notice):
+            assert (docs / "licenses" / text).stat().st_size > 1000
+
+
+def test_a_library_of_unknown_terms_stops_the_release(tmp_path):
+    archive = run("cc", "-print-file-name=libcrypto.a").stdout.strip()
+    (tmp_path / "map").write_text(f"{archive}(member.o)\n")
+    done = run(CHECKOUT / "packaging/linked-libraries", tmp_path / "map", status=1)
+    assert "check its licence" in done.stderr
+
+
+def test_the_tarball_can_be_linked_with_a_changed_library(dist, tmp_path):
+    original = Path(run("cc", "-print-file-name=libiberty.a").stdout.strip()).read_bytes()
+    (tmp_path / "libiberty.a").write_bytes(original.replace(b"(anonymous ", b"(NAMELESS  "))
+    run(dist / "tree/lib/truestack/relink/relink", "-o", tmp_path / "relinked", "-L", tmp_path)
+    assert b"NAMELESS" in (tmp_path / "relinked").read_bytes()
+    assert_records_and_reports(tmp_path / "relinked", tmp_path)
