@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import TIME_LIMIT_S, TRUESTACK, run
+from harness import IN_VM, TIME_LIMIT_S, TRUESTACK, run
 
 
 class Screen:
@@ -31,10 +31,10 @@ class Screen:
     def wait(self, condition):
         """The screen's text, once it holds this string or satisfies this function."""
         holds = condition if callable(condition) else lambda text: condition in text
-        deadline = time.monotonic() + TIME_LIMIT_S / 4
+        deadline = time.monotonic() + TIME_LIMIT_S
         while not holds(text := self.text()):
             assert time.monotonic() < deadline, f"waited for {condition!r}:\n{text}"
-            time.sleep(0.03)
+            time.sleep(0.5 if IN_VM else 0.03)
         return text
 
     def press(self, *keys, until):

@@ -231,6 +231,21 @@ def test_losses_show_even_while_paused(terminal):
         terminal.wait(lambda text: re.search(r"Lost: [1-9]\w* samples", text) and "PAUSED" in text)
 
 
+def test_another_users_flood_of_output_is_drained_and_its_end_kept(terminal):
+    terminal.start_top(*LIVE, "--user", "nobody", "--", "sh", "-c", "seq 300000 >/dev/stdout",
+                       until="ENDED")
+    terminal.keys("q")
+    assert "299999\n300000\n" in terminal.assert_restored(0)
+
+
+def test_the_time_limit_ends_the_command_and_keeps_the_screen(terminal):
+    terminal.start_top(*LIVE, "--duration", 1, "--", "sh", "-c",
+                       "trap 'echo told; exit 3' TERM; while :; do :; done", until="ENDED")
+    terminal.press("o", until="\ntold\n")
+    terminal.keys("x", "q")
+    terminal.assert_restored(0)
+
+
 def test_a_failure_is_readable_afterwards(terminal):
     terminal.start_top(*LIVE, "--", "no-such-command", until="status1=127")
     assert "command not found" in terminal.assert_restored(127)

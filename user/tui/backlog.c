@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -75,6 +76,8 @@ static int connect_all(struct backlog *backlog)
 
 	backlog->pipe_fd = ends[0];
 	fcntl(backlog->pipe_fd, F_SETFL, O_NONBLOCK);
+	/* So that a command run as another user can open /dev/stdout. */
+	fchmod(write_end, 0622);
 	return redirect(backlog, STDIN_FILENO, nothing) ?: redirect(backlog, STDOUT_FILENO, write_end)
 		       ?: redirect(backlog, STDERR_FILENO, write_end);
 }

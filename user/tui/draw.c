@@ -153,9 +153,9 @@ static void draw_scope(struct pen *pen, struct browser *browser)
 			pen__format(pen, "%s%s", separator, place->labels[order[i]]);
 			separator = " > ";
 		}
-		if (order[i] == VIEW_THREADS && listing->whole < listing->weight)
+		if (order[i] == VIEW_THREADS && listing->whole < listing->all.period)
 			pen__format(pen, " (%.1f%% of all)",
-				    100 * (double)listing->whole / (double)listing->weight);
+				    100 * (double)listing->whole / (double)listing->all.period);
 	}
 }
 

@@ -72,18 +72,19 @@ static void draw_share(struct pen *pen, uint64_t part, uint64_t whole)
 static void draw_numbers(struct pen *pen, struct browser *browser, const struct item *item)
 {
 	enum view view = browser__place(browser)->view;
-	uint64_t amount = browser->by_total || view == VIEW_CALLS ? item->total : item->self;
+	struct amount amount = browser->by_total || view == VIEW_CALLS ? item->total : item->self;
 
-	draw_share(pen, item->self, browser->listing.whole);
+	draw_share(pen, item->self.period, browser->listing.whole);
 	if (view >= VIEW_OBJECTS)
-		draw_share(pen, item->total, browser->listing.whole);
+		draw_share(pen, item->total.period, browser->listing.whole);
 	else if (has_cpu_column(browser))
 		pen__format(pen, "%*.1f%% ", SHARE_WIDTH - 1,
-			    100 * (double)item->period / (double)shown_span(browser).duration_ns);
+			    100 * (double)item->self.period /
+				    (double)shown_span(browser).duration_ns);
 	if (shows_waiting(browser))
-		pen__format(pen, "%*s  ", AMOUNT_WIDTH, duration_text(amount).text);
+		pen__format(pen, "%*s  ", AMOUNT_WIDTH, duration_text(amount.period).text);
 	else
-		pen__format(pen, "%*" PRIu64 "  ", AMOUNT_WIDTH, amount);
+		pen__format(pen, "%*" PRIu64 "  ", AMOUNT_WIDTH, amount.samples);
 }
 
 static const char *shifted(const struct browser *browser, const char *text)

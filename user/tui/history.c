@@ -86,11 +86,12 @@ static void add_sample(struct history *history, const struct event *event)
 
 	spot.call = stackfeed__add(&history->feed, 0, sample);
 	spot.line = name_line(history, sample);
-	uint32_t id = ledger__add(&history->ledger, &spot, sample->period);
+	uint64_t period = sample->period ?: 1;
+	uint32_t id = ledger__add(&history->ledger, &spot, period);
 
 	if (history->options.window_ns)
 		vec_push(&history->ledger.recent,
-			 (struct recent_sample){ event->time_ns, sample->period, id });
+			 (struct recent_sample){ event->time_ns, period, id });
 }
 
 static int on_event(struct sink *sink, const struct event *event)

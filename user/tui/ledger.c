@@ -43,8 +43,7 @@ uint32_t ledger__add(struct ledger *ledger, const struct spot *spot, uint64_t pe
 	uint32_t id = intern__add(&ledger->spots, spot);
 
 	vec_extend(&ledger->amounts, (size_t)id + 1);
-	ledger->amounts.items[id].samples++;
-	ledger->amounts.items[id].period += period;
+	amount__add(&ledger->amounts.items[id], (struct amount){ 1, period });
 	return id;
 }
 

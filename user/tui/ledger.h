@@ -22,6 +22,12 @@ struct amount {
 	uint64_t samples, period;
 };
 
+static inline void amount__add(struct amount *amount, struct amount more)
+{
+	amount->samples += more.samples;
+	amount->period += more.period;
+}
+
 struct recent_sample {
 	uint64_t time_ns, period;
 	uint32_t spot;

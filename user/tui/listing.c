@@ -11,7 +11,7 @@ struct builder {
 	const struct stacktree *tree;
 	uint64_t *text_keys; /* by text; 0 until it is needed */
 	struct amount *amounts; /* by spot; zero outside the query */
-	uint64_t *self, *subtree; /* by call */
+	struct amount *self, *subtree; /* by call */
 	struct u64map rows; /* of the section being built, by key, from 1 */
 };
 
@@ -21,13 +21,6 @@ const char *view__name(enum view view)
 						      "Functions" };
 
 	return names[view];
-}
-
-static uint64_t weigh(const struct builder *builder, struct amount amount)
-{
-	return source_info__is_off_cpu(builder->snapshot->info, builder->query->counter)
-		       ? amount.period
-		       : amount.samples;
 }
 
 static uint64_t text_key(struct builder *builder, uint32_t id)
@@ -71,10 +64,9 @@ static void gather_amounts(struct builder *builder)
 	for (size_t i = 0; !builder->query->recent_only && i < ledger->amounts.count; i++)
 		builder->amounts[i] = ledger->amounts.items[i];
 	for (size_t i = 0; builder->query->recent_only && i < ledger->recent.count; i++) {
-		struct amount *amount = &builder->amounts[ledger->recent.items[i].spot];
+		const struct recent_sample *sample = &ledger->recent.items[i];
 
-		amount->samples++;
-		amount->period += ledger->recent.items[i].period;
+		amount__add(&builder->amounts[sample->spot], (struct amount){ 1, sample->period });
 	}
 }
 
@@ -123,20 +115,19 @@ static void choose_samples(struct builder *builder)
 		builder->amounts[i] = (struct amount){ 0 };
 		if (!amount.samples || spot->counter != builder->query->counter)
 			continue;
-		listing->all.samples += amount.samples;
-		listing->all.period += amount.period;
+		amount__add(&listing->all, amount);
 		if (!runs_in_scope(builder, spot->runner))
 			continue;
-		listing->whole += weigh(builder, amount);
+		listing->whole += amount.period;
 		if (lacks[spot->call])
 			continue;
 		builder->amounts[i] = amount;
-		builder->self[spot->call] += weigh(builder, amount);
+		amount__add(&builder->self[spot->call], amount);
 	}
-	listing->weight = weigh(builder, listing->all);
 	for (size_t id = builder->tree->calls.count - 1; id; id--) {
-		builder->subtree[id] += builder->self[id];
-		builder->subtree[stacktree__call(builder->tree, id).caller] += builder->subtree[id];
+		amount__add(&builder->subtree[id], builder->self[id]);
+		amount__add(&builder->subtree[stacktree__call(builder->tree, id).caller],
+			    builder->subtree[id]);
 	}
 }
 
@@ -154,11 +145,10 @@ static struct item *item_for(struct builder *builder, enum section section, uint
 	return &listing->items[row - 1];
 }
 
-static void add_amount(const struct builder *builder, struct item *item, struct amount amount)
+static void add_own_amount(struct item *item, struct amount amount)
 {
-	item->self += weigh(builder, amount);
-	item->total = item->self;
-	item->period += amount.period;
+	amount__add(&item->self, amount);
+	amount__add(&item->total, amount);
 }
 
 /* A process that was renamed is listed once, under the newest of its names. */
@@ -167,10 +157,8 @@ static void list_runners(struct builder *builder, enum view view)
 	const struct ledger *ledger = builder->ledger;
 	AUTO(free) struct amount *sums = xcalloc(ledger->runners.count + 1, sizeof(*sums));
 
-	for (size_t i = 0; i < ledger->spots.count; i++) {
-		sums[ledger__spot(ledger, i)->runner].samples += builder->amounts[i].samples;
-		sums[ledger__spot(ledger, i)->runner].period += builder->amounts[i].period;
-	}
+	for (size_t i = 0; i < ledger->spots.count; i++)
+		amount__add(&sums[ledger__spot(ledger, i)->runner], builder->amounts[i]);
 	for (size_t i = 0; i < ledger->runners.count; i++) {
 		const struct runner *runner = ledger__runner(ledger, i);
 		struct runner_state state = builder->snapshot->states[i];
@@ -182,7 +170,7 @@ static void list_runners(struct builder *builder, enum view view)
 		struct item *item =
 			item_for(builder, SECTION_MAIN, runner_key(builder, view, runner));
 
-		add_amount(builder, item, sums[i]);
+		add_own_amount(item, sums[i]);
 		item->name = stacktree__text(builder->tree, names[view]);
 		item->detail = stacktree__text(builder->tree, details[view]);
 		if (view == VIEW_CGROUPS)
@@ -226,7 +214,8 @@ static void list_code(struct builder *builder, enum section section, enum view v
 
 	u64map__clear(&builder->rows);
 	for (size_t id = 1; id < tree->calls.count; id++) {
-		uint32_t listed = builder->subtree[id] ? listed_routine(builder, section, id) : 0;
+		uint32_t listed =
+			builder->subtree[id].samples ? listed_routine(builder, section, id) : 0;
 
 		if (!listed)
 			continue;
@@ -237,13 +226,13 @@ static void list_code(struct builder *builder, enum section section, enum view v
 			stacktree__text(tree, view == VIEW_OBJECTS ? routine.object : routine.name);
 		item->detail = stacktree__text(tree, view == VIEW_OBJECTS ? 0 : routine.object);
 		item->kind = routine.kind;
-		item->self += builder->self[id];
+		amount__add(&item->self, builder->self[id]);
 		rows[id] = item - listing->items + 1;
 	}
 	stacktree__keep_outermost(tree, rows, listing->count);
 	for (size_t id = 1; id < tree->calls.count; id++)
 		if (rows[id])
-			listing->items[rows[id] - 1].total += builder->subtree[id];
+			amount__add(&listing->items[rows[id] - 1].total, builder->subtree[id]);
 }
 
 static void list_lines(struct builder *builder)
@@ -258,7 +247,7 @@ static void list_lines(struct builder *builder)
 		struct item *item = item_for(builder, SECTION_LINES, text_key(builder, spot->line));
 
 		item->name = stacktree__text(builder->tree, spot->line);
-		add_amount(builder, item, builder->amounts[i]);
+		add_own_amount(item, builder->amounts[i]);
 	}
 }
 
@@ -276,7 +265,8 @@ static bool matches(const struct item *item, const struct query *query)
 static int compare_items(const void *left, const void *right, void *context)
 {
 	const struct item *a = left, *b = right;
-	int self = compare_u64(b->self, a->self), total = compare_u64(b->total, a->total);
+	int self = compare_u64(b->self.period, a->self.period);
+	int total = compare_u64(b->total.period, a->total.period);
 	int weight = *(const bool *)context ? total ?: self : self ?: total;
 
 	return compare_u64(a->section, b->section) ?: weight ?: strcmp(a->name, b->name)
@@ -303,8 +293,8 @@ void listing__build(struct listing *listing, const struct snapshot *snapshot,
 	const struct stacktree *tree = &ledger->tree;
 	AUTO(free) uint64_t *text_keys = xcalloc(tree->texts.texts.count, sizeof(*text_keys));
 	AUTO(free) struct amount *amounts = xcalloc(ledger->spots.count + 1, sizeof(*amounts));
-	AUTO(free) uint64_t *self = xcalloc(tree->calls.count, sizeof(*self));
-	AUTO(free) uint64_t *subtree = xcalloc(tree->calls.count, sizeof(*subtree));
+	AUTO(free) struct amount *self = xcalloc(tree->calls.count, sizeof(*self));
+	AUTO(free) struct amount *subtree = xcalloc(tree->calls.count, sizeof(*subtree));
 	struct builder builder = { listing,   snapshot, query, ledger, tree,
 				   text_keys, amounts,	self,  subtree };
 

@@ -38,7 +38,7 @@ enum section {
 	SECTION_LINES,
 };
 
-/* Weights are samples, or nanoseconds of off-CPU time. Texts are the snapshot's, and not safe. */
+/* Rows weigh as much as their periods. Texts are the snapshot's, and not safe. */
 struct item {
 	enum section section;
 	uint64_t key; /* the same in every snapshot */
@@ -47,16 +47,14 @@ struct item {
 	int32_t pid, tid;
 	enum task_state state;
 	enum routine_kind kind;
-	uint64_t self, total;
-	uint64_t period; /* of `self` */
+	struct amount self, total;
 };
 
 struct listing {
 	struct item *items; /* by section, then the heaviest first */
 	size_t count, capacity;
 	struct amount all; /* the counter's, in the time span */
-	uint64_t weight; /* of `all` */
-	uint64_t whole; /* the weight of the process, thread and cgroup in the scope: 100% */
+	uint64_t whole; /* the periods of the process, thread and cgroup in the scope: 100% */
 };
 
 /* Replaces the contents. Free them with vec_free. */

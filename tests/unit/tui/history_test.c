@@ -67,7 +67,7 @@ static void assert_rows(const struct listing *listing, const char *expected)
 
 	vec_for_each(item, listing)
 		snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%s %lu/%lu%s",
-			 *text ? ", " : "", item->name, item->self, item->total,
+			 *text ? ", " : "", item->name, item->self.period, item->total.period,
 			 states[item->state]);
 	assert_string_equal(text, expected);
 }
@@ -117,15 +117,15 @@ static void figures_match_a_direct_count_through_catalog_resets(void **state)
 			press(bench, "j");
 		press(bench, "\n");
 		assert_int_equal(listing->count, 1 + 2 * NAMES);
-		assert_int_equal(listing->items[0].self, truth.self[focus]);
-		assert_int_equal(listing->items[0].total, truth.total[focus]);
+		assert_int_equal(listing->items[0].self.period, truth.self[focus]);
+		assert_int_equal(listing->items[0].total.period, truth.total[focus]);
 		for (size_t i = 1; i < listing->count; i++) {
 			const struct item *item = &listing->items[i];
 			int other = item->name[0] - 'A';
 
-			assert_int_equal(item->total, item->section == SECTION_CALLERS
-							      ? truth.edges[other][focus]
-							      : truth.edges[focus][other]);
+			assert_int_equal(item->total.period, item->section == SECTION_CALLERS
+								     ? truth.edges[other][focus]
+								     : truth.edges[focus][other]);
 		}
 		press(bench, "h");
 	}
@@ -182,6 +182,19 @@ static void the_window_and_the_events_are_kept_apart(void **state)
 	assert_rows(press(bench, "h5/EAR\n"), "early 1/1");
 }
 
+static void a_sample_weighs_as_much_as_its_period(void **state)
+{
+	AUTO(bench__free) struct bench *bench = bench__new(64 * MIB);
+	struct event heavy = tape__sample(&bench->tape, 10, "app", "app:heavy");
+
+	sample(bench, 10, "app", "app:light");
+	sample(bench, 10, "app", "app:light");
+	heavy.sample.period = 8;
+	put(bench, heavy);
+	assert_rows(press(bench, "5"), "heavy 8/8, light 2/2");
+	assert_int_equal(bench->browser.listing.items[0].self.samples, 1);
+}
+
 static void the_cursor_follows_its_row(void **state)
 {
 	AUTO(bench__free) struct bench *bench = bench__new(64 * MIB);
@@ -215,7 +228,8 @@ static void memory_is_bounded_and_the_span_shown_is_true(void **state)
 	assert_true(snapshot->has_forgotten);
 	assert_int_equal(snapshot->counts.samples, 14400);
 	assert_string_equal(listing->items[0].name, "main");
-	assert_int_equal(listing->items[0].total, snapshot->all.duration_ns / (NS_PER_SEC / 2));
+	assert_int_equal(listing->items[0].total.period,
+			 snapshot->all.duration_ns / (NS_PER_SEC / 2));
 	assert_rows(press(bench, "w/14399\n"), "g14399 1/1, f14399 0/1");
 	assert_int_equal(listing->all.samples, 20);
 }
@@ -285,6 +299,7 @@ int main(void)
 		cmocka_unit_test(figures_match_a_direct_count_through_catalog_resets),
 		cmocka_unit_test(each_program_keeps_its_own_row),
 		cmocka_unit_test(the_window_and_the_events_are_kept_apart),
+		cmocka_unit_test(a_sample_weighs_as_much_as_its_period),
 		cmocka_unit_test(the_cursor_follows_its_row),
 		cmocka_unit_test(memory_is_bounded_and_the_span_shown_is_true),
 		cmocka_unit_test(a_burst_past_the_limit_shortens_the_window),
