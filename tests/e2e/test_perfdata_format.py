@@ -363,6 +363,7 @@ def test_another_kernel_gives_no_names(read, vmlinux, module, tmp_path):
     (tmp_path / "other").write_bytes(vmlinux.path.read_bytes().replace(KERNEL_ID, b"o" * 20))
     result = read(file, "--vmlinux", tmp_path / "other")
     assert result.stats()["named_frames"] == 0 and KERNEL_ID.hex() in result.log
+    assert read(file, "--kallsyms", "/proc/kallsyms").stats()["named_frames"] == 0
     file.build_ids.clear()
     assert read(file).stats()["named_frames"] == 0
 

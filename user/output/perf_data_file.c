@@ -11,8 +11,8 @@
 #define MAX_STRING 4095
 
 static const enum perf_feature features[] = {
-	FEATURE_BUILD_ID, FEATURE_HOSTNAME, FEATURE_OSRELEASE,	FEATURE_VERSION,
-	FEATURE_ARCH,	  FEATURE_NRCPUS,   FEATURE_EVENT_DESC, FEATURE_CLOCK_DATA,
+	FEATURE_BUILD_ID, FEATURE_HOSTNAME, FEATURE_OSRELEASE,	FEATURE_VERSION,    FEATURE_ARCH,
+	FEATURE_NRCPUS,	  FEATURE_CMDLINE,  FEATURE_EVENT_DESC, FEATURE_CLOCK_DATA,
 };
 
 void perf_bytes__put(struct perf_bytes *bytes, const void *data, size_t size)
@@ -138,6 +138,9 @@ static void put_feature(struct perf_bytes *bytes, const struct perf_file *file,
 	} else if (feature == FEATURE_NRCPUS && info->cpu_count) {
 		perf_bytes__u32(bytes, info->cpu_count);
 		perf_bytes__u32(bytes, info->cpu_count);
+	} else if (feature == FEATURE_CMDLINE && info->target[0]) {
+		perf_bytes__u32(bytes, 1);
+		put_text(bytes, info->target);
 	} else if (feature == FEATURE_EVENT_DESC) {
 		put_event_names(bytes, info);
 	} else if (feature == FEATURE_CLOCK_DATA && info->start_realtime_ns) {

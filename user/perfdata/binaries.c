@@ -7,6 +7,8 @@
 #include "base/log.h"
 #include "object/elf_file.h"
 
+#define MAX_IMAGE_MEMORY (4096 * MIB)
+
 /* Without padding. */
 struct file_key {
 	struct file_clues clues;
@@ -21,6 +23,7 @@ struct file {
 	struct binaries *owner;
 	struct file_key key;
 	struct image *image;
+	bool is_borrowed; /* the image is that of another file of the same build */
 	enum miss why; /* set once a search has failed */
 };
 
@@ -30,6 +33,9 @@ struct binaries {
 	struct strings paths;
 	struct intern keys;
 	VEC(struct file *) files; /* by key */
+	struct intern builds;
+	VEC(struct image *) images; /* by build */
+	size_t memory;
 	struct strings missing; /* paths */
 };
 
@@ -80,6 +86,22 @@ static int load_own_vdso(struct file *file, const struct build_id *wanted)
 	return 0;
 }
 
+static int read_image(struct file *file, const struct wanted_file *wanted)
+{
+	if (wanted->path[0] == '[' && !load_own_vdso(file, &wanted->build_id))
+		return 0;
+	if (wanted->path[0] != '/' && !wanted->build_id.size)
+		return -ENOENT;
+	AUTO(close) int fd = finder__open(file->owner->finder, wanted);
+
+	if (fd < 0)
+		return fd;
+	if (!wanted->build_id.size && !is_plausible(file, wanted->path, fd))
+		return -ESTALE;
+	return image__from_fd(fd, &file->image);
+}
+
+/* Every container has its own copy of a library, and one image serves them all. */
 static int search(struct file *file, const char *path)
 {
 	struct binaries *owner = file->owner;
@@ -90,17 +112,20 @@ static int search(struct file *file, const char *path)
 	if (!wanted.build_id.size)
 		wanted.build_id = build_ids__of_file(&owner->header->build_ids, wanted.path);
 	file->binary.digest = wanted.build_id;
-	if (path[0] == '[' && !load_own_vdso(file, &wanted.build_id))
-		return 0;
-	if (path[0] != '/' && !wanted.build_id.size)
-		return -ENOENT;
-	AUTO(close) int fd = finder__open(owner->finder, &wanted);
+	uint32_t build = intern__add(&owner->builds, &wanted.build_id);
 
-	if (fd < 0)
-		return fd;
-	if (!wanted.build_id.size && !is_plausible(file, path, fd))
-		return -ESTALE;
-	return image__from_fd(fd, &file->image);
+	vec_extend(&owner->images, (size_t)build + 1);
+	file->image = owner->images.items[build];
+	file->is_borrowed = file->image;
+	if (file->is_borrowed)
+		return 0;
+	int err = owner->memory < MAX_IMAGE_MEMORY ? read_image(file, &wanted) : -ENOMEM;
+
+	if (!err)
+		owner->memory += image__memory(file->image);
+	if (wanted.build_id.size)
+		owner->images.items[build] = file->image;
+	return err;
 }
 
 static struct image *load(struct binary *binary, enum miss *why)
@@ -158,7 +183,8 @@ struct binaries *binaries__new(struct perf_header *header, struct finder *finder
 {
 	struct binaries *binaries = xmalloc(sizeof(*binaries));
 
-	*binaries = (struct binaries){ header, finder, .keys = INTERN_OF(struct file_key) };
+	*binaries = (struct binaries){ header, finder, .keys = INTERN_OF(struct file_key),
+				       .builds = INTERN_OF(struct build_id) };
 	return binaries;
 }
 
@@ -167,10 +193,13 @@ void binaries__free(struct binaries *binaries)
 	if (!binaries)
 		return;
 	vec_for_each(file, &binaries->files) {
-		image__free((*file)->image);
+		if (!(*file)->is_borrowed)
+			image__free((*file)->image);
 		free(*file);
 	}
 	vec_free(&binaries->files);
+	vec_free(&binaries->images);
+	intern__clear(&binaries->builds);
 	intern__clear(&binaries->keys);
 	strings__clear(&binaries->paths);
 	strings__clear(&binaries->missing);

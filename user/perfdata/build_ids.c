@@ -109,7 +109,10 @@ struct build_id build_ids__of_file(struct build_ids *ids, const char *path)
 struct build_id build_ids__of_kernel(struct build_ids *ids, const char *module, bool guest,
 				     int32_t guest_pid)
 {
-	return kernel_entry(ids, module, guest, guest_pid)->id;
+	struct listed_id own = *kernel_entry(ids, module, guest, guest_pid);
+
+	/* The old layout cannot say which guest an entry is for. */
+	return own.listed ? own.id : kernel_entry(ids, module, guest, 0)->id;
 }
 
 void build_ids__release(struct build_ids *ids)

@@ -7,6 +7,8 @@
 #include "store/build_id.h"
 #include "store/identity.h"
 
+#define MAX_MODULE_SEARCHES 2048
+
 static bool read_path(struct listing *listing, const char *path)
 {
 	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
@@ -45,8 +47,13 @@ static bool from_named_kallsyms(struct kernel_names *names, struct kernel_part *
 				const char *path)
 {
 	AUTO(listing__release) struct listing listing = { 0 };
+	struct build_id ours = kernel_build_id(NULL);
 
-	if (!read_path(&listing, path))
+	if (!strcmp(path, "/proc/kallsyms") && kernel->build_id.size && ours.size &&
+	    !build_id__matches(&kernel->build_id, &ours))
+		log_warning("%s is not of the recorded kernel, whose build-id is %s", path,
+			    build_id__format(&kernel->build_id).text);
+	else if (!read_path(&listing, path))
 		log_warning("cannot read %s: %s", path, strerror(errno ?: EFBIG));
 	else if (!adopt_kallsyms(names, kernel, &listing))
 		log_warning("%s does not list the kernel's addresses; copy /proc/kallsyms as root",
@@ -200,7 +207,7 @@ void kernel_names__find_module(struct kernel_names *names, const struct kernel_p
 
 	module->searched = true;
 	module->why = MISS_FILE_GONE;
-	if (from_module_file(names, module))
+	if (++names->module_searches > MAX_MODULE_SEARCHES || from_module_file(names, module))
 		return;
 	if (comparable && build_id__matches(&module->build_id, &loaded) &&
 	    read_path(&running, "/proc/kallsyms") && from_kallsyms(&running, module, true))

@@ -28,6 +28,7 @@ struct kernel_names {
 	uint64_t reference_address;
 
 	struct listing kallsyms; /* if the kernel's names came from one */
+	size_t module_searches;
 	bool is_running; /* the same build is running here */
 };
 
