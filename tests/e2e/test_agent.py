@@ -6,6 +6,7 @@ import os
 import resource
 import shutil
 import signal
+import time
 from collections import Counter
 
 import pytest
@@ -28,6 +29,12 @@ def finished(tmp_path_factory):
     return result
 
 
+@pytest.fixture(scope="module")
+def later(finished):
+    """The second recording that has samples."""
+    return [each for each in map(Recording, finished.files()) if each.stats()["samples"]][1]
+
+
 def test_every_sample_is_in_exactly_one_file(finished):
     stats = [Recording(path).stats() for path in finished.files()]
     assert len(stats) >= 4 and all(each["finished"] for each in stats)
@@ -38,8 +45,7 @@ def test_every_sample_is_in_exactly_one_file(finished):
     assert {path.suffix for path in finished.folder.iterdir()} == {".data", ".prom"}
 
 
-def test_a_later_file_stands_alone(finished):
-    later = next(each for each in map(Recording, finished.files()[2:]) if each.stats()["samples"])
+def test_a_later_file_stands_alone(later):
     kinds = [event["type"] for event in later.events(synthesized=True)]
     assert kinds[:3] == ["FORK", "COMM", "MMAP"]
     assert later.events(type="MMAP", path=str(WORKLOADS / "chain-pie"))
@@ -60,11 +66,11 @@ def test_a_folder_reads_as_the_sum_of_its_files(finished):
     assert [task["samples"] for task in tasks] == [finished.samples()]
 
 
-def test_since_and_until_split_a_folder(finished):
+def test_since_and_until_split_a_folder(finished, later):
     def samples(path, *args):
         return json.loads(Recording(path).read("report", "--format", "json", *args))["samples"]
 
-    middle = f"@{start_of(finished.files()[2]) + 0.1:.3f}"
+    middle = f"@{start_of(later.path) + 0.1:.3f}"
     before, after = (samples(finished.folder, flag, middle) for flag in ("--until", "--since"))
     assert before and after and before + after == finished.samples()
     assert samples(f"{finished.folder}@..{middle}") == before
@@ -130,8 +136,8 @@ def test_a_failing_disk_is_survived_and_counted(agent):
             agent.running("--interval", 0.2, "-F", 499, "-p", work.pid, status=1) as process:
         agent.wait_for_files(1)
         limit(200)
-        agent.wait_for_files(len(agent.files()) + 1)
-        wait_for(lambda: not agent.files(".part"), "a failure")
+        wait_for(lambda: not any(time.sleep(0.05) or agent.files(".part") for _ in range(8)),
+                 "two intervals without a file")
         limit(resource.RLIM_INFINITY)
         agent.wait_for_files(len(agent.files()) + 2)
     metrics = agent.metrics()
