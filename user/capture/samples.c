@@ -2,10 +2,12 @@
 
 #include "symbolize/user.h"
 
-_Static_assert(WIRE_REG_COUNT == UNWIND_REG_COUNT && WIRE_PAGE_SIZE == UNWIND_PAGE_SIZE &&
-		       WIRE_KERNEL_FRAMES == KERNEL_MAX_FRAMES && WIRE_COMM_SIZE == COMM_SIZE &&
-		       WIRE_PID_OUTSIDE == PID_OUTSIDE,
-	       "the kernel side and the layers below agree");
+#define AGREE(wire, other) _Static_assert((wire) == (other), "the kernel side agrees on " #other)
+AGREE(WIRE_REG_COUNT, UNWIND_REG_COUNT);
+AGREE(WIRE_PAGE_SIZE, UNWIND_PAGE_SIZE);
+AGREE(WIRE_KERNEL_FRAMES, KERNEL_MAX_FRAMES);
+AGREE(WIRE_COMM_SIZE, COMM_SIZE);
+AGREE(WIRE_PID_OUTSIDE, PID_OUTSIDE);
 
 struct samples {
 	struct tracker *tracker;

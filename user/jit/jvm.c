@@ -195,8 +195,8 @@ static struct jit_frame frame_of(const struct header *header, uint64_t start, co
 	uint64_t words = header_field(header, JVM_BLOB_FRAME_WORDS);
 	uint64_t complete = header_field(header, JVM_BLOB_FRAME_COMPLETE);
 	uint64_t code = header_field(header, JVM_BLOB_CODE);
-	bool is_ever_complete =
-		!(complete >> (8 * layout->fields[JVM_BLOB_FRAME_COMPLETE].width - 1));
+	/* It is -1, in either width, in code that never has a settled frame. */
+	bool is_ever_complete = complete < INT16_MAX;
 
 	if (!strcmp(kind, "Interpreter"))
 		return (struct jit_frame){ JIT_FRAME_INTERPRETED };

@@ -63,6 +63,8 @@ static void half_a_line_is_never_a_name(void **state)
 		append(&log, line + i, 1);
 	}
 	assert_string_equal(name_now(&log, 0x10ff), "second");
+	append(&log, "1000 100 thi", 12);
+	assert_string_equal(name_now(&log, 0x10ff), "");
 	code_log__close(&log);
 }
 
