@@ -118,6 +118,10 @@ def running(program, **layout):
     return file
 
 
+def zstd(plain):
+    return subprocess.run(["zstd"], input=plain, capture_output=True, check=True).stdout
+
+
 def cache(home, build_id, name, contents):
     """Adds to perf's cache. Before perf 4.8 an entry was the file itself, without a name."""
     link = home / ".debug/.build-id" / build_id.hex()[:2] / build_id.hex()[2:]
@@ -332,10 +336,8 @@ NAMED = {"[kernel.kallsyms] kernel_caller": 1, "[scsi_mod] scsi_root": 1, "[scsi
 
 
 @pytest.mark.parametrize("name", ["elf", ""], ids=["named", "unnamed"])
-@pytest.mark.parametrize("pack", [
-    bytes, gzip.compress, lzma.compress,
-    lambda plain: subprocess.run(["zstd"], input=plain, capture_output=True, check=True).stdout,
-], ids=["ko", "gz", "xz", "zst"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lzma.compress, zstd],
+                         ids=["ko", "gz", "xz", "zst"])
 def test_a_module_known_only_from_the_cache(read, home, vmlinux, module, pack, name):
     cache(home, KERNEL_ID, "kallsyms",
           kallsyms(vmlinux, module, KERNEL_AT + 0x200000, MODULE_AT + 0x1000).encode())
@@ -469,6 +471,22 @@ def test_reading_resumes_after_damage_without_the_old_mappings(read, ten_samples
     assert result.rows() == {"app one_leaf": 3, "app [unknown]": 6}
     assert f"at byte {offset_of(ten_samples, 5)}," in result.log
     assert result.stats()["unnamed_frames"] == {"damaged": 6}
+
+
+@pytest.mark.parametrize("kind", [81, 83])
+def test_compressed_records_are_one_stream_that_is_cut_anywhere(read, ten_samples, kind):
+    def with_packed(plain):
+        packed = zstd(plain)
+        pieces = [packed[at:at + 40] for at in range(0, len(packed), 40)]
+        ten_samples.records = [pb.record(kind, piece if kind == 81 else
+                                         pb.words(len(piece)) + piece.ljust(48, b"\0"))
+                               for piece in pieces]
+        return read(ten_samples)
+
+    plain = b"".join(ten_samples.records)
+    assert with_packed(plain).rows() == {"app one_leaf": 10}
+    bomb = with_packed(plain + pb.record(5) * 3_000_000)
+    assert bomb.rows() == {"app one_leaf": 10} and "compressed data is damaged" in bomb.log
 
 
 @pytest.mark.parametrize("contents, message", [

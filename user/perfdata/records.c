@@ -5,6 +5,8 @@
 #define UNPACK_SIZE (256 * KIB)
 /* So many well-formed records in a row are taken as the end of a damaged stretch. */
 #define RECORDS_TO_RESUME 3
+/* Real records differ, at least in time, so none packs into less than a byte. */
+#define FREE_RECORDS (1U << 20)
 
 static bool peek(struct feed *feed, size_t at, struct perf_event_header *header)
 {
@@ -71,9 +73,11 @@ static bool next_unpacked(struct records *records, struct perf_record *record)
 
 	for (;;) {
 		if (peek(feed, 0, &header)) {
-			if (!is_framed(feed, header))
+			if (!is_framed(feed, header) ||
+			    records->unpacked_records > FREE_RECORDS + records->packed_bytes)
 				return abandon_unpacking(records, record);
 			if (feed__size(feed) >= header.size) {
+				records->unpacked_records++;
 				take(feed, header, records->packed_off, record);
 				return true;
 			}
@@ -101,6 +105,7 @@ static void start_unpacking(struct records *records, const struct perf_record *r
 	records->packed =
 		(ZSTD_inBuffer){ record->body + c.at, min_u64(size, cursor__left(&c)), 0 };
 	records->packed_off = record->file_off;
+	records->packed_bytes += records->packed.size;
 	records->may_hold_more = records->packed.size;
 }
 

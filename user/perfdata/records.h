@@ -17,6 +17,7 @@ struct records {
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed;
 	uint64_t packed_off;
+	uint64_t packed_bytes, unpacked_records; /* so far */
 	bool may_hold_more, abandoned;
 	struct feed unpacked;
 };
