@@ -56,7 +56,7 @@ def test_kernel_too_old(tmp_path):
 
 def program_runs(pid):
     texts = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
-    return sum(int(count) for text in texts for count in re.findall(r"^run_cnt:\s*(\d+)", text, re.M))
+    return sum(int(n) for text in texts for n in re.findall(r"^run_cnt:\s*(\d+)", text, re.M))
 
 
 def test_only_tracepoints_run_for_other_system_calls(tmp_path, mappings):

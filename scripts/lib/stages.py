@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,6 +14,8 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 RESULTS = CHECKOUT / "build/results"
 MAKE = ["make", "-s", f"-j{os.cpu_count()}"]
 UNIT_LIMIT_S = 300
+# These measure no CPU time, so they use what the VMs and the host tests leave idle.
+BACKGROUND = {"lint", "unit", "fuzz"}
 
 
 class Tally:
@@ -43,6 +46,11 @@ class Tally:
                 self.passed += 1
         if (status != 0 or not cases) and len(self.failed) == failed_before:
             self.failed.append(f"{suite}: status {status} after {len(cases)} tests")
+
+    def add(self, other: "Tally") -> None:
+        self.passed += other.passed
+        self.failed += other.failed
+        self.skipped += other.skipped
 
     def show(self) -> None:
         for name in self.skipped:
@@ -104,7 +112,7 @@ def run_stage(stage: str, tally: Tally) -> bool:
     if stage == "install":
         return tally.step("scripts/install-deps", "test")
     if stage == "build":
-        return tally.step(*MAKE) and tally.step(*MAKE, "-C", "tests/workloads")
+        return tally.step(*MAKE, "all", "unit") and tally.step(*MAKE, "-C", "tests/workloads")
     if stage == "lint":
         tally.step("scripts/lint")
     elif stage == "unit":
@@ -133,19 +141,50 @@ def choose_stages() -> list[str]:
     return [stage for stage in stages if {stage, stage.split("-")[0]} & wanted]
 
 
-def main() -> int:
-    os.chdir(CHECKOUT)
-    stages = choose_stages()
-    shutil.rmtree(RESULTS, ignore_errors=True)
-    RESULTS.mkdir(parents=True)
-    tally = Tally()
+def run_stages(stages: list[str], tally: Tally) -> bool:
     for stage in stages:
         print(f"== {stage}")
         start = time.monotonic()
         can_go_on = run_stage(stage, tally)
         print(f"== {stage} took {time.monotonic() - start:.0f} s")
         if not can_go_on:
-            break
+            return False
+    return True
+
+
+def run_aside(stages: list[str], log: Path) -> Tally:
+    """Takes over the output and the priority of its process."""
+    os.nice(19)
+    with log.open("w") as output:
+        os.dup2(output.fileno(), sys.stdout.fileno())
+        os.dup2(output.fileno(), sys.stderr.fileno())
+    tally = Tally()
+    run_stages(stages, tally)
+    return tally
+
+
+def run_side_by_side(stages: list[str], tally: Tally) -> None:
+    aside = [stage for stage in stages if stage in BACKGROUND]
+    if not aside or aside == stages:
+        run_stages(stages, tally)
+        return
+    log = RESULTS / "background.log"
+    with ProcessPoolExecutor(1) as pool:
+        other = pool.submit(run_aside, aside, log)
+        run_stages([stage for stage in stages if stage not in BACKGROUND], tally)
+        tally.add(other.result())
+    print(log.read_text(errors="replace"), end="")
+
+
+def main() -> int:
+    os.chdir(CHECKOUT)
+    stages = choose_stages()
+    shutil.rmtree(RESULTS, ignore_errors=True)
+    RESULTS.mkdir(parents=True)
+    tally = Tally()
+    first = [stage for stage in stages if stage in ("install", "build")]
+    if run_stages(first, tally):
+        run_side_by_side(stages[len(first):], tally)
     tally.show()
     return 1 if tally.failed else 0
 

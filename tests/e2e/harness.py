@@ -165,7 +165,8 @@ class Recording:
 def record_argv(path, *args, mappings="tracepoints"):
     """The command line of `truestack record`."""
     options = args[:args.index("--")] if "--" in args else args
-    narrow = ("--" in args or "-p" in args or "-t" in args) and not {"-a", "-C", "-G"} & set(options)
+    narrow = ("--" in args or "-p" in args or "-t" in args) and \
+        not {"-a", "-C", "-G"} & set(options)
     assert IN_VM or narrow, "only the VM may be recorded whole"
     return [TRUESTACK, "record", "-o", path, "--mappings", mappings, *args]
 

@@ -45,7 +45,7 @@ class Space(dict):
         truth = kernel_account(saved)
         self.stale = self.stale and self != truth
         differences = self.items() - truth.items() if self.stale else self.items() ^ truth.items()
-        wrong = {hex(page): (self.get(page), truth.get(page)) for page, _ in sorted(differences)[:8]}
+        wrong = {hex(at): (self.get(at), truth.get(at)) for at, _ in sorted(differences)[:8]}
         assert not wrong, f"{saved.name}: (model, kernel) at {wrong}"
         return not self.stale
 

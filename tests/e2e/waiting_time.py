@@ -11,8 +11,8 @@ WAITER = WORKLOADS / "waiter"
 
 def blocked_s(result, comm, *chain):
     """Seconds that threads of this name spent blocked in whole stacks that hold this chain."""
-    return total(stack for stack in result.stacks(comm, "--event=off-cpu")
-                 if stack.user[0] != "[truncated]" and ";".join(chain) in ";".join(stack.user)) / 1e6
+    return total(it for it in result.stacks(comm, "--event=off-cpu")
+                 if it.user[:1] != ["[truncated]"] and ";".join(chain) in ";".join(it.user)) / 1e6
 
 
 def timed(result):

@@ -54,6 +54,7 @@ static void mappings(long count)
 			    offset - offset % PAGE_BYTES);
 		CHECK(page != MAP_FAILED);
 	}
+	CHECK(page);
 	wait_for_test();
 	if (fork() == 0)
 		((void (*)(void))(page + offset % PAGE_BYTES))();

@@ -147,7 +147,7 @@ int live_options__finish(struct live_options *options, int argc, char **argv)
 	}
 	if (options->whole_machine + tasks + !!capture->target.cgroup > 1)
 		return usage_error(argv[0], "give one target: -a, -G, or -p and -t");
-	if (options->user && !options->command)
+	if (options->user && optind >= argc)
 		return usage_error(argv[0], "--user says who runs a COMMAND, and none was given");
 	if (capture->counter && !capture->frequency_hz)
 		capture->frequency_hz = tasks || live_options__targets_command(options)

@@ -63,6 +63,20 @@ static uint8_t rank_of(char type, const char *name)
 	       min_u64(strspn(name, "_"), 3);
 }
 
+static void note_landmark(struct kallsyms *table, const char *name, uint64_t address)
+{
+	if (name[0] != '_')
+		return;
+	if (!strcmp(name, "_stext"))
+		table->objects.items[0].base = address;
+	else if (!strcmp(name, "_etext"))
+		table->objects.items[0].end = address;
+	else if (!strcmp(name, "__sched_text_start"))
+		table->scheduler.base = address;
+	else if (!strcmp(name, "__sched_text_end"))
+		table->scheduler.end = address;
+}
+
 /* `ADDRESS TYPE NAME`, then a tab and `[MODULE]` for what is not built in. */
 static void parse_symbol(struct kallsyms *table, char *line)
 {
@@ -82,15 +96,9 @@ static void parse_symbol(struct kallsyms *table, char *line)
 
 	symbol.is_code = strchr("tTwW", type) && !is_label(name);
 	symbol.rank = rank_of(type, name);
-	if (!module && !strcmp(name, "_stext"))
-		object->base = symbol.address;
-	else if (!module && !strcmp(name, "_etext"))
-		object->end = symbol.address;
-	else if (!module && !strcmp(name, "__sched_text_start"))
-		table->scheduler.base = symbol.address;
-	else if (!module && !strcmp(name, "__sched_text_end"))
-		table->scheduler.end = symbol.address;
-	else if (module && symbol.is_code && (!object->base || symbol.address < object->base))
+	if (!module)
+		note_landmark(table, name, symbol.address);
+	else if (symbol.is_code && (!object->base || symbol.address < object->base))
 		object->base = symbol.address;
 	vec_extend(&table->names, symbol.name + length + 1);
 	memcpy(table->names.items + symbol.name, name, length);
