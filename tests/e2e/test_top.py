@@ -77,7 +77,9 @@ def test_the_hot_line_is_quoted_until_its_file_changes(terminal, tmp_path):
 
 def test_a_pipe_and_filters_work_and_damage_shows(terminal, chain, tmp_path):
     cut = tmp_path / "cut"
-    cut.write_bytes(chain.path.read_bytes()[:-4])
+    # Long enough for a chunk before the last, which the cut destroys.
+    whole = record(tmp_path / "whole", "--", WORKLOADS / "chain-pie", 1200)
+    cut.write_bytes(whole.path.read_bytes()[:-4])
     text = terminal.start_top("--dso", "chain-pie", "-i", "-", after=f"<{cut}", until="inner_hot")
     assert "unfinished" in text
     assert samples_on(text) == Recording(cut).rows("dso", dso="chain-pie")[0]["samples"]
