@@ -2,6 +2,7 @@
 #include <linux/bpf.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "workload.h"
 
@@ -28,6 +29,8 @@ int main(int argc, char **argv)
 	char packet[64] = { 0 };
 
 	CHECK(argc == 3 || waits);
+	/* 5.10 counts all of root's BPF memory against this. Later kernels need no change. */
+	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
 	int program = load(argv[1 + waits]);
 
 	CHECK(program >= 0);

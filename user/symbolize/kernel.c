@@ -147,9 +147,11 @@ static struct kernel_place find_transient(struct kernel_symbolizer *symbolizer, 
 	/* kallsyms does not say where a BPF program ends, and seccomp filters lie between them. */
 	if (!strncmp(place.name, "bpf_prog_", strlen("bpf_prog_")))
 		certain = code && start == place.start &&
-			  kernel_text__confirms(text, time_ns, place.name, address);
+			  kernel_text__confirms(text, time_ns, kallsyms->ended_ns, place.name,
+						address);
 	else if (is_generated(place.module))
-		certain = kernel_text__confirms(text, time_ns, place.name, address);
+		certain = kernel_text__confirms(text, time_ns, kallsyms->ended_ns, place.name,
+						address);
 	else
 		certain = !kernel_text__module_changed(text, place.module,
 						       min_u64(time_ns, kallsyms->begun_ns),

@@ -137,14 +137,15 @@ const struct generated_code *kernel_text__find(const struct kernel_text *text, u
 	return last && last->added ? &last->code : NULL;
 }
 
-bool kernel_text__confirms(const struct kernel_text *text, uint64_t time_ns, const char *name,
-			   uint64_t address)
+bool kernel_text__confirms(const struct kernel_text *text, uint64_t time_ns, uint64_t read_ns,
+			   const char *name, uint64_t address)
 {
 	vec_for_each(change, &text->code) {
 		bool leaves_later = !change->added && change->time_ns > time_ns &&
 				    !strcmp(change->code.name, name);
 
-		if (change->time_ns && covers(change, address) && !leaves_later)
+		if (change->time_ns && change->time_ns <= max_u64(time_ns, read_ns) &&
+		    covers(change, address) && !leaves_later)
 			return false;
 	}
 	return !text->code_forgotten;

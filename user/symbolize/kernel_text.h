@@ -35,9 +35,10 @@ uint64_t kernel_text__version(const struct kernel_text *text, uint64_t time_ns);
 /* The added code that held the address, or NULL; valid until the next change. */
 const struct generated_code *kernel_text__find(const struct kernel_text *text, uint64_t time_ns,
 					       uint64_t address);
-/* Whether the generated function that kallsyms gives for the address held it at that time. */
-bool kernel_text__confirms(const struct kernel_text *text, uint64_t time_ns, const char *name,
-			   uint64_t address);
+/* Whether the generated function that kallsyms gave, by `read_ns`, held the address at that time.
+ */
+bool kernel_text__confirms(const struct kernel_text *text, uint64_t time_ns, uint64_t read_ns,
+			   const char *name, uint64_t address);
 /* Whether the module, or with NULL any, was loaded or unloaded between the two times. */
 bool kernel_text__module_changed(const struct kernel_text *text, const char *name, uint64_t from_ns,
 				 uint64_t to_ns);

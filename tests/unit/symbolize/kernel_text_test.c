@@ -35,11 +35,14 @@ static void kallsyms_holds_until_its_function_leaves(void **state)
 	AUTO(kernel_text__free) struct kernel_text *text = kernel_text__new();
 
 	change(text, 20, 100, "old", false);
-	assert_true(kernel_text__confirms(text, 15, "old", 110));
-	assert_false(kernel_text__confirms(text, 25, "old", 110));
-	assert_false(kernel_text__confirms(text, 15, "successor", 110));
+	assert_true(kernel_text__confirms(text, 15, 22, "old", 110));
+	assert_false(kernel_text__confirms(text, 25, 22, "old", 110));
+	assert_false(kernel_text__confirms(text, 15, 22, "successor", 110));
+	/* A consumer that lags has already heard of the successor. */
+	change(text, 30, 100, "successor", true);
+	assert_true(kernel_text__confirms(text, 15, 10, "old", 110));
 	kernel_text__forget_code(text);
-	assert_false(kernel_text__confirms(text, 15, "elsewhere", 500));
+	assert_false(kernel_text__confirms(text, 15, 22, "elsewhere", 500));
 }
 
 static void lasting_code_survives_a_long_churn(void **state)
