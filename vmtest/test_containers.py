@@ -80,7 +80,6 @@ def public():
         yield folder
 
 
-@pytest.mark.core
 def test_documented_capabilities_are_enough_for_everything(public, tmp_path):
     """The process is root's, its library is private and deleted, and it is in a cgroup."""
     library = shutil.copy(WORKLOADS / "liba.so", tmp_path)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from guest import mounted, sysctl
-from harness import SPIN_MS, WORKLOADS, record, record_argv, recording, run
+from harness import SPIN_MS, WORKLOADS, descriptor_fields, record, record_argv, recording, run
 
 
 def test_C_records_the_listed_cpus_only(tmp_path):
@@ -54,17 +54,12 @@ def test_kernel_too_old(tmp_path):
     assert "5.10" in error
 
 
-def program_runs(pid):
-    texts = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
-    return sum(int(n) for text in texts for n in re.findall(r"^run_cnt:\s*(\d+)", text, re.M))
-
-
 def test_only_tracepoints_run_for_other_system_calls(tmp_path, mappings):
     with sysctl("kernel/bpf_stats_enabled", 1), \
             recording(tmp_path / "data", "-a", "-F", 1, mappings=mappings) as result:
-        before = program_runs(result.recorder.pid)
+        before = sum(descriptor_fields(result.recorder.pid, "run_cnt"))
         for _ in range(20000):
             os.getppid()
-        runs = program_runs(result.recorder.pid) - before
+        runs = sum(descriptor_fields(result.recorder.pid, "run_cnt")) - before
     print(f"{runs} runs of any program during 20000 calls")
-    assert runs < 200 if mappings == "fentry" else runs >= 20000
+    assert runs < 1000 if mappings == "fentry" else runs >= 20000

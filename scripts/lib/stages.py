@@ -14,8 +14,8 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 RESULTS = CHECKOUT / "build/results"
 MAKE = ["make", "-s", f"-j{os.cpu_count()}"]
 UNIT_LIMIT_S = 300
-# These measure no CPU time, so they use what the VMs and the host tests leave idle.
-BACKGROUND = {"lint", "unit", "fuzz"}
+# An emulated guest leaves much of a second core idle. These run there, in this order.
+BESIDE_THE_VMS = ["e2e", "lint", "unit", "fuzz"]
 
 
 class Tally:
@@ -154,24 +154,26 @@ def run_stages(stages: list[str], tally: Tally) -> bool:
 
 def run_aside(stages: list[str], log: Path) -> Tally:
     """Takes over the output and the priority of its process."""
-    os.nice(19)
     with log.open("w") as output:
         os.dup2(output.fileno(), sys.stdout.fileno())
         os.dup2(output.fileno(), sys.stderr.fileno())
     tally = Tally()
-    run_stages(stages, tally)
+    for stage in stages:
+        if stage != "e2e":
+            os.nice(19)
+        run_stages([stage], tally)
     return tally
 
 
 def run_side_by_side(stages: list[str], tally: Tally) -> None:
-    aside = [stage for stage in stages if stage in BACKGROUND]
-    if not aside or aside == stages:
+    aside = [stage for stage in BESIDE_THE_VMS if stage in stages]
+    if len(aside) in (0, len(stages)):
         run_stages(stages, tally)
         return
-    log = RESULTS / "background.log"
+    log = RESULTS / "host.log"
     with ProcessPoolExecutor(1) as pool:
         other = pool.submit(run_aside, aside, log)
-        run_stages([stage for stage in stages if stage not in BACKGROUND], tally)
+        run_stages([stage for stage in stages if stage not in aside], tally)
         tally.add(other.result())
     print(log.read_text(errors="replace"), end="")
 

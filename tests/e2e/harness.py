@@ -5,6 +5,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import select
 import shutil
 import signal
@@ -88,6 +89,13 @@ def finish(*processes):
         process.stdin.close()
     for process in processes:
         assert process.wait(TIME_LIMIT_S) == 0, f"{process.args} failed"
+
+
+def descriptor_fields(pid, name):
+    """A numeric field of /proc/PID/fdinfo, from every descriptor that has it."""
+    for path in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            yield from map(int, re.findall(rf"^{name}:\s*(\d+)", path.read_text(), re.M))
 
 
 class Stack(NamedTuple):

@@ -1,24 +1,17 @@
 """A recorder that is killed, and a profiled user who works against it."""
 
 import json
-import re
 import shutil
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
-from harness import (MIN_SAMPLES, TIME_LIMIT_S, WORKLOADS, Recording, background, read_until,
-                     record, record_argv, total)
-
-
-def programs_of(pid):
-    texts = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
-    return {found for text in texts for found in re.findall(r"^prog_id:\s*(\d+)", text, re.M)}
+from harness import (MIN_SAMPLES, TIME_LIMIT_S, WORKLOADS, Recording, background, descriptor_fields,
+                     read_until, record, record_argv, total)
 
 
 def is_loaded(program):
-    return not subprocess.run(["/usr/sbin/bpftool", "prog", "show", "id", program],
+    return not subprocess.run(["/usr/sbin/bpftool", "prog", "show", "id", str(program)],
                               capture_output=True).returncode
 
 
@@ -27,7 +20,7 @@ def test_kill_9_loses_only_the_last_moments_and_leaves_no_program(data):
             background(*record_argv(data, "-p", target.pid), stderr=subprocess.PIPE) as recorder:
         read_until(recorder.stderr, "Recording")
         time.sleep(3.5)
-        programs = programs_of(recorder.pid)
+        programs = set(descriptor_fields(recorder.pid, "prog_id"))
         assert programs and all(map(is_loaded, programs))
         recorder.kill()
         killed_ns = time.monotonic_ns()
