@@ -74,7 +74,11 @@ static int configure(struct producer_bpf *bpf, const struct producer_options *op
 
 static int load(struct producer *producer, const struct producer_options *options)
 {
-	producer->bpf = producer_bpf__open();
+	/* Or else libbpf seeks each type that the kernel lacks in every module, as only root may.
+	 */
+	LIBBPF_OPTS(bpf_object_open_opts, opening, .btf_custom_path = "/sys/kernel/btf/vmlinux");
+
+	producer->bpf = producer_bpf__open_opts(&opening);
 	if (!producer->bpf)
 		return -errno;
 	struct producer_bpf *bpf = producer->bpf;
