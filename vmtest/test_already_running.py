@@ -10,11 +10,24 @@ from harness import (MIN_SAMPLES, SPIN_MS, TIME_LIMIT_S, WORKLOADS, Recording, b
                      record_argv, recording, run, waiting)
 
 SECOND_CPU = Path("/sys/devices/system/cpu/cpu1/online")
+CHANGING = [("churn-a", "a_hot"), ("churn-b", "b_hot"), ("spin-a", "a_hot"), ("spin-b", "b_hot"),
+            ("first", "first_hot")]
+
+
+def wait_for_samples(path):
+    """The processes are niced, so how long they need depends on the machine."""
+    deadline = time.monotonic() + TIME_LIMIT_S / 4
+    while time.monotonic() < deadline:
+        time.sleep(2)
+        sampled = {(row["comm"], row["sym"]) for row in Recording(path).rows("comm,sym")
+                   if row["samples"] >= MIN_SAMPLES}
+        if sampled >= set(CHANGING):
+            return
 
 
 @pytest.fixture(scope="module")
 def running(folder, mappings):
-    execs = [WORKLOADS / "spin-a", 20, WORKLOADS / "spin-b", 20] * 200
+    execs = [WORKLOADS / "spin-a", 20, WORKLOADS / "spin-b", 20] * 500
     with contextlib.ExitStack() as alive:
         waiters = [alive.enter_context(process) for process in (
             ten_threads(9999, 10000), ten_threads(30000, 5000),
@@ -27,7 +40,7 @@ def running(folder, mappings):
             "nice", "sh", "-c", "while :; do ./first 20 ./spin-a 20; done", cwd=WORKLOADS))
         chain = alive.enter_context(background("nice", *execs))
         with recording(folder / "data", *WHOLE_MACHINE, mappings=mappings) as result:
-            time.sleep(2)
+            wait_for_samples(result.path)
             for process in (churn, forks, chain):
                 assert process.poll() is None
                 process.kill()
@@ -44,10 +57,7 @@ def test_worker_whose_leader_exited_earlier_has_symbols(running):
     running.assert_spins("leader-exits", "worker_hot")
 
 
-@pytest.mark.parametrize("comm, function", [
-    ("churn-a", "a_hot"), ("churn-b", "b_hot"), ("spin-a", "a_hot"), ("spin-b", "b_hot"),
-    ("first", "first_hot"),
-])
+@pytest.mark.parametrize("comm, function", CHANGING)
 def test_live_events_win_over_the_snapshot(running, comm, function):
     running.assert_spins(comm, function)
 
