@@ -54,6 +54,9 @@ def sysctl(name, value):
 
 
 def hash_in_a_module(name):
+    # Newer kernels offer user space only a few algorithms, unless told otherwise.
+    for restriction in Path("/proc/sys").glob("*/af_alg_restrict"):
+        restriction.write_text("0")
     with socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET) as algorithm:
         algorithm.bind(("hash", name))
         with algorithm.accept()[0] as hasher:

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from harness import WORKLOADS, record
 
 PAGE = 4096
@@ -77,6 +78,9 @@ def fold(events):
 def check_oracle(folder, program, seed, rounds, mappings="tracepoints"):
     result = record(folder / "data", "-F", 99, "--", WORKLOADS / program, folder, seed, rounds,
                     mappings=mappings)
+    if skipped := result.stats()["losses"]["events_skipped"]:
+        pytest.skip(f"the kernel skipped {skipped} runs of a preempted program, which the stream "
+                    "tells too late for this check: see docs/recording.md")
     last, exact = {}, []
     for pid, number, space in fold(result.events()):
         last[pid] = folder / f"{pid}-{number}"

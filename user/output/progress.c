@@ -34,6 +34,9 @@ static void advise(const struct stats_counts *counts)
 {
 	if (counts->losses[LOSS_SAMPLES_RING_FULL] || counts->losses[LOSS_EVENTS])
 		log_warning("the ring filled up; raise --ring-size or lower -F");
+	if (counts->losses[LOSS_EVENTS_SKIPPED])
+		log_warning(
+			"the kernel skipped a preempted BPF program, so some samples have no names; --mappings fentry, or booting with preempt=none, makes that rarer");
 	if (counts->stack_ends[STACK_COPY_LIMIT] * 100 > counts->samples)
 		log_warning(
 			"%lu stacks were deeper than what was copied; try a larger --stack-limit",

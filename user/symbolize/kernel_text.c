@@ -124,6 +124,20 @@ static bool covers(const struct code_change *change, uint64_t address)
 	return address - change->code.start < change->code.size;
 }
 
+/* Code from before the start is named as it leaves, which may be before kallsyms has been read. */
+static const struct code_change *with_name(const struct kernel_text *text,
+					   const struct code_change *found)
+{
+	const struct code_change *next = NULL;
+
+	vec_for_each(change, &text->code) {
+		if (change->time_ns && change->code.start == found->code.start &&
+		    (!next || change->time_ns < next->time_ns))
+			next = change;
+	}
+	return next && !next->added && next->code.size == found->code.size ? next : found;
+}
+
 const struct generated_code *kernel_text__find(const struct kernel_text *text, uint64_t time_ns,
 					       uint64_t address)
 {
@@ -134,7 +148,9 @@ const struct generated_code *kernel_text__find(const struct kernel_text *text, u
 		    (!last || change->time_ns >= last->time_ns))
 			last = change;
 	}
-	return last && last->added ? &last->code : NULL;
+	if (!last || !last->added)
+		return NULL;
+	return &(last->time_ns ? last : with_name(text, last))->code;
 }
 
 bool kernel_text__confirms(const struct kernel_text *text, uint64_t time_ns, uint64_t read_ns,

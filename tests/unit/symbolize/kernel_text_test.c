@@ -27,6 +27,9 @@ static void an_address_has_the_name_of_its_time(void **state)
 	assert_string_equal(name_at(text, 25, 110), "");
 	assert_string_equal(name_at(text, 35, 110), "second");
 	assert_string_equal(name_at(text, 35, 124), "");
+	change(text, 0, 200, "", true);
+	change(text, 20, 200, "early", false);
+	assert_string_equal(name_at(text, 15, 200), "early");
 	assert_true(!kernel_text__version(text, 25) && kernel_text__version(text, 35));
 }
 
