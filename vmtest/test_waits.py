@@ -7,8 +7,8 @@ pytestmark = pytest.mark.core
 
 
 def test_seventy_percent_asleep_and_thirty_spinning(tmp_path):
-    check_seventy_thirty(tmp_path / "data")
+    check_seventy_thirty(tmp_path / "data", "auto")
 
 
 def test_threads_that_stay_blocked_throughout(tmp_path):
-    check_blocked_throughout(tmp_path / "data")
+    check_blocked_throughout(tmp_path / "data", "auto")

@@ -21,8 +21,8 @@ def timed(result):
     return int(found[1]), float(found[2]), int(found[3])
 
 
-def check_seventy_thirty(path):
-    result = record(path, "--off-cpu", "-F", 499, "--", WAITER, "seventy-thirty")
+def check_seventy_thirty(path, mappings="tracepoints"):
+    result = record(path, "--off-cpu", "-F", 499, "--", WAITER, "seventy-thirty", mappings=mappings)
     asleep = blocked_s(result, "seventy-thirty", "seventy_thirty", "long_nap", "nap")
     ticks = result.leaves("seventy-thirty")["work_hot"] + result.stats()["missed_ticks"]
     assert asleep / (asleep + ticks / 499) == pytest.approx(0.7, abs=0.05)
@@ -30,9 +30,9 @@ def check_seventy_thirty(path):
                 and stack.samples > 100], "blocked time must not show as CPU time"
 
 
-def check_blocked_throughout(path):
+def check_blocked_throughout(path, mappings="tracepoints"):
     with waiting(WAITER, "blocked") as process, \
-            recording(path, "--off-cpu", "-p", process.pid) as result:
+            recording(path, "--off-cpu", "-p", process.pid, mappings=mappings) as result:
         time.sleep(2.5)
     whole_s = result.stats()["duration_ns"] / 1e9
     assert 2.5 <= blocked_s(result, "on-lock", "stay_blocked") <= whole_s
