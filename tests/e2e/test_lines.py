@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import CHECKOUT, MIN_SAMPLES, Stack, record, run, total, truestack
+from store import build_id, split_debug
 
 SOURCES = CHECKOUT / "tests/fixtures/lines"
 GCC = ["gcc", "-O2", "-g", "-fno-ipa-cp", "-fno-ipa-sra"]
@@ -56,15 +57,6 @@ def build(compiler, path, *flags):
     return path
 
 
-def split(binary, debug):
-    run("objcopy", "--only-keep-debug", binary, debug)
-    run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", binary)
-
-
-def build_id(path):
-    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]
-
-
 class Lab:
     """Every build, run once in one recording. The binaries are in `bin`."""
 
@@ -75,7 +67,7 @@ class Lab:
         for name, compiler in {**WHOLE, **SPLIT}.items():
             build(compiler, self.bin / name)
         for name in SPLIT:
-            split(self.bin / name, self.debug / f"{name}.debug")
+            split_debug(self.bin / name, self.debug / f"{name}.debug")
         linked = build(GCC, self.bin / "self-link", "-s", "-DROUNDS=999999")
         run("objcopy", f"--add-gnu-debuglink={linked}", linked)
         record(self.data, "--", "sh", "-c", 'for program; do "$program"; done', "sh",
@@ -196,7 +188,7 @@ def test_a_dwarf_5_supplement_gives_no_wrong_name(lab, tmp_path):
 
 @pytest.mark.parametrize("name", ["plain", "no-id"])
 def test_debuglink_to_another_build_is_not_used(lab, tmp_path, name):
-    split(build(SPLIT[name], tmp_path / name, "-DDISCARDED"), lab.bin / f"{name}.debug")
+    split_debug(build(SPLIT[name], tmp_path / name, "-DDISCARDED"), lab.bin / f"{name}.debug")
     lab.assert_unnamed(name)
     assert lab.reason(name) == "build_id_mismatch"
 
