@@ -18,7 +18,6 @@ LIBS := -lbpf -ldw -lelf -liberty -lzstd -llzma -lbz2 -lz -lm -pthread
 
 SOURCES   := $(sort $(shell find user -name '*.c'))
 OBJECTS   := $(SOURCES:%.c=$(OUT)/obj/%.o)
-SKELETON  := $(OUT)/bpf/producer.skel.h
 # Unit tests link against an archive of the product and of their own support code.
 SUPPORT   := $(sort $(shell find tests/unit -name '*.c' ! -name '*_test.c'))
 SANITIZED := $(patsubst %.c,$(OUT)/san/%.o,$(filter-out user/cli/main.c,$(SOURCES)) $(SUPPORT))
@@ -44,16 +43,17 @@ $(OUT)/obj/%.o: %.c
 	$(call step,CC)
 	$(Q)$(CC) $(BASE_CFLAGS) $(HARDEN) $(CFLAGS) -MD -MP -c -o $@ $<
 
-$(OUT)/bpf/producer.bpf.o: bpf/producer.bpf.c
+$(OUT)/bpf/%.bpf.o: bpf/%.bpf.c
 	$(call step,BPF)
 	$(Q)$(CLANG) $(BPF_CFLAGS) -MD -MP -c -o $@ $<
 	$(Q)$(STRIP_BPF) -g $@
 
-$(SKELETON): $(OUT)/bpf/producer.bpf.o
+$(OUT)/bpf/%.skel.h: $(OUT)/bpf/%.bpf.o
 	$(call step,SKEL)
-	$(Q)$(BPFTOOL) gen skeleton $< name producer_bpf > $@
+	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
 
-$(filter %/capture/producer.o,$(OBJECTS) $(SANITIZED)): $(SKELETON)
+$(filter %/capture/producer.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/producer.skel.h
+$(filter %/capture/preemption.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/preemption.skel.h
 
 $(OUT)/san/%.o: %.c
 	$(call step,CC)

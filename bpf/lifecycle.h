@@ -1,6 +1,7 @@
 /* FORK, EXEC, COMM and EXIT. */
 #pragma once
 
+#include "copies.h"
 #include "mappings.h"
 #include "stack.h"
 #include "target.h"
@@ -38,8 +39,7 @@ static __always_inline bool is_exact_copy(const struct mm_struct *parent,
 }
 
 /* The child does not run until this returns. */
-SEC("tp_btf/sched_process_fork")
-int on_fork(__u64 *args)
+static __always_inline int tell_fork(const __u64 *args)
 {
 	struct task_struct *parent = ARGUMENT(struct task_struct *, args, 0);
 	struct task_struct *child = ARGUMENT(struct task_struct *, args, 1);
@@ -89,8 +89,7 @@ static __always_inline bool send_program(const struct wire_task *task, const cha
 }
 
 /* The kernel has already mapped the program, its loader and the vDSO, without a system call. */
-SEC("tp_btf/sched_process_exec")
-int on_exec(__u64 *args)
+static __always_inline int tell_exec(const __u64 *args)
 {
 	struct linux_binprm *binprm = ARGUMENT(struct linux_binprm *, args, 2);
 	struct task_struct *task = current_task();
@@ -113,8 +112,7 @@ int on_exec(__u64 *args)
 	return 0;
 }
 
-SEC("tp_btf/task_rename")
-int on_rename(__u64 *args)
+static __always_inline int tell_rename(const __u64 *args)
 {
 	struct task_struct *task = ARGUMENT(struct task_struct *, args, 0);
 	struct wire_task record;
@@ -128,8 +126,7 @@ int on_rename(__u64 *args)
 	return send(&record, sizeof(record), false) ? 0 : lose_event(0, false);
 }
 
-SEC("tp_btf/sched_process_exit")
-int on_exit(__u64 *args)
+static __always_inline int tell_exit(void)
 {
 	struct task_struct *task = current_task();
 	struct wire_header header;
@@ -139,3 +136,8 @@ int on_exit(__u64 *args)
 	fill_header(&header, task, WIRE_EXIT, 0);
 	return send(&header, sizeof(header), false) ? 0 : lose_event(0, false);
 }
+
+HOOK("tp_btf/sched_process_fork", on_fork, tell_fork(args))
+HOOK("tp_btf/sched_process_exec", on_exec, tell_exec(args))
+HOOK("tp_btf/task_rename", on_rename, tell_rename(args))
+HOOK("tp_btf/sched_process_exit", on_exit, tell_exit())

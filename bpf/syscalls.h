@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "copies.h"
 #include "mappings.h"
 #include "stack.h"
 #include "target.h"
@@ -139,9 +140,7 @@ static __always_inline enum call call_32(__u32 number)
 	}
 }
 
-/* Runs after every system call. The syscalls tracepoints need tracefs and miss 32-bit calls. */
-SEC("tp_btf/sys_exit")
-int trace_sys_exit(__u64 *args)
+static __always_inline int after_any_call(const __u64 *args)
 {
 	const struct saved_regs *regs = (void *)args[0];
 	__u32 number = regs->orig_ax;
@@ -156,35 +155,17 @@ int trace_sys_exit(__u64 *args)
 	return 0;
 }
 
+/* Runs after every system call. The syscalls tracepoints need tracefs and miss 32-bit calls. */
+HOOK("tp_btf/sys_exit", trace_sys_exit, after_any_call(args))
+
 /* Every kind of mmap call, in every ABI, passes through here. */
-SEC("fexit/vm_mmap_pgoff")
-int fexit_mmap(__u64 *args)
-{
-	return after_mmap(args[1], args[2], args[3], args[4], args[6]);
-}
-
-SEC("fexit/do_shmat")
-int fexit_shmat(__u64 *args)
-{
-	report_pages(0, USER_END, 0);
-	return 0;
-}
-
-SEC("fexit/ksys_shmdt")
-int fexit_shmdt(__u64 *args)
-{
-	report_pages(0, USER_END, 0);
-	return 0;
-}
+HOOK("fexit/vm_mmap_pgoff", fexit_mmap, after_mmap(args[1], args[2], args[3], args[4], args[6]))
+HOOK("fexit/do_shmat", fexit_shmat, report_pages(0, USER_END, 0))
+HOOK("fexit/ksys_shmdt", fexit_shmdt, report_pages(0, USER_END, 0))
 
 /* The functions behind these entry points are static, so a compiler may inline or rename them. */
-#define FEXIT_SYSCALL(abi, name, call, compat)     \
-	SEC("fexit/__" #abi "_sys_" #name)         \
-	int fexit_##abi##_##name(__u64 *args)      \
-	{                                          \
-		after_call(call, compat, args[1]); \
-		return 0;                          \
-	}
+#define FEXIT_SYSCALL(abi, name, call, compat) \
+	HOOK("fexit/__" #abi "_sys_" #name, fexit_##abi##_##name, after_call(call, compat, args[1]))
 #define FEXIT_BOTH(name, call) \
 	FEXIT_SYSCALL(x64, name, call, false) FEXIT_SYSCALL(ia32, name, call, true)
 

@@ -15,6 +15,8 @@
 #define WIRE_CODE_SIZE 63
 #define WIRE_PID_LIMIT (1U << 22) /* the kernel's PID_MAX_LIMIT */
 #define WIRE_PID_OUTSIDE (-1)
+#define WIRE_COPIES 3 /* of each life-cycle program, where the kernel preempts them */
+#define WIRE_TURN_LINES (WIRE_PID_LIMIT / 64)
 #define VSYSCALL_START 0xffffffffff600000ULL
 
 enum wire_kind {
@@ -137,6 +139,7 @@ struct wire_settings {
 	__u32 ring_size;
 	__u32 stack_limit;
 	__u32 wait_hz; /* stacks to copy for each second blocked; 0 if waits are not timed */
+	__u32 has_copies;
 };
 
 /* Kept for each kernel pid. All but the last belong to the thread group. */
@@ -161,6 +164,7 @@ struct wire_cpu {
 	__u64 ticks_missed;
 	__u64 samples_ring_full, samples_ring_busy;
 	__u64 events_lost, events_unsure;
+	__u64 events_rescued; /* handled by a later copy, since the kernel skipped the first */
 	__u64 last_count, last_period; /* the perf event's, at the previous tick */
 	__s64 owed; /* what it has counted beyond the ticks seen */
 	__u64 module_count; /* loads and unloads; the latest are in `modules` */
@@ -193,6 +197,6 @@ enum wire_answer {
 
 _Static_assert(sizeof(struct wire_header) == 32 && sizeof(struct wire_task) == 72 &&
 		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 480 &&
-		       sizeof(struct wire_cpu) == 2176,
+		       sizeof(struct wire_cpu) == 2184,
 	       "wire structs have no hidden padding");
 _Static_assert(WIRE_HOLE_WORDS * 64 > WIRE_STACK_MAX / WIRE_PAGE_SIZE + 1, "a bit for every page");

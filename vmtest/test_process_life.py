@@ -5,6 +5,8 @@ import json
 import pytest
 from harness import MIN_SAMPLES, SPIN_MS, WORKLOADS, record, total
 
+pytestmark = pytest.mark.core
+
 # An exec is slow under emulation, so the host tests take this to 10,000.
 THREAD_EXECS = 50
 REUSED_PID = 20000

@@ -39,13 +39,13 @@ struct samples *__wrap_samples__new(struct catalog *catalog, struct tracker *tra
 	return __real_samples__new(catalog, tracker, cgroups, kernel);
 }
 
-void __wrap_samples__record(struct samples *samples, const struct wire_sample *sample, bool suspect)
+void __wrap_samples__record(struct samples *samples, const struct wire_sample *sample)
 {
 	size_t size = sizeof(*sample) + sample->kernel_frames * sizeof(uint64_t) +
 		      sample->copies[0].size + sample->copies[1].size;
 
 	vec_push(&records, (struct kept){ xmemdup(sample, size), size });
-	__real_samples__record(samples, sample, suspect);
+	__real_samples__record(samples, sample);
 }
 
 void __wrap_tracker__record(struct tracker *tracker, const struct wire_header *header, size_t size,
@@ -83,7 +83,7 @@ static double replay(struct writer *writer, bool fresh)
 		vec_for_each(it, &records) {
 			count += it->header->kind == WIRE_SAMPLE;
 			if (it->header->kind == WIRE_SAMPLE)
-				__real_samples__record(samples, (void *)it->header, false);
+				__real_samples__record(samples, (void *)it->header);
 			else
 				__real_tracker__record(tracker, it->header, it->size, it->binary);
 		}

@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from harness import WORKLOADS, record
 
 PAGE = 4096
@@ -51,7 +50,7 @@ class Space(dict):
         return not self.stale
 
 
-def fold(events):
+def fold(events, mark="check-"):
     """Folds the printed events as a script would, and yields the space at each quiet point."""
     spaces, parents = {}, {}
     for event in events:
@@ -71,16 +70,13 @@ def fold(events):
                 del spaces[pid][page]
         elif kind == "COMM" and event["comm"] == "sharer":
             spaces[pid] = spaces[parents[pid]]
-        elif kind == "COMM" and event["comm"].startswith("check-") and not event["synthesized"]:
-            yield pid, event["comm"].removeprefix("check-"), spaces[pid]
+        elif kind == "COMM" and event["comm"].startswith(mark) and not event["synthesized"]:
+            yield pid, event["comm"].removeprefix(mark), spaces[pid]
 
 
 def check_oracle(folder, program, seed, rounds, mappings="tracepoints"):
     result = record(folder / "data", "-F", 99, "--", WORKLOADS / program, folder, seed, rounds,
                     mappings=mappings)
-    if skipped := result.stats()["losses"]["events_skipped"]:
-        pytest.skip(f"the kernel skipped {skipped} runs of a preempted program, which the stream "
-                    "tells too late for this check: see docs/recording.md")
     last, exact = {}, []
     for pid, number, space in fold(result.events()):
         last[pid] = folder / f"{pid}-{number}"

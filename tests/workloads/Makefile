@@ -20,7 +20,7 @@ SPINNERS := spin-a spin-b spin-b-static
 LIBRARIES := liba.so libb.so libpages.so libtiny.so
 SCENARIOS := life remap stacks waiter hostile
 ALL := $(addprefix $(OUT)/,$(CHAINS) $(SPINNERS) $(LIBRARIES) $(SCENARIOS) \
-	first second thread-exec plugin-host memfd-exec oracle oracle-m32 crowd bpf-spin hasher)
+	first second thread-exec plugin-host memfd-exec oracle oracle-m32 crowd heckler bpf-spin hasher)
 
 BUILD = $(CC) $(CFLAGS) -o $@ $(filter %.c,$^)
 
@@ -72,7 +72,7 @@ $(OUT)/life $(OUT)/remap $(OUT)/waiter $(OUT)/hostile: $(OUT)/%: %.c scenario.c
 $(OUT)/stacks: stacks.c scenario.c $(OUT)/libtiny.so
 	$(BUILD) -L$(OUT) -ltiny -lcrypto -Wl,-rpath,'$$ORIGIN'
 
-$(OUT)/oracle $(OUT)/crowd: $(OUT)/%: %.c
+$(OUT)/oracle $(OUT)/crowd $(OUT)/heckler: $(OUT)/%: %.c
 	$(BUILD)
 
 $(OUT)/oracle-m32: oracle.c

@@ -228,14 +228,14 @@ static bool deliver_batch(struct capture *capture)
 		return false;
 	if (capture->kernel)
 		refresh_kernel_text(&capture->kernel_hooks);
+	tracker__distrust(capture->tracker, capture->delivered_ns, batch->suspect_until_ns);
 	for (const struct batch_record *record = NULL; (record = batch__next(batch, record));) {
 		const struct wire_header *header = &record->header;
-		bool suspect = header->time_ns <= batch->suspect_until_ns;
 
 		if (header->kind == WIRE_WAIT || (header->flags & WIRE_OFF_CPU))
-			waits__record(capture->waits, header, suspect);
+			waits__record(capture->waits, header);
 		else if (header->kind == WIRE_SAMPLE)
-			samples__record(capture->samples, (const void *)header, suspect);
+			samples__record(capture->samples, (const void *)header);
 		else
 			tracker__record(capture->tracker, header, record->size, record->binary);
 	}
@@ -386,6 +386,7 @@ int capture__stop(struct capture *capture)
 struct capture_ticks capture__ticks(const struct capture *capture)
 {
 	return (struct capture_ticks){ .sampler_runs = capture->told.ticks,
+				       .rescued = capture->told.rescued,
 				       .waits = capture->told.waits,
 				       .waited_ns = capture->told.waited_ns,
 				       .counted = capture->sampler

@@ -7,6 +7,8 @@
 
 #include "base/log.h"
 #include "base/thread.h"
+#include "capture/copies.h"
+#include "capture/preemption.h"
 #include "capture/support.h"
 #include "producer.skel.h"
 
@@ -16,9 +18,11 @@
 struct producer {
 	struct producer_bpf *bpf;
 	enum mapping_source mappings;
+	struct copies copies;
 	struct wire_cpu *cpus;
 	uint32_t cpu_slots;
 	uint64_t *modules_told; /* by CPU */
+	uint64_t module_skips;
 	pthread_mutex_t vdso_lock;
 };
 
@@ -37,6 +41,7 @@ static int size_maps(struct producer_bpf *bpf, const struct producer_options *op
 		{ bpf->maps.cpus, options->cpu_slots },
 		{ bpf->maps.staging, options->cpu_slots * (options->wait_hz ? 2 : 1) },
 		{ bpf->maps.waits, options->wait_hz ? MAX_WAITING_THREADS : 1 },
+		{ bpf->maps.turns, bpf->rodata->settings.has_copies ? WIRE_TURN_LINES : 1 },
 		{ bpf->maps.marks,
 		  options->filter == WIRE_FILTER_NONE ? 1 : bpf_map__max_entries(bpf->maps.marks) },
 	};
@@ -48,27 +53,32 @@ static int size_maps(struct producer_bpf *bpf, const struct producer_options *op
 	return err;
 }
 
-static int configure(struct producer_bpf *bpf, const struct producer_options *options)
+static int configure(struct producer *producer, const struct producer_options *options)
 {
+	struct producer_bpf *bpf = producer->bpf;
 	bool fentry = options->mappings == MAPPINGS_FENTRY;
 	struct bpf_program *program;
 
 	bpf->rodata->settings = (struct wire_settings){ .filter = options->filter,
 							.ring_size = options->ring_size,
 							.stack_limit = options->stack_limit,
-							.wait_hz = options->wait_hz };
-	bpf_program__set_autoload(bpf->progs.trace_sys_exit, !fentry);
+							.wait_hz = options->wait_hz,
+							.has_copies = preemption__is_on() };
 	bpf_program__set_autoload(bpf->progs.on_module_load, support__has_modules());
 	bpf_program__set_autoload(bpf->progs.on_module_free, support__has_modules());
 	bpf_object__for_each_program(program, bpf->obj)
 	{
 		if (!strncmp(bpf_program__name(program), "wait_", strlen("wait_")))
 			bpf_program__set_autoload(program, options->wait_hz);
+		if (strstr(bpf_program__name(program), "trace_sys_exit"))
+			bpf_program__set_autoload(program, !fentry);
 		if (bpf_program__expected_attach_type(program) == BPF_TRACE_FEXIT)
 			bpf_program__set_autoload(
 				program, fentry && (support__has_ia32() ||
 						    !strstr(bpf_program__name(program), "ia32")));
 	}
+	producer->copies.object = bpf->obj;
+	copies__choose(&producer->copies, bpf->rodata->settings.has_copies);
 	return size_maps(bpf, options);
 }
 
@@ -82,7 +92,7 @@ static int load(struct producer *producer, const struct producer_options *option
 	if (!producer->bpf)
 		return -errno;
 	struct producer_bpf *bpf = producer->bpf;
-	int err = configure(bpf, options) ?: producer_bpf__load(bpf);
+	int err = configure(producer, options) ?: producer_bpf__load(bpf);
 
 	if (err)
 		return err;
@@ -98,7 +108,8 @@ static int load(struct producer *producer, const struct producer_options *option
 		return -errno;
 	if (producer__ask(producer, WIRE_QUERY_SELF, 0, 0, 0, 0) != WIRE_YES)
 		return -EOPNOTSUPP;
-	return producer_bpf__attach(bpf);
+	return producer_bpf__attach(bpf)
+		       ?: copies__attach(&producer->copies, cpus, options->cpu_slots);
 }
 
 int producer__try(const struct producer_options *options, struct producer **out)
@@ -141,6 +152,7 @@ void producer__free(struct producer *producer)
 		return;
 	if (producer->cpus)
 		munmap(producer->cpus, producer->cpu_slots * sizeof(struct wire_cpu));
+	copies__detach(&producer->copies);
 	producer_bpf__destroy(producer->bpf);
 	free(producer->modules_told);
 	free(producer);
@@ -177,11 +189,20 @@ int producer__sampler_fd(const struct producer *producer)
 
 void producer__detach(struct producer *producer)
 {
+	copies__detach(&producer->copies);
 	producer_bpf__detach(producer->bpf);
 }
 
 void producer__tell_modules(struct producer *producer, struct kernel_text *text)
 {
+	uint64_t skips = producer->copies.are_loaded
+				 ? skips_of(producer->bpf->progs.on_module_load) +
+					   skips_of(producer->bpf->progs.on_module_free)
+				 : 0;
+
+	if (skips > producer->module_skips)
+		kernel_text__change_module(text, monotonic_ns(), NULL);
+	producer->module_skips = skips;
 	for (uint32_t i = 0; i < producer->cpu_slots; i++) {
 		const struct wire_cpu *cpu = &producer->cpus[i];
 		uint64_t *told = &producer->modules_told[i];
@@ -204,36 +225,17 @@ struct wire_cpu *producer__cpu(const struct producer *producer, uint32_t cpu)
 	return &producer->cpus[cpu];
 }
 
-/*
- * The kernel does not enter a program that is already running on the CPU, as one may be if it was
- * preempted. It counts those runs since 5.12 (9ed9e9ba2337).
- */
-static uint64_t skipped_runs(const struct producer *producer)
+struct producer_totals producer__totals(struct producer *producer)
 {
-	struct bpf_program *program;
-	uint64_t total = 0;
-
-	bpf_object__for_each_program(program, producer->bpf->obj)
-	{
-		struct bpf_prog_info info = { 0 };
-		uint32_t size = sizeof(info);
-
-		if (bpf_program__autoload(program) &&
-		    bpf_program__type(program) == BPF_PROG_TYPE_TRACING &&
-		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
-			total += info.recursion_misses;
-	}
-	return total;
-}
-
-struct producer_totals producer__totals(const struct producer *producer)
-{
-	struct producer_totals totals = { .losses[LOSS_EVENTS_SKIPPED] = skipped_runs(producer) };
+	struct producer_totals totals = { .losses[LOSS_EVENTS_SKIPPED] = copies__count_lost(
+						  &producer->copies, producer->cpus,
+						  producer->cpu_slots) };
 
 	for (uint32_t i = 0; i < producer->cpu_slots; i++) {
 		const volatile struct wire_cpu *cpu = &producer->cpus[i];
 
 		totals.ticks += cpu->ticks;
+		totals.rescued += cpu->events_rescued;
 		totals.idle += cpu->idle;
 		totals.waits += cpu->waits;
 		totals.waited_ns += cpu->waited_ns;

@@ -19,6 +19,7 @@ struct producer_options {
 struct producer_totals {
 	uint64_t losses[LOSS_COUNT];
 	uint64_t idle, ticks;
+	uint64_t rescued; /* events that the kernel hid from the first copy of a program */
 	uint64_t waits, waited_ns;
 };
 
@@ -47,9 +48,11 @@ FILE *producer__search_waits(struct producer *producer, const struct wait_pass *
 /* Ends the life-cycle events. */
 void producer__detach(struct producer *producer);
 
+/* For one thread, which may be another. */
+struct producer_totals producer__totals(struct producer *producer);
+
 /* The rest may be called from any thread. */
 struct wire_cpu *producer__cpu(const struct producer *producer, uint32_t cpu);
-struct producer_totals producer__totals(const struct producer *producer);
 /* Makes every address space stale. */
 void producer__raise_epochs(struct producer *producer);
 

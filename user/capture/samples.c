@@ -65,7 +65,7 @@ static void describe_input(const struct wire_sample *sample, struct unwind_input
 	}
 }
 
-static uint32_t user_stack(struct samples *samples, const struct wire_sample *sample, bool suspect,
+static uint32_t user_stack(struct samples *samples, const struct wire_sample *sample,
 			   enum stack_end *end)
 {
 	const struct wire_header *header = &sample->header;
@@ -80,12 +80,11 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 			model__process(tracker__model(samples->tracker), header->pid)->space;
 	}
 	describe_input(sample, &input);
-	return user_symbolizer__stack(samples->user, suspect ? &nothing : space,
-				      complete && !suspect ? MISS_NO_MAPPING : MISS_LOST_EVENTS,
-				      &input, end);
+	return user_symbolizer__stack(samples->user, space,
+				      complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
 }
 
-void samples__record(struct samples *samples, const struct wire_sample *sample, bool suspect)
+void samples__record(struct samples *samples, const struct wire_sample *sample)
 {
 	const struct wire_header *header = &sample->header;
 	struct event event = {
@@ -102,7 +101,7 @@ void samples__record(struct samples *samples, const struct wire_sample *sample, 
 	};
 
 	if ((header->flags & WIRE_HAS_USER) || !sample->kernel_frames)
-		event.sample.user_stack = user_stack(samples, sample, suspect, &event.sample.end);
+		event.sample.user_stack = user_stack(samples, sample, &event.sample.end);
 	event.sample.kernel_stack =
 		kernel_symbolizer__stack(samples->kernel, header->time_ns,
 					 (const uint64_t *)sample->data, sample->kernel_frames);

@@ -15,5 +15,4 @@ void samples__free(struct samples *samples);
 /* What names JIT code. It needs tending. */
 struct jit *samples__jit(const struct samples *samples);
 
-/* If `suspect`, the model may be wrong about this process, and user frames get no names. */
-void samples__record(struct samples *samples, const struct wire_sample *sample, bool suspect);
+void samples__record(struct samples *samples, const struct wire_sample *sample);

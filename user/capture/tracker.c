@@ -20,6 +20,7 @@ struct tracker {
 	struct model *model;
 	struct u64map notes;
 	struct space_note no_space; /* a kernel thread's */
+	uint64_t distrust_until_ns;
 	int error;
 };
 
@@ -116,6 +117,11 @@ static bool knows_thread(const struct tracker *tracker, const struct wire_header
 	return thread && thread->process->pid == header->pid;
 }
 
+static bool is_distrusted(const struct tracker *tracker, const struct wire_header *header)
+{
+	return header->time_ns <= tracker->distrust_until_ns;
+}
+
 static void check_epoch(struct tracker *tracker, const struct wire_header *header,
 			struct space_note *note)
 {
@@ -127,7 +133,7 @@ static void check_epoch(struct tracker *tracker, const struct wire_header *heade
 								 : note->retry_ns };
 		emit_plain(tracker, header, EVENT_STALE);
 	}
-	if (header->flags & WIRE_SNAPSHOT_START) {
+	if ((header->flags & WIRE_SNAPSHOT_START) && !is_distrusted(tracker, header)) {
 		note->reading = true;
 		note->retry_ns = header->time_ns + END_PATIENCE_NS;
 	}
@@ -223,6 +229,10 @@ static void on_exec_record(struct tracker *tracker, const struct wire_program *p
 	event.exec = (struct exec_event){ task->comm, program->text, task->header.space };
 	tracker__emit(tracker, &event);
 	emit_cmdline(tracker, program, size);
+	if (is_distrusted(tracker, &task->header)) {
+		note->complete = false;
+		emit_plain(tracker, &task->header, EVENT_STALE);
+	}
 }
 
 /* The note of the space that a mapping record is about; NULL if the record is out of date. */
@@ -238,7 +248,7 @@ static struct space_note *admit_change(struct tracker *tracker, const struct wir
 	} else {
 		return NULL;
 	}
-	return note->epoch == header->epoch ? note : NULL;
+	return note->epoch == header->epoch && !is_distrusted(tracker, header) ? note : NULL;
 }
 
 static const struct space *mappings_of(const struct tracker *tracker, int32_t pid)
@@ -362,6 +372,36 @@ const struct space *tracker__space(struct tracker *tracker, const struct wire_sa
 	if (!known)
 		correct_comm(tracker, header, sample->comm);
 	return mappings_of(tracker, header->pid);
+}
+
+struct distrust {
+	struct tracker *tracker;
+	uint64_t since_ns;
+};
+
+static void distrust_process(const struct process *process, void *context)
+{
+	const struct distrust *distrust = context;
+	struct space_note *note =
+		u64map__get_pointer(&distrust->tracker->notes, process->space->id);
+
+	if (!note)
+		return;
+	*note = (struct space_note){ .epoch = note->epoch };
+	emit_plain(distrust->tracker,
+		   &(struct wire_header){ .time_ns = distrust->since_ns,
+					  .pid = process->pid,
+					  .tid = process->pid },
+		   EVENT_STALE);
+}
+
+void tracker__distrust(struct tracker *tracker, uint64_t since_ns, uint64_t until_ns)
+{
+	if (until_ns <= tracker->distrust_until_ns)
+		return;
+	tracker->distrust_until_ns = until_ns;
+	model__for_each_process(tracker->model, distrust_process,
+				&(struct distrust){ tracker, since_ns });
 }
 
 struct tracker *tracker__new(struct tracker_hooks *hooks)

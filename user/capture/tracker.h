@@ -32,6 +32,11 @@ void tracker__record(struct tracker *tracker, const struct wire_header *header, 
  */
 const struct space *tracker__space(struct tracker *tracker, const struct wire_sample *sample,
 				   bool *complete);
+/*
+ * Some space, unknown which, has missed an event between the two times, and every epoch has risen
+ * at the second. All spaces go stale now, and no mapping from before the second is believed.
+ */
+void tracker__distrust(struct tracker *tracker, uint64_t since_ns, uint64_t until_ns);
 /* Applies an event to the model and passes it on. */
 void tracker__emit(struct tracker *tracker, const struct event *event);
 /* The sink's first failure, after which it is given nothing more. */

@@ -57,7 +57,7 @@ static void hold(struct waits *waits, const struct wire_sample *sample)
 	waits->held_bytes += size;
 }
 
-static void charge(struct waits *waits, const struct wire_wait *record, bool suspect)
+static void charge(struct waits *waits, const struct wire_wait *record)
 {
 	const struct wire_header *header = &record->header;
 	struct held_wait *held = u64map__get_pointer(&waits->by_tid, header->tid);
@@ -76,13 +76,13 @@ static void charge(struct waits *waits, const struct wire_wait *record, bool sus
 		held->sample.header.time_ns = header->time_ns;
 		held->sample.period = (header->time_ns - held->charged_ns) * held->odds;
 		held->charged_ns = header->time_ns;
-		samples__record(waits->samples, &held->sample, suspect);
+		samples__record(waits->samples, &held->sample);
 	}
 	if (header->flags & WIRE_ENDED)
 		drop(waits, header->tid);
 }
 
-void waits__record(struct waits *waits, const struct wire_header *header, bool suspect)
+void waits__record(struct waits *waits, const struct wire_header *header)
 {
 	const struct wire_wait *record = (const void *)header;
 
@@ -95,7 +95,7 @@ void waits__record(struct waits *waits, const struct wire_header *header, bool s
 
 	if (copied)
 		hold(waits, copied);
-	charge(waits, record, suspect);
+	charge(waits, record);
 }
 
 void waits__tend(struct waits *waits)

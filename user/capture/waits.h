@@ -10,6 +10,6 @@ struct waits *waits__new(struct samples *samples, struct kernel_symbolizer *kern
 void waits__free(struct waits *waits);
 
 /* A WIRE_WAIT, or a sample with WIRE_OFF_CPU. */
-void waits__record(struct waits *waits, const struct wire_header *header, bool suspect);
+void waits__record(struct waits *waits, const struct wire_header *header);
 /* Call now and then: forgets the threads that are gone. */
 void waits__tend(struct waits *waits);

@@ -36,7 +36,7 @@ static void advise(const struct stats_counts *counts)
 		log_warning("the ring filled up; raise --ring-size or lower -F");
 	if (counts->losses[LOSS_EVENTS_SKIPPED])
 		log_warning(
-			"the kernel skipped a preempted BPF program, so some samples have no names; --mappings fentry, or booting with preempt=none, makes that rarer");
+			"the kernel skipped a preempted BPF program and its copies, so some samples have no names; --mappings fentry, or less preemption (the preempt= boot option), makes that rarer");
 	if (counts->stack_ends[STACK_COPY_LIMIT] * 100 > counts->samples)
 		log_warning(
 			"%lu stacks were deeper than what was copied; try a larger --stack-limit",

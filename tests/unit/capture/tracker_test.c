@@ -92,6 +92,21 @@ static void a_lost_event_unnames_the_space_until_it_is_read_again(void **state)
 	tracker__free(rig.tracker);
 }
 
+static void a_loss_of_unknown_place_is_declared_before_the_records_that_it_may_affect(void **state)
+{
+	struct rig rig;
+
+	start(&rig);
+	tracker__distrust(rig.tracker, 0, 1);
+	tell(&rig, header(WIRE_MMAP, 0, 10, 0));
+	assert_sample(&rig, 10, 0, false, false);
+	tell(&rig, header(WIRE_EXEC, 0, 11, 0));
+	tell(&rig, header(WIRE_MMAP, 0, 11, 0));
+	assert_sample(&rig, 11, 0, false, false);
+	assert_string_equal(rig.heard, "STALE EXEC STALE ");
+	tracker__free(rig.tracker);
+}
+
 static void a_lost_exec_leaves_none_of_the_old_image(void **state)
 {
 	struct rig rig;
@@ -130,6 +145,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_lost_event_unnames_the_space_until_it_is_read_again),
+		cmocka_unit_test(
+			a_loss_of_unknown_place_is_declared_before_the_records_that_it_may_affect),
 		cmocka_unit_test(a_lost_exec_leaves_none_of_the_old_image),
 		cmocka_unit_test(a_snapshot_of_the_image_before_an_exec_is_ignored),
 		cmocka_unit_test(records_that_change_nothing_yield_no_event),
