@@ -11,7 +11,7 @@
 #include "object/binary.h"
 #include "recording/writer.h"
 
-#define ROUNDS 10
+#define ROUNDS 5
 
 struct kept {
 	struct wire_header *header;
@@ -67,29 +67,25 @@ static double cpu_seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* Samples a second. With `fresh`, every frame and stack is new to the catalog. */
-static double replay(struct writer *writer, bool fresh)
+/* Samples a second. The catalog starts empty, and the files are already loaded. */
+static double replay(struct writer *writer)
 {
 	double start = cpu_seconds(), count = 0;
+	struct tracker_hooks hooks = { writer__sink(writer), never_read_again };
+	AUTO(tracker__free) struct tracker *tracker = tracker__new(&hooks);
+	struct samples *samples =
+		__real_samples__new(live_catalog, tracker, live_cgroups, live_kernel);
 
-	for (int round = 0; round < ROUNDS; round++) {
-		struct tracker_hooks hooks = { writer__sink(writer), never_read_again };
-		AUTO(tracker__free) struct tracker *tracker = tracker__new(&hooks);
-		struct samples *samples =
-			__real_samples__new(live_catalog, tracker, live_cgroups, live_kernel);
-
-		if (fresh)
-			catalog__reset(live_catalog);
-		vec_for_each(it, &records) {
-			count += it->header->kind == WIRE_SAMPLE;
-			if (it->header->kind == WIRE_SAMPLE)
-				__real_samples__record(samples, (void *)it->header);
-			else
-				__real_tracker__record(tracker, it->header, it->size, it->binary);
-		}
-		writer__flush(writer);
-		samples__free(samples);
+	catalog__reset(live_catalog);
+	vec_for_each(it, &records) {
+		count += it->header->kind == WIRE_SAMPLE;
+		if (it->header->kind == WIRE_SAMPLE)
+			__real_samples__record(samples, (void *)it->header);
+		else
+			__real_tracker__record(tracker, it->header, it->size, it->binary);
 	}
+	writer__flush(writer);
+	samples__free(samples);
 	return count / (cpu_seconds() - start);
 }
 
@@ -103,8 +99,8 @@ int __wrap_capture__stop(struct capture *capture)
 
 	if (err)
 		return err;
-	printf("%.0f ", replay(writer, true));
-	printf("%.0f\n", replay(writer, false));
+	for (int round = 0; round < ROUNDS; round++)
+		printf("%.0f%c", replay(writer), round + 1 < ROUNDS ? ' ' : '\n');
 	return 0;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

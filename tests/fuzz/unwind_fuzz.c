@@ -20,13 +20,37 @@ static bool find(struct unwind_space *space, uint64_t address, struct code_place
 {
 	struct world *world = container_of(space, struct world, space);
 
-	*place = (struct code_place){ address < JIT ? world->image : NULL, address };
+	*place = (struct code_place){ NULL, address };
+	if (address < JIT)
+		*place = (struct code_place){ world->image, address, .owner = 1,
+					      .start = TINY_CODE_OFF, .size = JIT - TINY_CODE_OFF };
 	return address >= TINY_CODE_OFF && address < STACK;
 }
 
 static struct jit_frame describe(struct unwind_space *space, uint64_t address)
 {
 	return (struct jit_frame){ address >> 12 & 3, (address >> 8 & 15) * 16, address & ~15ULL };
+}
+
+/* The first walk learns the call sites, and the second takes the shortcut through them. */
+static void check_shortcut(const struct unwind_input *input, struct world *world,
+			   const struct unwind_frame *expected, size_t expected_count,
+			   enum stack_end end)
+{
+	static struct unwind_frame frames[STACK_MAX_FRAMES];
+	static struct call_sites sites;
+	size_t count;
+
+	memset(&sites, 0, sizeof(sites));
+	world->space.sites = &sites;
+	for (int walk = 0; walk < 2; walk++) {
+		if (unwind(input, &world->space, frames, &count) != end || count != expected_count)
+			abort();
+		while (count--) {
+			if (frames[count].address != expected[count].address)
+				abort();
+		}
+	}
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -57,8 +81,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		return 0;
 	input.code = bytes + c.at;
 	input.code_size = options >> 4 << 2;
-	if (unwind(&input, &world.space, frames, &count) >= STACK_END_COUNT || !count)
+	enum stack_end end = unwind(&input, &world.space, frames, &count);
+
+	if (end >= STACK_END_COUNT || !count)
 		abort();
+	/* A walk that ran out of time gets further once its rules are cached. */
+	if (end != STACK_TOO_DEEP)
+		check_shortcut(&input, &world, frames, count, end);
 	while (--count) {
 		if (!frames[count].mapped)
 			abort();

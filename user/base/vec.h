@@ -49,6 +49,19 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t wanted, size_
 			qsort((v)->items, (v)->count, sizeof(*(v)->items), compare); \
 	} while (0)
 
+/* How many items have `field` at or under `key`, in an array that is sorted by it. */
+#define vec_count_up_to(v, field, key)                                                           \
+	({                                                                                       \
+		size_t low_ = 0, left_ = (v)->count;                                             \
+		for (; left_ > 1; left_ -= left_ / 2) {                                          \
+			/* Without branches, the two places that may come next load together. */ \
+			__builtin_prefetch(&(v)->items[low_ + left_ / 4]);                       \
+			__builtin_prefetch(&(v)->items[low_ + left_ / 2 + left_ / 4]);           \
+			low_ += (v)->items[low_ + left_ / 2].field <= (key) ? left_ / 2 : 0;     \
+		}                                                                                \
+		low_ + (left_ && (v)->items[low_].field <= (key));                               \
+	})
+
 #define vec_free(v)                         \
 	do {                                \
 		free((v)->items);           \

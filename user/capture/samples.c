@@ -9,6 +9,9 @@ AGREE(WIRE_KERNEL_FRAMES, KERNEL_MAX_FRAMES);
 AGREE(WIRE_COMM_SIZE, COMM_SIZE);
 AGREE(WIRE_PID_OUTSIDE, PID_OUTSIDE);
 
+#define CACHE_LINE 64
+#define PREFETCH_BYTES (16 * KIB)
+
 struct samples {
 	struct tracker *tracker;
 	struct cgroups *cgroups;
@@ -80,6 +83,9 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 			model__process(tracker__model(samples->tracker), header->pid)->space;
 	}
 	describe_input(sample, &input);
+	/* Another CPU wrote the bytes, and a walk would wait for each line in turn. */
+	for (size_t at = 0; at < min_u64(input.copies[0].size, PREFETCH_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(input.copies[0].bytes + at);
 	return user_symbolizer__stack(samples->user, space,
 				      complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
 }

@@ -16,17 +16,7 @@ static int compare_starts(const void *left, const void *right)
 /* How many start at or before `address`. */
 static size_t count_up_to(const struct spans *sorted, uint64_t address)
 {
-	size_t low = 0, high = sorted->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (sorted->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vec_count_up_to(sorted, start, address);
 }
 
 /* A piece without a value from each bound to the next. The last is empty. */

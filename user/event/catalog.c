@@ -1,20 +1,26 @@
 #include "event/catalog.h"
 
 #include "base/intern.h"
+#include "base/u64map.h"
 
 _Static_assert(sizeof(struct dso) == 56 && sizeof(struct symbol) == 16 &&
 		       sizeof(struct frame) == 24 && sizeof(struct stack) == 8,
 	       "catalog entries must have no padding");
 
+/* The stack last built on another. */
 struct callee {
-	uint32_t frame, stack;
+	uint32_t frame;
+	uint32_t stack : 31; /* 0 if there is none */
+	uint32_t has_siblings : 1;
 };
 
 struct catalog {
 	struct strings strings;
-	struct intern dsos, symbols, frames, locations, stacks;
-	/* By stack: the one last built on it. Most calls repeat, and this spares them the hash. */
-	VEC(struct callee) callees;
+	struct intern dsos, symbols, frames, locations;
+	/* Most stacks have one callee, and most calls repeat. Neither needs the hash table. */
+	VEC(struct stack) stacks;
+	VEC(struct callee) callees; /* by stack */
+	struct u64map siblings; /* the stacks whose callers have several callees */
 	uint64_t generation;
 };
 
@@ -25,7 +31,8 @@ static void clear(struct catalog *catalog)
 	intern__clear(&catalog->symbols);
 	intern__clear(&catalog->frames);
 	intern__clear(&catalog->locations);
-	intern__clear(&catalog->stacks);
+	vec_free(&catalog->stacks);
+	u64map__clear(&catalog->siblings);
 	vec_free(&catalog->callees);
 }
 
@@ -40,7 +47,7 @@ void catalog__reset(struct catalog *catalog)
 	catalog__add_frame(catalog, &(struct frame){ .miss = MISS_NO_MAPPING });
 	catalog__add_location(catalog, &(struct location){ 0 });
 	/* Not a value that a real stack can have: frame 0 with no callers is one. */
-	intern__add(&catalog->stacks, &(struct stack){ .frame = UINT32_MAX });
+	vec_push(&catalog->stacks, (struct stack){ .frame = UINT32_MAX });
 	vec_extend(&catalog->callees, 1);
 }
 
@@ -52,7 +59,6 @@ struct catalog *catalog__new(void)
 	catalog->symbols = INTERN_OF(struct symbol);
 	catalog->frames = INTERN_OF(struct frame);
 	catalog->locations = INTERN_OF(struct location);
-	catalog->stacks = INTERN_OF(struct stack);
 	catalog__reset(catalog);
 	return catalog;
 }
@@ -74,7 +80,8 @@ size_t catalog__memory(const struct catalog *catalog)
 	return catalog->strings.bytes + intern__memory(&catalog->strings.index) +
 	       intern__memory(&catalog->dsos) + intern__memory(&catalog->symbols) +
 	       intern__memory(&catalog->frames) + intern__memory(&catalog->locations) +
-	       intern__memory(&catalog->stacks) + catalog->callees.capacity * sizeof(struct callee);
+	       catalog->stacks.count * (sizeof(struct stack) + sizeof(struct callee)) +
+	       catalog->siblings.capacity * sizeof(struct u64map_entry);
 }
 
 struct catalog_counts catalog__counts(const struct catalog *catalog)
@@ -113,16 +120,46 @@ uint32_t catalog__add_location(struct catalog *catalog, const struct location *l
 	return intern__add(&catalog->locations, location);
 }
 
+static uint32_t append_stack(struct catalog *catalog, uint32_t callers, uint32_t frame)
+{
+	if (catalog->stacks.count == INT32_MAX)
+		out_of_memory();
+	vec_push(&catalog->stacks, (struct stack){ callers, frame });
+	vec_push(&catalog->callees, (struct callee){ 0 });
+	return catalog->stacks.count - 1;
+}
+
+static uint32_t add_other_callee(struct catalog *catalog, uint32_t callers, uint32_t frame)
+{
+	struct callee last = catalog->callees.items[callers];
+	uint64_t family = (uint64_t)callers << 32;
+	uint32_t stack = last.has_siblings ? u64map__get(&catalog->siblings, family | frame) : 0;
+
+	if (!stack) {
+		stack = append_stack(catalog, callers, frame);
+		if (last.stack && !last.has_siblings)
+			u64map__set(&catalog->siblings, family | last.frame, last.stack);
+		if (last.stack)
+			u64map__set(&catalog->siblings, family | frame, stack);
+	}
+	catalog->callees.items[callers] = (struct callee){ frame, stack, last.stack != 0 };
+	return stack;
+}
+
 uint32_t catalog__add_stack(struct catalog *catalog, uint32_t callers, uint32_t frame)
 {
 	struct callee last = catalog->callees.items[callers];
 
-	if (last.stack && last.frame == frame)
-		return last.stack;
-	uint32_t stack = intern__add(&catalog->stacks, &(struct stack){ callers, frame });
+	return last.stack && last.frame == frame ? last.stack
+						 : add_other_callee(catalog, callers, frame);
+}
 
-	catalog->callees.items[callers] = (struct callee){ frame, stack };
-	vec_extend(&catalog->callees, catalog->stacks.count);
+uint32_t catalog__add_frames(struct catalog *catalog, const uint32_t *frames, size_t count)
+{
+	uint32_t stack = 0;
+
+	while (count--)
+		stack = catalog__add_stack(catalog, stack, frames[count]);
 	return stack;
 }
 
@@ -153,7 +190,7 @@ struct location catalog__location(const struct catalog *catalog, uint32_t id)
 
 struct stack catalog__stack(const struct catalog *catalog, uint32_t id)
 {
-	return *(const struct stack *)intern__item(&catalog->stacks, id);
+	return catalog->stacks.items[id];
 }
 
 const char *miss__name(enum miss miss)

@@ -6,17 +6,7 @@
 /* The first blob that ends after the address. */
 static size_t first_ending_after(const struct jvm_code *known, uint64_t address)
 {
-	size_t low = 0, high = known->blobs.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (known->blobs.items[middle].blob.end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vec_count_up_to(&known->blobs, blob.end, address);
 }
 
 static struct known_blob *blob_at(const struct jvm_code *known, uint64_t address)

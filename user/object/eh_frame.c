@@ -273,17 +273,7 @@ void eh_frame__clear(struct eh_frame *eh)
 
 static size_t count_up_to(const struct eh_frame *eh, uint64_t vaddr)
 {
-	size_t low = 0, high = eh->ranges.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (eh->ranges.items[middle].start <= vaddr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vec_count_up_to(&eh->ranges, start, vaddr);
 }
 
 const struct fde_range *eh_frame__find(const struct eh_frame *eh, uint64_t vaddr)

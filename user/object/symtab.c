@@ -148,16 +148,7 @@ void symtab__finish(struct symtab *symtab, const struct eh_frame *eh)
 
 struct symtab_entry *symtab__find(const struct symtab *symtab, uint64_t vaddr)
 {
-	size_t low = 0, high = symtab->entries.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (symtab->entries.items[middle].start <= vaddr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = vec_count_up_to(&symtab->entries, start, vaddr);
 	size_t number = find_outward(symtab, low, vaddr);
 
 	return number ? &symtab->entries.items[number - 1] : NULL;

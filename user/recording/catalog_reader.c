@@ -43,18 +43,10 @@ static bool start_span(struct id_map *map, uint64_t first_id)
 static struct read_stack find(const struct id_map *map, uint64_t id)
 {
 	const struct span *spans = map->spans.items;
-	size_t low = 0, high = map->spans.count;
+	size_t low = vec_count_up_to(&map->spans, first_id, id);
 
 	if (!id)
 		return (struct read_stack){ 0 };
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (spans[middle].first_id <= id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	size_t end = low < map->spans.count ? spans[low].at : map->entries.count;
 
 	if (!low || id - spans[low - 1].first_id >= end - spans[low - 1].at)

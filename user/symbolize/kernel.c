@@ -216,21 +216,20 @@ static uint32_t frame_at(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
 uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
 				  const uint64_t *addresses, size_t count)
 {
-	uint32_t frames[KERNEL_MAX_FRAMES], stack = 0;
+	uint32_t frames[KERNEL_MAX_FRAMES];
+	bool exact = true;
 
 	if (!count)
 		return 0;
 	prepare(symbolizer);
 	count = min_u64(count, KERNEL_MAX_FRAMES);
 	for (size_t i = 0; i < count; i++) {
-		bool exact = !i || (frames[i - 1] & INTERRUPT_ENTRY);
+		uint32_t frame = frame_at(symbolizer, time_ns, addresses[i] - !exact);
 
-		frames[i] = frame_at(symbolizer, time_ns, addresses[i] - !exact);
+		frames[i] = frame & ~INTERRUPT_ENTRY;
+		exact = frame & INTERRUPT_ENTRY;
 	}
-	while (count--)
-		stack = catalog__add_stack(symbolizer->catalog, stack,
-					   frames[count] & ~INTERRUPT_ENTRY);
-	return stack;
+	return catalog__add_frames(symbolizer->catalog, frames, count);
 }
 
 size_t kernel_symbolizer__drop_scheduler(struct kernel_symbolizer *symbolizer, uint64_t *addresses,

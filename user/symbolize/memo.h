@@ -30,12 +30,14 @@ static inline struct memo_slot *frame_memo__slot(struct frame_memo *memo, uint64
 	return slot;
 }
 
-/* Forgets everything if the catalog has. */
-static inline void frame_memo__follow(struct frame_memo *memo, const struct catalog *catalog)
+/* Forgets everything if the catalog has, and says so. */
+static inline bool frame_memo__follow(struct frame_memo *memo, const struct catalog *catalog)
 {
 	uint64_t generation = catalog__generation(catalog);
+	bool is_outdated = memo->generation && memo->generation != generation;
 
-	if (memo->generation && memo->generation != generation)
+	if (is_outdated)
 		memset(memo->slots, 0, sizeof(memo->slots));
 	memo->generation = generation;
+	return is_outdated;
 }

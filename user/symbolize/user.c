@@ -13,6 +13,8 @@ struct user_symbolizer {
 	struct jit *jit; /* may be NULL */
 	const struct jit_sample *sample;
 	struct frame_memo memo;
+	struct call_sites sites;
+	uint32_t ids[STACK_MAX_FRAMES];
 	struct unwind_frame frames[STACK_MAX_FRAMES];
 };
 
@@ -48,16 +50,27 @@ static uint32_t add_dso(struct catalog *catalog, const struct mapped_file *file,
 	return catalog__add_dso(catalog, &dso);
 }
 
+static void follow_catalog(struct user_symbolizer *symbolizer)
+{
+	if (frame_memo__follow(&symbolizer->memo, symbolizer->catalog))
+		memset(&symbolizer->sites, 0, sizeof(symbolizer->sites));
+}
+
+static uint32_t dso_of(struct user_symbolizer *symbolizer, struct mapped_file *file,
+		       const struct image *image)
+{
+	if (file->memo.generation != symbolizer->memo.generation) {
+		file->memo.generation = symbolizer->memo.generation;
+		file->memo.dso = add_dso(symbolizer->catalog, file, image);
+	}
+	return file->memo.dso;
+}
+
 static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_file *file,
 			    struct image *image, uint64_t file_off)
 {
 	struct catalog *catalog = symbolizer->catalog;
-
-	if (file->memo.generation != symbolizer->memo.generation) {
-		file->memo.generation = symbolizer->memo.generation;
-		file->memo.dso = add_dso(catalog, file, image);
-	}
-	struct frame frame = { .dso = file->memo.dso, .offset = file_off };
+	struct frame frame = { .dso = dso_of(symbolizer, file, image), .offset = file_off };
 	struct memo_slot *slot =
 		frame_memo__slot(&symbolizer->memo, file->binary->serial, frame.dso, file_off);
 	struct image_symbol symbol;
@@ -73,6 +86,24 @@ static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_fi
 	else
 		frame.miss = MISS_NO_SYMBOL;
 	return slot->frame = catalog__add_frame(catalog, &frame);
+}
+
+/* A file has a frame for each path that it is mapped under, so a label holds for one object. */
+static uint32_t frame_in_file(struct user_symbolizer *symbolizer, const struct unwind_frame *frame)
+{
+	const struct code_place *place = &frame->place;
+	struct mapped_file *file = ((const struct mapping *)place->cookie)->file;
+	struct call_site *site = frame->site;
+
+	if (!site || !call_site__is(site, place->owner, place->file_off))
+		return named_frame(symbolizer, file, place->image, place->file_off);
+	uint32_t dso = dso_of(symbolizer, file, place->image);
+
+	if (site->label_scope != dso) {
+		site->label_scope = dso;
+		site->label = named_frame(symbolizer, file, place->image, place->file_off);
+	}
+	return site->label;
 }
 
 static uint64_t file_offset(const struct mapping *mapping, uint64_t address)
@@ -98,7 +129,7 @@ uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct
 	struct image *image = image_of(mapping->file, &why);
 	struct jit_code code;
 
-	frame_memo__follow(&symbolizer->memo, symbolizer->catalog);
+	follow_catalog(symbolizer);
 	if (image)
 		return named_frame(symbolizer, mapping->file, image, file_offset(mapping, address));
 	if (find_jit_code(symbolizer, mapping, address, &code))
@@ -120,11 +151,17 @@ static bool find_place(struct unwind_space *lookup, uint64_t address, struct cod
 
 	if (!mapping || address < mapping->start || address >= mapping->end)
 		mapping = symbolizer->recent = space__find(symbolizer->space, address);
-	if (mapping)
-		*place = (struct code_place){ .image = image_of(mapping->file, &why),
-					      .file_off = file_offset(mapping, address),
-					      .cookie = (void *)mapping };
-	return mapping;
+	if (!mapping)
+		return false;
+	struct image *image = image_of(mapping->file, &why);
+
+	*place = (struct code_place){ .image = image,
+				      .file_off = file_offset(mapping, address),
+				      .cookie = (void *)mapping,
+				      .owner = image ? mapping->file->binary->serial : 0,
+				      .start = mapping->start,
+				      .size = mapping->end - mapping->start };
+	return true;
 }
 
 static struct jit_frame describe_frame(struct unwind_space *lookup, uint64_t address)
@@ -151,28 +188,25 @@ uint32_t user_symbolizer__stack(struct user_symbolizer *symbolizer, const struct
 				enum stack_end *end)
 {
 	struct catalog *catalog = symbolizer->catalog;
-	uint32_t stack = 0;
 	size_t count;
 
-	frame_memo__follow(&symbolizer->memo, catalog);
+	follow_catalog(symbolizer);
 	symbolizer->space = space;
 	symbolizer->recent = NULL;
 	*end = unwind(input, &symbolizer->lookup, symbolizer->frames, &count);
-	while (count--) {
-		const struct unwind_frame *found = &symbolizer->frames[count];
-		const struct mapping *mapping = found->place.cookie;
-		uint32_t frame;
+	for (size_t i = count; i--;) {
+		const struct unwind_frame *found = &symbolizer->frames[i];
+		uint32_t *id = &symbolizer->ids[i];
 
 		if (!found->mapped)
-			frame = catalog__add_frame(catalog, &(struct frame){ .miss = unmapped });
+			*id = catalog__add_frame(catalog, &(struct frame){ .miss = unmapped });
 		else if (found->place.image)
-			frame = named_frame(symbolizer, mapping->file, found->place.image,
-					    found->place.file_off);
+			*id = frame_in_file(symbolizer, found);
 		else
-			frame = user_symbolizer__frame(symbolizer, mapping, found->address);
-		stack = catalog__add_stack(catalog, stack, frame);
+			*id = user_symbolizer__frame(symbolizer, found->place.cookie,
+						     found->address);
 	}
-	return stack;
+	return catalog__add_frames(catalog, symbolizer->ids, count);
 }
 
 struct user_symbolizer *user_symbolizer__new(struct catalog *catalog)
@@ -180,6 +214,7 @@ struct user_symbolizer *user_symbolizer__new(struct catalog *catalog)
 	struct user_symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
 
 	symbolizer->lookup.find = find_place;
+	symbolizer->lookup.sites = &symbolizer->sites;
 	symbolizer->catalog = catalog;
 	return symbolizer;
 }

@@ -193,16 +193,8 @@ static uint64_t end_of(const struct kallsyms *kallsyms, const struct ksym *symbo
 struct kernel_place kallsyms__find(const struct kallsyms *kallsyms, uint64_t address)
 {
 	struct kernel_place nowhere = { .base = kallsyms->objects.items[0].base };
-	size_t low = 0, high = kallsyms->symbols.count;
+	size_t low = vec_count_up_to(&kallsyms->symbols, address, address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (kallsyms->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (!low)
 		return nowhere;
 	const struct ksym *symbol = &kallsyms->symbols.items[low - 1];

@@ -162,6 +162,7 @@ static bool step(struct walk *walk, const struct code_place *place)
 		return state__fail(state, STACK_TOO_DEEP);
 	switch (rule->kind) {
 	case RULE_SIMPLE:
+		walk__learn_site(walk, place, rule);
 		return step_simple(state, rule);
 	case RULE_TO_GOROUTINE:
 	case RULE_TO_SCHEDULER:
@@ -224,7 +225,8 @@ enum stack_end unwind(const struct unwind_input *input, struct unwind_space *spa
 		if (!locate(&walk, &frames[*count]))
 			return STACK_NO_MAPPING;
 		walk.callee = &frames[*count - 1];
-		place = frames[(*count)++].place;
+		*count = walk__pass_sites(&walk, frames, *count + 1);
+		place = frames[*count - 1].place;
 	}
 	return walk.state.failure;
 }

@@ -4,6 +4,7 @@
 #include "event/catalog.h"
 #include "object/image.h"
 #include "object/jit_frame.h"
+#include "unwind/sites.h"
 
 /* In DWARF's order for x86_64. A 32-bit thread uses the same slots: eax in UNWIND_AX, and so on. */
 enum unwind_reg {
@@ -50,6 +51,9 @@ struct code_place {
 	struct image *image; /* NULL in anonymous memory, or if the file could not be read */
 	uint64_t file_off;
 	void *cookie; /* for the caller: comes back in the frame */
+	/* The rest may be 0. `owner` is a number that no other image ever has. */
+	uint64_t owner;
+	uint64_t start, size; /* of the mapping */
 };
 
 struct unwind_frame {
@@ -60,6 +64,8 @@ struct unwind_frame {
 	uint64_t address;
 	bool mapped;
 	struct code_place place; /* if mapped */
+	struct call_site *site; /* NULL, or a slot that held its site when the walk passed */
+	const uint8_t *top; /* with a site: the frame's CFA, in the copy */
 };
 
 struct unwind_space {
@@ -67,6 +73,7 @@ struct unwind_space {
 	bool (*find)(struct unwind_space *space, uint64_t address, struct code_place *place);
 	/* For an address without an image. May be NULL. */
 	struct jit_frame (*describe)(struct unwind_space *space, uint64_t address);
+	struct call_sites *sites; /* kept between walks; may be NULL */
 };
 
 /*

@@ -11,10 +11,17 @@ struct walk {
 	bool doubted; /* a frame pointer may have led past a caller */
 	bool doubted_unless_v8; /* the next frame in a file decides */
 	size_t cost, searched_words;
+	struct stack_copy solid; /* bytes that walk__pass_sites may read unchecked */
 };
 
 /* Whether the stack holds, at `slot`, what could be a return address. */
 bool walk__holds_code_address(struct walk *walk, uint64_t slot);
+
+/* For a frame whose rule is simple. */
+void walk__learn_site(struct walk *walk, const struct code_place *place,
+		      const struct frame_rule *rule);
+/* Moves on from the last of `count` frames while its site is known. Returns the new count. */
+size_t walk__pass_sites(struct walk *walk, struct unwind_frame *frames, size_t count);
 
 /* These move to the caller's frame, as the state's own steps do. */
 

@@ -22,7 +22,8 @@ static bool find(struct unwind_space *base, uint64_t address, struct code_place 
 
 		if (address >= m->start && address < m->end) {
 			*place = (struct code_place){ m->image, address - m->start + m->offset,
-						      m->path };
+						      m->path,	m->image ? i + 1 : 0,
+						      m->start, m->end - m->start };
 			return true;
 		}
 	}
@@ -52,6 +53,7 @@ void tracee_space__refresh(struct tracee_space *space, int pid)
 	char line[4352];
 
 	space->space.find = find;
+	space->space.sites = space->space.sites ?: xcalloc(1, sizeof(struct call_sites));
 	while (maps && fgets(line, sizeof(line), maps)) {
 		struct tracee_mapping mapping;
 		struct code_place known;
@@ -75,4 +77,5 @@ void tracee_space__clear(struct tracee_space *space)
 		free(mapping->path);
 	}
 	vec_free(&space->mappings);
+	free(MOVE(space->space.sites));
 }
