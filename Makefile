@@ -52,7 +52,8 @@ $(OUT)/bpf/%.skel.h: $(OUT)/bpf/%.bpf.o
 	$(call step,SKEL)
 	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
 
-$(filter %/capture/producer.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/producer.skel.h
+$(filter %/capture/producer.o %/capture/programs.o,$(OBJECTS) $(SANITIZED)): \
+	$(OUT)/bpf/producer.skel.h $(OUT)/bpf/direct.skel.h
 $(filter %/capture/preemption.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/preemption.skel.h
 
 $(OUT)/san/%.o: %.c
@@ -80,4 +81,4 @@ clean:
 	rm -rf $(OUT)
 
 -include $(OBJECTS:.o=.d) $(SANITIZED:.o=.d) $(UNIT_SOURCES:%.c=$(OUT)/san/%.d) \
-	$(OUT)/bpf/producer.bpf.d
+	$(wildcard $(OUT)/bpf/*.d)

@@ -273,6 +273,37 @@ struct linux_binprm {
 
 #pragma clang attribute pop
 
+#ifdef DIRECT_READS
+extern void *bpf_rdonly_cast(const void *address, __u32 type) __ksym;
+
+/*
+ * A plain load, which gives 0 where the helper would fail, in a fraction of its time. Any struct
+ * that starts with a number will do for the cast: the verifier then takes no result for a pointer.
+ */
+static __always_inline void read_kernel(void *to, __u32 size, const void *from)
+{
+	if (size != 1 && size != 2 && size != 4 && size != 8) {
+		bpf_probe_read_kernel(to, size, from);
+		return;
+	}
+	const volatile void *place =
+		bpf_rdonly_cast(from, bpf_core_type_id_kernel(struct timespec64));
+	__u64 value = size == 8	  ? *(const volatile __u64 *)place
+		      : size == 4 ? *(const volatile __u32 *)place
+		      : size == 2 ? *(const volatile __u16 *)place
+				  : *(const volatile __u8 *)place;
+
+	__builtin_memcpy(to, &value, size);
+}
+
+#undef bpf_core_read
+#define bpf_core_read(to, size, from) \
+	read_kernel(to, size, (const void *)__builtin_preserve_access_index(from))
+#else
+#define DIRECT_READS 0
+#define read_kernel bpf_probe_read_kernel
+#endif
+
 /* Follows fields from a kernel pointer. Evaluated apart, `from` may mention our own structs. */
 #define READ(from, ...)                            \
 	({                                         \
@@ -288,7 +319,7 @@ static __always_inline __u64 read_word(const void *address)
 {
 	__u64 word = 0;
 
-	bpf_probe_read_kernel(&word, sizeof(word), address);
+	read_kernel(&word, sizeof(word), address);
 	return word;
 }
 

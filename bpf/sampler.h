@@ -263,6 +263,7 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, str
 	if (add_user_regs(in_kernel) && sample->header.pid != WIRE_PID_OUTSIDE)
 		add_user_stack();
 	send_sample(sample, cpu);
+	cpu->sampler_ns += bpf_ktime_get_ns() - sample->header.time_ns;
 }
 
 SEC("perf_event")

@@ -27,18 +27,10 @@ enum call {
 	CALL_IPC,
 };
 
-static __always_inline bool current_matters(void)
-{
-	struct task_struct *task = current_task();
-
-	/* The exec program sends the new image's mappings, after its EXEC. */
-	return is_followed(task) && !BPF_CORE_READ_BITFIELD_PROBED(task, in_execve);
-}
-
 static __always_inline void report_pages(__u64 start, __u64 length, __u32 options)
 {
 	if (start % WIRE_PAGE_SIZE || start >= USER_END || length > USER_END - start ||
-	    !current_matters())
+	    !is_followed(current_task()))
 		return;
 	report_range(bpf_get_current_task(), start,
 		     (start + length + WIRE_PAGE_SIZE - 1) & ~(WIRE_PAGE_SIZE - 1ULL), options);
@@ -57,10 +49,16 @@ static __always_inline int after_mmap(__u64 address, __u64 length, __u64 prot, _
 	return 0;
 }
 
-/* The registers come from the task: 5.10's BTF gives some entry points an argument of no use. */
-static __always_inline void after_call(enum call call, bool compat, __u64 result)
+/* The exec program sends the new image's mappings, after its EXEC. */
+static __always_inline void after_kernel_mmap(const __u64 *args)
 {
-	const struct saved_regs *regs = user_regs_of(current_task());
+	if (!BPF_CORE_READ_BITFIELD_PROBED(current_task(), in_execve))
+		after_mmap(args[1], args[2], args[3], args[4], args[6]);
+}
+
+static __always_inline void after_call(enum call call, const struct saved_regs *regs, bool compat,
+				       __u64 result)
+{
 	__u64 a[5] = { read_word(&regs->di), read_word(&regs->si), read_word(&regs->dx),
 		       read_word(&regs->r10), read_word(&regs->r8) };
 	__u32 old[4];
@@ -151,7 +149,7 @@ static __always_inline int after_any_call(const __u64 *args)
 	enum call call = compat ? call_32(number) : call_64(number);
 
 	if (call != CALL_NONE)
-		after_call(call, compat, args[1]);
+		after_call(call, regs, compat, args[1]);
 	return 0;
 }
 
@@ -159,13 +157,17 @@ static __always_inline int after_any_call(const __u64 *args)
 HOOK("tp_btf/sys_exit", trace_sys_exit, after_any_call(args))
 
 /* Every kind of mmap call, in every ABI, passes through here. */
-HOOK("fexit/vm_mmap_pgoff", fexit_mmap, after_mmap(args[1], args[2], args[3], args[4], args[6]))
+HOOK("fexit/vm_mmap_pgoff", fexit_mmap, after_kernel_mmap(args))
 HOOK("fexit/do_shmat", fexit_shmat, report_pages(0, USER_END, 0))
 HOOK("fexit/ksys_shmdt", fexit_shmdt, report_pages(0, USER_END, 0))
 
-/* The functions behind these entry points are static, so a compiler may inline or rename them. */
-#define FEXIT_SYSCALL(abi, name, call, compat) \
-	HOOK("fexit/__" #abi "_sys_" #name, fexit_##abi##_##name, after_call(call, compat, args[1]))
+/*
+ * The functions behind these entry points are static, so a compiler may inline or rename them. The
+ * registers come from the task: 5.10's BTF gives some entry points an argument of no use.
+ */
+#define FEXIT_SYSCALL(abi, name, call, compat)                    \
+	HOOK("fexit/__" #abi "_sys_" #name, fexit_##abi##_##name, \
+	     after_call(call, user_regs_of(current_task()), compat, args[1]))
 #define FEXIT_BOTH(name, call) \
 	FEXIT_SYSCALL(x64, name, call, false) FEXIT_SYSCALL(ia32, name, call, true)
 

@@ -13,6 +13,12 @@ enum {
 	MAPLE_ARANGE
 };
 
+/* Through a helper, one copy of the whole node costs less than a few of its words. */
+static __always_inline __u64 node_word(const struct lookup *l, __u64 node, __u64 index)
+{
+	return DIRECT_READS ? read_word((__u64 *)node + index) : l->words[index & 31];
+}
+
 /* One level of the maple tree (lib/maple_tree.c): a parent word, then pivots, then slots. */
 __noinline int maple_step(__u32 slot)
 {
@@ -24,14 +30,17 @@ __noinline int maple_step(__u32 slot)
 	__u64 node = l->node & ~255ULL, type = l->node >> 3 & 15;
 	__u64 pivots = type == MAPLE_ARANGE ? 9 : 15, i;
 
-	/* A node that has been replaced is its own parent. */
 	if (type < MAPLE_LEAF || type > MAPLE_ARANGE ||
-	    bpf_probe_read_kernel(l->words, sizeof(l->words), (void *)node) ||
-	    (l->words[0] & ~255ULL) == node)
+	    (!DIRECT_READS && bpf_probe_read_kernel(l->words, sizeof(l->words), (void *)node)))
+		return STEP_TORN;
+	__u64 parent = node_word(l, node, 0);
+
+	/* A node that has been replaced is its own parent. */
+	if (!parent || (parent & ~255ULL) == node)
 		return STEP_TORN;
 #pragma nounroll
 	for (i = 0; i < pivots; i++) {
-		__u64 pivot = l->words[(1 + i) & 31];
+		__u64 pivot = node_word(l, node, 1 + i);
 
 		if (!pivot && i)
 			break;
@@ -41,7 +50,7 @@ __noinline int maple_step(__u32 slot)
 		}
 		l->first = pivot + 1;
 	}
-	l->node = l->words[(1 + pivots + i) & 31];
+	l->node = node_word(l, node, 1 + pivots + i);
 	if (type != MAPLE_LEAF)
 		return STEP_MORE;
 	l->vma = l->node;

@@ -160,6 +160,7 @@ struct wire_module_change {
 /* One for each CPU, in memory that user space maps. */
 struct wire_cpu {
 	__u64 ticks; /* runs of the sampler, whoever was running */
+	__u64 sampler_ns; /* spent on taking samples */
 	__u64 idle;
 	__u64 ticks_missed;
 	__u64 samples_ring_full, samples_ring_busy;
@@ -197,6 +198,6 @@ enum wire_answer {
 
 _Static_assert(sizeof(struct wire_header) == 32 && sizeof(struct wire_task) == 72 &&
 		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 480 &&
-		       sizeof(struct wire_cpu) == 2184,
+		       sizeof(struct wire_cpu) == 2192,
 	       "wire structs have no hidden padding");
 _Static_assert(WIRE_HOLE_WORDS * 64 > WIRE_STACK_MAX / WIRE_PAGE_SIZE + 1, "a bit for every page");

@@ -386,6 +386,7 @@ int capture__stop(struct capture *capture)
 struct capture_ticks capture__ticks(const struct capture *capture)
 {
 	return (struct capture_ticks){ .sampler_runs = capture->told.ticks,
+				       .sampler_ns = capture->told.sampler_ns,
 				       .rescued = capture->told.rescued,
 				       .waits = capture->told.waits,
 				       .waited_ns = capture->told.waited_ns,

@@ -7,6 +7,7 @@
 /* The sampler's own account, beside the perf events', over all CPUs and whoever was running. */
 struct capture_ticks {
 	uint64_t sampler_runs;
+	uint64_t sampler_ns; /* what the BPF program spent on taking samples */
 	uint64_t rescued; /* events that the first copy of a program missed, and another handled */
 	uint64_t waits, waited_ns; /* of the target, each one timed */
 	uint64_t counted; /* in the counter's unit: nanoseconds for cpu-clock */

@@ -9,8 +9,8 @@
 #include "base/thread.h"
 #include "capture/copies.h"
 #include "capture/preemption.h"
+#include "capture/programs.h"
 #include "capture/support.h"
-#include "producer.skel.h"
 
 #define MAX_VDSO_SIZE (256 * KIB)
 #define MAX_WAITING_THREADS 131072
@@ -82,13 +82,10 @@ static int configure(struct producer *producer, const struct producer_options *o
 	return size_maps(bpf, options);
 }
 
-static int load(struct producer *producer, const struct producer_options *options)
+static int load(struct producer *producer, const struct producer_options *options,
+		bool direct_reads)
 {
-	/* Or else libbpf seeks each type that the kernel lacks in every module, as only root may.
-	 */
-	LIBBPF_OPTS(bpf_object_open_opts, opening, .btf_custom_path = "/sys/kernel/btf/vmlinux");
-
-	producer->bpf = producer_bpf__open_opts(&opening);
+	producer->bpf = programs__open(direct_reads);
 	if (!producer->bpf)
 		return -errno;
 	struct producer_bpf *bpf = producer->bpf;
@@ -112,7 +109,8 @@ static int load(struct producer *producer, const struct producer_options *option
 		       ?: copies__attach(&producer->copies, cpus, options->cpu_slots);
 }
 
-int producer__try(const struct producer_options *options, struct producer **out)
+static int try_build(const struct producer_options *options, bool direct_reads,
+		     struct producer **out)
 {
 	AUTO(producer__free) struct producer *producer = xcalloc(1, sizeof(*producer));
 
@@ -120,10 +118,23 @@ int producer__try(const struct producer_options *options, struct producer **out)
 	producer->mappings = options->mappings;
 	producer->cpu_slots = options->cpu_slots;
 	producer->modules_told = xcalloc(options->cpu_slots, sizeof(uint64_t));
-	int err = load(producer, options);
+	int err = load(producer, options, direct_reads);
 
 	if (!err)
 		*out = MOVE(producer);
+	return err;
+}
+
+int producer__try(const struct producer_options *options, struct producer **out)
+{
+	bool direct_reads = programs__can_read_directly();
+	int err = try_build(options, direct_reads, out);
+
+	/* These are the verifier's verdicts. */
+	if (direct_reads && (err == -EINVAL || err == -EACCES || err == -E2BIG)) {
+		log_debug("the programs with direct reads did not load: %s", strerror(-err));
+		err = try_build(options, false, out);
+	}
 	return err;
 }
 
@@ -237,6 +248,7 @@ struct producer_totals producer__totals(struct producer *producer)
 		totals.ticks += cpu->ticks;
 		totals.rescued += cpu->events_rescued;
 		totals.idle += cpu->idle;
+		totals.sampler_ns += cpu->sampler_ns;
 		totals.waits += cpu->waits;
 		totals.waited_ns += cpu->waited_ns;
 		totals.losses[LOSS_WAITS] += cpu->waits_untimed;

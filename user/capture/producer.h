@@ -18,7 +18,7 @@ struct producer_options {
 /* Since the start, over all CPUs. */
 struct producer_totals {
 	uint64_t losses[LOSS_COUNT];
-	uint64_t idle, ticks;
+	uint64_t idle, ticks, sampler_ns;
 	uint64_t rescued; /* events that the kernel hid from the first copy of a program */
 	uint64_t waits, waited_ns;
 };

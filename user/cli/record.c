@@ -94,6 +94,7 @@ static int write_recording(struct recorder *recorder, struct live *live, const c
 
 	log_debug("the sampler ran %lu times, and the perf events counted %lu", ticks.sampler_runs,
 		  ticks.counted);
+	log_debug("taking the samples cost %lu ns in the kernel", ticks.sampler_ns);
 	log_debug("later copies of the programs handled %lu events", ticks.rescued);
 	err = err ?: writer__finish(writer, end_ns);
 	uint64_t size = writer__size(writer);
