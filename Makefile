@@ -4,7 +4,7 @@ OUT     ?= build
 CLANG   ?= clang
 STRIP_BPF ?= llvm-strip
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
-CFLAGS  ?= -O2 -g
+CFLAGS  ?= -O2 -g -flto=auto
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-unused-parameter -Wno-missing-field-initializers

@@ -30,7 +30,7 @@ uninstall:
 # All of truestack's own code, for whoever wants to link it with other builds of the libraries.
 $(OUT)/relink/truestack.o: $(OBJECTS)
 	$(call step,LD)
-	$(Q)$(LD) -r --strip-debug -o $@ $^
+	$(Q)$(CC) $(CFLAGS) -r -flinker-output=nolto-rel -Wl,--strip-debug -o $@ $^
 
 $(OUT)/relink/relink: packaging/relink.in Makefile $(wildcard mk/*.mk)
 	$(call step,GEN)

@@ -1,14 +1,18 @@
 // load NAME COUNT, or load shell COMMAND: the loads of scripts/bench. Each prints its own seconds.
+// load gaps SECONDS prints what share of each second the CPUs were taken from it.
+// load peak COMMAND... prints the command's peak memory in KiB, which a large parent would hide.
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,6 +43,57 @@ static void deep(long rounds)
 
 	work();
 	other.join();
+}
+
+// A pause between two readings of the clock is an interrupt, or another thread's turn.
+static void watch_clock(std::vector<double> &lost)
+{
+	using namespace std::chrono;
+	volatile char deep_stack[10000];
+	auto start = steady_clock::now(), last = start;
+
+	for (auto &byte : deep_stack)
+		byte = 0;
+	for (size_t second = 0; second < lost.size(); second = (last - start) / 1s) {
+		auto now = steady_clock::now();
+
+		if (now - last > 500ns)
+			lost[second] += duration<double>(now - last).count();
+		last = now;
+	}
+}
+
+static int gaps(long seconds)
+{
+	std::vector<std::vector<double>> lost(std::thread::hardware_concurrency(),
+					      std::vector<double>(seconds));
+	std::vector<std::thread> threads;
+
+	for (auto &own : lost)
+		threads.emplace_back(watch_clock, std::ref(own));
+	for (auto &thread : threads)
+		thread.join();
+	for (long second = 0; second < seconds; second++) {
+		double sum = 0;
+
+		for (auto &own : lost)
+			sum += own[second];
+		printf("%f\n", sum / lost.size());
+	}
+	return 0;
+}
+
+static int peak(char **argv)
+{
+	struct rusage usage;
+	pid_t child;
+	int status;
+
+	if (posix_spawn(&child, argv[0], nullptr, nullptr, argv, environ) ||
+	    wait4(child, &status, 0, &usage) < 0 || status)
+		return 1;
+	printf("\n%ld\n", usage.ru_maxrss);
+	return 0;
 }
 
 static void execs(long count)
@@ -88,6 +143,10 @@ int main(int argc, char **argv)
 	auto start = std::chrono::steady_clock::now();
 	long count = argc > 2 ? atol(argv[2]) : 0;
 
+	if (load == "gaps")
+		return gaps(count);
+	if (load == "peak")
+		return peak(argv + 2);
 	if (load == "deep")
 		deep(count);
 	else if (load == "execs")

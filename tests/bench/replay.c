@@ -1,6 +1,6 @@
 /*
- * Linked into a copy of truestack with --wrap, this keeps the ring's records during `record`, then
- * replays them through the consumer alone: the model, unwinding, names and compression.
+ * mk/bench.mk sends a few calls of truestack here. This keeps the ring's records during `record`,
+ * then replays them through the consumer alone: the model, unwinding, names and compression.
  */
 #include <fcntl.h>
 #include <time.h>
@@ -24,35 +24,34 @@ static struct catalog *live_catalog;
 static struct cgroups *live_cgroups;
 static struct kernel_symbolizer *live_kernel;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
-typeof(samples__new) __real_samples__new, __wrap_samples__new;
-typeof(samples__record) __real_samples__record, __wrap_samples__record;
-typeof(tracker__record) __real_tracker__record, __wrap_tracker__record;
-typeof(capture__stop) __real_capture__stop, __wrap_capture__stop;
+typeof(samples__new) spy_samples__new;
+typeof(samples__record) spy_samples__record;
+typeof(tracker__record) spy_tracker__record;
+typeof(capture__stop) spy_capture__stop;
 
-struct samples *__wrap_samples__new(struct catalog *catalog, struct tracker *tracker,
-				    struct cgroups *cgroups, struct kernel_symbolizer *kernel)
+struct samples *spy_samples__new(struct catalog *catalog, struct tracker *tracker,
+				 struct cgroups *cgroups, struct kernel_symbolizer *kernel)
 {
 	live_catalog = catalog;
 	live_cgroups = cgroups;
 	live_kernel = kernel;
-	return __real_samples__new(catalog, tracker, cgroups, kernel);
+	return samples__new(catalog, tracker, cgroups, kernel);
 }
 
-void __wrap_samples__record(struct samples *samples, const struct wire_sample *sample)
+void spy_samples__record(struct samples *samples, const struct wire_sample *sample)
 {
 	size_t size = sizeof(*sample) + sample->kernel_frames * sizeof(uint64_t) +
 		      sample->copies[0].size + sample->copies[1].size;
 
 	vec_push(&records, (struct kept){ xmemdup(sample, size), size });
-	__real_samples__record(samples, sample);
+	samples__record(samples, sample);
 }
 
-void __wrap_tracker__record(struct tracker *tracker, const struct wire_header *header, size_t size,
-			    struct binary *binary)
+void spy_tracker__record(struct tracker *tracker, const struct wire_header *header, size_t size,
+			 struct binary *binary)
 {
 	vec_push(&records, (struct kept){ xmemdup(header, size), size, binary__get(binary) });
-	__real_tracker__record(tracker, header, size, binary);
+	tracker__record(tracker, header, size, binary);
 }
 
 static void never_read_again(struct tracker_hooks *hooks, int32_t pid)
@@ -73,27 +72,26 @@ static double replay(struct writer *writer)
 	double start = cpu_seconds(), count = 0;
 	struct tracker_hooks hooks = { writer__sink(writer), never_read_again };
 	AUTO(tracker__free) struct tracker *tracker = tracker__new(&hooks);
-	struct samples *samples =
-		__real_samples__new(live_catalog, tracker, live_cgroups, live_kernel);
+	struct samples *samples = samples__new(live_catalog, tracker, live_cgroups, live_kernel);
 
 	catalog__reset(live_catalog);
 	vec_for_each(it, &records) {
 		count += it->header->kind == WIRE_SAMPLE;
 		if (it->header->kind == WIRE_SAMPLE)
-			__real_samples__record(samples, (void *)it->header);
+			samples__record(samples, (void *)it->header);
 		else
-			__real_tracker__record(tracker, it->header, it->size, it->binary);
+			tracker__record(tracker, it->header, it->size, it->binary);
 	}
 	writer__flush(writer);
 	samples__free(samples);
 	return count / (cpu_seconds() - start);
 }
 
-int __wrap_capture__stop(struct capture *capture)
+int spy_capture__stop(struct capture *capture)
 {
 	AUTO(close) int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	AUTO(writer__free) struct writer *writer = NULL;
-	int err = __real_capture__stop(capture)
+	int err = capture__stop(capture)
 			  ?: writer__new(nowhere, "/dev/null", capture__info(capture), live_catalog,
 					 &writer);
 
@@ -103,4 +101,3 @@ int __wrap_capture__stop(struct capture *capture)
 		printf("%.0f%c", replay(writer), round + 1 < ROUNDS ? ' ' : '\n');
 	return 0;
 }
-/* NOLINTEND(bugprone-reserved-identifier) */

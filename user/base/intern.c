@@ -21,18 +21,19 @@ static void grow_slots(struct intern *table)
 	table->slot_count = count;
 }
 
-uint32_t intern__add(struct intern *table, const void *item)
+static inline __attribute__((always_inline)) uint32_t add_sized(struct intern *table,
+								const void *item, size_t item_size)
 {
 	if ((table->count + 1) * 3 > table->slot_count * 2)
 		grow_slots(table);
-	uint64_t hash = hash_bytes(item, table->item_size) >> 32;
+	uint64_t hash = hash_bytes(item, item_size) >> 32;
 	size_t mask = table->slot_count - 1, at = hash & mask;
 
 	for (; table->slots[at]; at = (at + 1) & mask) {
 		uint32_t id = (uint32_t)table->slots[at] - 1;
 
 		if (table->slots[at] >> 32 == hash &&
-		    !memcmp(intern__item(table, id), item, table->item_size))
+		    !memcmp(table->items + id * item_size, item, item_size))
 			return id;
 	}
 	if (table->count == INT32_MAX)
@@ -41,6 +42,21 @@ uint32_t intern__add(struct intern *table, const void *item)
 	memcpy(table->items + table->count * table->item_size, item, table->item_size);
 	table->slots[at] = hash << 32 | ++table->count;
 	return table->count - 1;
+}
+
+/* With a constant size, hashing and comparing take a few instructions and no call. */
+uint32_t intern__add(struct intern *table, const void *item)
+{
+	switch (table->item_size) {
+	case 8:
+		return add_sized(table, item, 8);
+	case 16:
+		return add_sized(table, item, 16);
+	case 24:
+		return add_sized(table, item, 24);
+	default:
+		return add_sized(table, item, table->item_size);
+	}
 }
 
 void intern__clear(struct intern *table)

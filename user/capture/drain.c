@@ -13,7 +13,7 @@
 #define BATCH_SIZE (256 * KIB)
 /* Past this the thread waits, and the ring fills and counts what it drops. */
 #define QUEUE_LIMIT (16 * MIB)
-#define SPARE_BATCHES 4
+#define SPARE_BATCHES 8
 #define NICENESS (-10)
 
 struct drain {

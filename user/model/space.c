@@ -48,7 +48,17 @@ const struct mapping *space__overlap(const struct space *space, uint64_t start, 
 
 const struct mapping *space__find(const struct space *space, uint64_t address)
 {
-	return overlap(space, address, address + 1);
+	const struct mapping **recent =
+		(const struct mapping **)&space->recent[address / MIB % ARRAY_SIZE(space->recent)];
+
+	if (*recent && address >= (*recent)->start && address < (*recent)->end)
+		return *recent;
+	const struct mapping *found = overlap(space, address, address + 1);
+
+	/* An empty space may be a constant. */
+	if (found)
+		*recent = found;
+	return found;
 }
 
 void space__unmap(struct space *space, uint64_t start, uint64_t end)
@@ -68,6 +78,7 @@ void space__unmap(struct space *space, uint64_t start, uint64_t end)
 			*old = tail;
 		} else {
 			tdelete(old, &space->tree, compare_ranges);
+			memset(space->recent, 0, sizeof(space->recent));
 			mapping__free(old);
 			space->count--;
 		}

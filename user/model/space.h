@@ -24,6 +24,7 @@ struct mapping {
 struct space {
 	void *tree;
 	size_t count;
+	const struct mapping *recent[8]; /* what space__find gave lately, by address */
 };
 
 /* Trims or removes whatever the range overlaps. An empty range changes nothing. */
@@ -32,7 +33,7 @@ void space__unmap(struct space *space, uint64_t start, uint64_t end);
 void space__copy(struct space *to, const struct space *from);
 void space__clear(struct space *space);
 
-/* Results are valid until the space changes. */
+/* Results are valid until the space changes. One thread at a time may ask. */
 const struct mapping *space__find(const struct space *space, uint64_t address);
 /* Any one mapping that overlaps the range. */
 const struct mapping *space__overlap(const struct space *space, uint64_t start, uint64_t end);

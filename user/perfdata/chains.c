@@ -21,7 +21,7 @@ struct chain_step {
 
 static struct chain_step *slot_for(const struct chains *chains, uint64_t place, uint32_t callers)
 {
-	size_t mask = chains->capacity - 1, at = hash_u64(place + hash_u64(callers)) & mask;
+	size_t mask = chains->capacity - 1, at = hash_u64(place ^ (uint64_t)callers << 29) & mask;
 
 	while (chains->steps[at].place &&
 	       (chains->steps[at].place != place || chains->steps[at].callers != callers))

@@ -91,18 +91,30 @@ static uint64_t parse_cgroup(struct cursor *c, const struct perf_event_attr *att
 	return cursor__u64(c);
 }
 
-bool perf_sample__parse(struct perf_sample *sample, const struct perf_event_attr *attr,
-			const struct perf_record *record)
+/* With every helper inlined, the cursor stays in registers. */
+__attribute__((flatten)) bool perf_sample__parse(struct perf_sample *sample,
+						 const struct perf_event_attr *attr,
+						 const struct perf_record *record)
 {
 	struct cursor c = perf_record__cursor(record);
 	uint64_t fields = attr->sample_type;
 
-	*sample = (struct perf_sample){ .mode = perf_record__mode(record), .pid = -1, .tid = -1 };
+	/* Field by field: a compiler clears a struct of this size with a slow string instruction.
+	 */
+	sample->mode = perf_record__mode(record);
+	sample->pid = sample->tid = -1;
+	sample->cgroup = sample->regs_abi = 0;
+	sample->counts = sample->chain = sample->calls = sample->regs = sample->stack =
+		(struct cursor){ 0 };
 	parse_fixed(&c, attr, sample);
 	if (fields & PERF_SAMPLE_READ)
 		sample->counts = parse_counts(&c, attr->read_format);
-	if (fields & PERF_SAMPLE_CALLCHAIN)
-		sample->chain = array(&c, cursor__u64(&c), 8);
+	if (fields & PERF_SAMPLE_CALLCHAIN) {
+		struct cursor chain = array(&c, cursor__u64(&c), 8);
+
+		sample->chain.bytes = chain.bytes;
+		sample->chain.size = chain.size;
+	}
 	if (fields & PERF_SAMPLE_RAW)
 		cursor__take(&c, cursor__u32(&c));
 	if (fields & PERF_SAMPLE_BRANCH_STACK)

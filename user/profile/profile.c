@@ -3,6 +3,8 @@
 #include "base/intern.h"
 #include "profile/cgroup.h"
 
+#define RECENT_THREADS 256
+
 struct label_ids {
 	uint32_t comm, cgroup;
 	int32_t pid, tid;
@@ -26,6 +28,7 @@ struct profile {
 	struct strings texts, cgroup_paths;
 	VEC(uint32_t) cgroup_names; /* by path */
 	struct intern labels, entries;
+	uint32_t recent_labels[RECENT_THREADS]; /* by tid; mostly those of its next sample too */
 	VEC(struct amount) sums; /* by entry */
 	struct counter_total totals[SOURCE_MAX_COUNTERS];
 };
@@ -47,23 +50,50 @@ static uint32_t name_cgroup(struct profile *profile, const char *path)
 	return profile->cgroup_names.items[id];
 }
 
-static int on_event(struct sink *sink, const struct event *event)
+/* A thread's name is too short to repay a call of strcmp. */
+static bool has_text(const struct profile *profile, uint32_t id, const char *text)
 {
-	struct profile *profile = container_of(sink, struct profile, sink);
+	const char *known = strings__text(&profile->texts, id);
+
+	for (; *known && *known == *text; known++)
+		text++;
+	return *known == *text;
+}
+
+static uint32_t labels_of(struct profile *profile, const struct event *event)
+{
 	const struct sample_event *sample = &event->sample;
 	const bool *by = profile->by;
-
-	if (event->type != EVENT_SAMPLE)
-		return 0;
+	uint32_t *recent = &profile->recent_labels[(uint32_t)event->tid % RECENT_THREADS];
+	const struct label_ids *old =
+		profile->labels.count ? intern__item(&profile->labels, *recent) : NULL;
 	struct label_ids labels = {
-		.comm = by[KEY_COMM] ? add_text(&profile->texts, sample->comm) : 0,
 		.cgroup = by[KEY_CGROUP] ? name_cgroup(profile, sample->cgroup) : 0,
 		.pid = by[KEY_PID] ? event->pid : 0,
 		.tid = by[KEY_TID] ? event->tid : 0,
 		.cpu = by[KEY_CPU] ? sample->cpu : 0,
 		.counter = sample->counter,
 	};
-	struct entry_key key = { intern__add(&profile->labels, &labels), sample->user_stack,
+
+	if (by[KEY_COMM])
+		labels.comm = old && has_text(profile, old->comm, sample->comm)
+				      ? old->comm
+				      : add_text(&profile->texts, sample->comm);
+	if (!old || old->comm != labels.comm || old->cgroup != labels.cgroup ||
+	    old->pid != labels.pid || old->tid != labels.tid || old->cpu != labels.cpu ||
+	    old->counter != labels.counter)
+		*recent = intern__add(&profile->labels, &labels);
+	return *recent;
+}
+
+static int on_event(struct sink *sink, const struct event *event)
+{
+	struct profile *profile = container_of(sink, struct profile, sink);
+	const struct sample_event *sample = &event->sample;
+
+	if (event->type != EVENT_SAMPLE)
+		return 0;
+	struct entry_key key = { labels_of(profile, event), sample->user_stack,
 				 sample->kernel_stack, stack_end__is_truncated(sample->end),
 				 sample->end == STACK_NO_UNWIND_INFO };
 	uint32_t entry = intern__add(&profile->entries, &key);

@@ -45,7 +45,7 @@ static void count_frames(struct stats *stats, struct stats_counts *counts, uint3
 static void count_sample(struct stats *stats, const struct sample_event *sample)
 {
 	uint64_t generation = catalog__generation(stats->catalog);
-	bool is_wait = stats->info && source_info__is_off_cpu(stats->info, sample->counter);
+	bool is_wait = stats->wait_counters >> sample->counter & 1;
 	struct stats_counts *counts = is_wait ? &stats->waits : &stats->counts;
 
 	if (generation != stats->generation) {
@@ -79,7 +79,9 @@ void stats__init(struct stats *stats, const struct catalog *catalog)
 
 void stats__set_source(struct stats *stats, const struct source_info *info)
 {
-	stats->info = info;
+	stats->wait_counters = 0;
+	for (uint32_t i = 0; i < info->counter_count; i++)
+		stats->wait_counters |= (uint64_t)source_info__is_off_cpu(info, i) << i;
 }
 
 void stats__release(struct stats *stats)

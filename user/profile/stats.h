@@ -17,7 +17,7 @@ struct stats {
 	struct sink sink; /* never fails */
 	struct stats_counts counts; /* up to date after every event */
 	struct stats_counts waits; /* the off-CPU samples, which are not in `counts` */
-	const struct source_info *info;
+	uint64_t wait_counters; /* a bit for each counter */
 	const struct catalog *catalog;
 	uint64_t generation;
 	VEC(struct stack_summary) stacks;
@@ -26,7 +26,7 @@ struct stats {
 
 /* `catalog` may be reset between any two events. */
 void stats__init(struct stats *stats, const struct catalog *catalog);
-/* Without this, no sample is known to be a wait. `info` must outlive the events. */
+/* Without this, no sample is known to be a wait. */
 void stats__set_source(struct stats *stats, const struct source_info *info);
 /* Frees the contents; the counts stay readable. */
 void stats__release(struct stats *stats);

@@ -134,6 +134,24 @@ static int compare_symbols(const void *left, const void *right)
 	return compare_u64(a->address, b->address) ?: a->rank - b->rank ?: compare_u64(a->name, b->name);
 }
 
+/* The kernel's own symbols come first and in order, and modules lie above them. */
+static void sort_by_address(struct kallsyms *table)
+{
+	struct ksym *symbols = table->symbols.items;
+	size_t count = table->symbols.count, placed = 1;
+	uint64_t lowest = UINT64_MAX;
+
+	while (placed < count && symbols[placed - 1].address <= symbols[placed].address)
+		placed++;
+	if (placed >= count)
+		return;
+	for (size_t i = placed; i < count; i++)
+		lowest = min_u64(lowest, symbols[i].address);
+	while (placed && symbols[placed - 1].address > lowest)
+		placed--;
+	qsort(symbols + placed, count - placed, sizeof(*symbols), compare_symbols);
+}
+
 struct kallsyms *kallsyms__read(FILE *symbols, FILE *modules)
 {
 	struct kallsyms *table = xcalloc(1, sizeof(*table));
@@ -143,10 +161,12 @@ struct kallsyms *kallsyms__read(FILE *symbols, FILE *modules)
 	object_named(table, "", 0, &kernel);
 	parse_lines(table, symbols, parse_symbol);
 	parse_lines(table, modules, parse_module);
-	vec_sort(&table->symbols, compare_symbols);
+	sort_by_address(table);
 	vec_for_each(symbol, &table->symbols) {
 		if (!kept || table->symbols.items[kept - 1].address != symbol->address)
 			table->symbols.items[kept++] = *symbol;
+		else if (compare_symbols(symbol, &table->symbols.items[kept - 1]) < 0)
+			table->symbols.items[kept - 1] = *symbol;
 	}
 	table->symbols.count = kept;
 	return table;
