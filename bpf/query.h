@@ -138,6 +138,8 @@ int query(__u64 *args)
 		return learn_pid_namespace();
 	if (what == WIRE_QUERY_IS_FILE)
 		return is_file(a, b);
+	if (what == WIRE_QUERY_CROWDED)
+		return ring_has_spare(settings.ring_size / 4) ? WIRE_NO : WIRE_YES;
 	if (what == WIRE_QUERY_VDSO)
 		return copy_vdso_page((struct vdso_image *)a, b);
 	if (what != WIRE_QUERY_MARK && !ring_has_spare(QUERY_ROOM))

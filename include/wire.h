@@ -186,6 +186,7 @@ enum wire_query {
 	WIRE_QUERY_CLAIM, /* TASK, the start of its wait, a cookie: send a WAIT */
 	WIRE_QUERY_GONE, /* pid, tid: send an EXIT */
 	WIRE_QUERY_IS_FILE, /* an address in the caller, address of a wire_file_id */
+	WIRE_QUERY_CROWDED, /* whether the ring is half full */
 	WIRE_QUERY_VDSO, /* handle, page: copy it to `vdso_page` */
 };
 

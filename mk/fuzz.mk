@@ -18,6 +18,8 @@ $(OUT)/fuzz/obj/libtruestack.a: $(FUZZ_LIBRARY:%.c=$(OUT)/fuzz/obj/%.o)
 $(FUZZ_SOURCES:tests/fuzz/%_fuzz.c=$(OUT)/fuzz/%): $(OUT)/fuzz/%: \
 		$(OUT)/fuzz/obj/tests/fuzz/%_fuzz.o $(OUT)/fuzz/obj/libtruestack.a
 	$(call step,LINK)
-	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ -lcmocka $(LIBS)
+	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer $(FUZZ_WRAPS) -o $@ $^ -lcmocka $(LIBS)
+
+$(OUT)/fuzz/perfdata: FUZZ_WRAPS := -Wl,--wrap=listing__read
 
 -include $(patsubst %.c,$(OUT)/fuzz/obj/%.d,$(FUZZ_LIBRARY) $(FUZZ_SOURCES))

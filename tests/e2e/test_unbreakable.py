@@ -47,3 +47,11 @@ def test_hostile_process_is_unnamed_with_the_reason(public, scenario, reason):
     assert "a_hot" not in json.dumps(stacks)
     assert max(len(stack.user) for stack in stacks) < 50
     assert result.stats()["unnamed_frames"][reason] >= MIN_SAMPLES
+
+
+def test_file_that_loads_slowly_costs_its_own_names_and_no_samples(public):
+    """Its 128 MB of samples are more than the queue and the ring hold."""
+    result = record(public / "data", "--ring-size", "64M", "--", WORKLOADS / "hostile", "slow-file",
+                    cwd=public)
+    assert result.stats()["lost_samples"] == 0
+    assert result.stats()["unnamed_frames"]["file_unreadable"] >= MIN_SAMPLES

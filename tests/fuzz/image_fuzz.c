@@ -5,7 +5,9 @@
 #include "object/demangle.h"
 #include "object/frame_rule.h"
 
-#define PLACES 256
+/* Code without unwind rules is slow to read, so each input tries a few, which shift with its size.
+ */
+#define PLACES 32
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/fanotify.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 
@@ -85,12 +86,23 @@ static void looping_stack(void)
 		((hot_fn *)code)(1000000);
 }
 
+/* Needs root. Every read of its own library blocks until it exits. Samples of it are large. */
+static void slow_file(void)
+{
+	int guard = fanotify_init(FAN_CLASS_CONTENT, O_RDONLY);
+	volatile char deep_stack[64 * 1024];
+
+	/* The kernel does not guard a descriptor that was opened earlier. */
+	CHECK(guard >= 0 && close(creat("slow.so", 0700)) == 0 &&
+	      !fanotify_mark(guard, FAN_MARK_ADD, FAN_ACCESS_PERM, AT_FDCWD, "slow.so"));
+	for (size_t i = 0; i < sizeof(deep_stack); i++)
+		deep_stack[i] = 0;
+	map_copy("slow.so").hot(2000);
+}
+
 static const struct scenario scenarios[] = {
-	{ "truncated", truncated },
-	{ "rewritten", rewritten },
-	{ "malformed", malformed },
-	{ "looping-stack", looping_stack },
-	{ 0 },
+	{ "truncated", truncated },	    { "rewritten", rewritten }, { "malformed", malformed },
+	{ "looping-stack", looping_stack }, { "slow-file", slow_file }, { 0 },
 };
 
 int main(int argc, char **argv)

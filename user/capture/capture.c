@@ -38,8 +38,9 @@ struct capture {
 	struct kernel_symbolizer *kernel;
 	struct samples *samples;
 	struct waits *waits;
+	struct long_waits long_waits;
 	struct producer_totals told; /* what the sink has heard of */
-	uint64_t delivered_ns, tended_ns, repaired_ns, searched_ns;
+	uint64_t delivered_ns, tended_ns, repaired_ns;
 	bool needs_repair, stopped;
 };
 
@@ -275,32 +276,18 @@ static void tend(struct capture *capture, uint64_t now)
 	}
 }
 
-static void search_waits(struct capture *capture, struct wait_pass pass)
-{
-	long_waits__search(capture->producer, &pass, capture->snapshot_pool);
-	capture->searched_ns = monotonic_ns();
-}
-
-static void start_waits(struct capture *capture)
-{
-	uint64_t now = monotonic_ns();
-
-	scope__time_waits(capture->scope, capture->producer);
-	search_waits(capture, (struct wait_pass){ .blocked_since_ns = now });
-}
-
 /* The first pass claims every wait that is under way, and the second charges them. */
 static void stop_waits(struct capture *capture)
 {
 	uint64_t deadline_ns = monotonic_ns() + SNAPSHOT_PATIENCE_NS;
 
-	search_waits(capture, (struct wait_pass){ .last = true });
+	long_waits__search_last(&capture->long_waits);
 	while (!pool__is_settled(capture->snapshot_pool, SNAPSHOT_PATIENCE_NS) &&
 	       monotonic_ns() < deadline_ns) {
 		if (!deliver_batch(capture))
 			poll(NULL, 0, 1);
 	}
-	search_waits(capture, (struct wait_pass){ .last = true });
+	long_waits__search_last(&capture->long_waits);
 }
 
 int capture__deliver(struct capture *capture)
@@ -313,9 +300,7 @@ int capture__deliver(struct capture *capture)
 		pool__tend(capture->file_pool);
 	if (now - capture->tended_ns > TEND_INTERVAL_NS)
 		tend(capture, now);
-	if (capture->searched_ns && now - capture->searched_ns > LONG_WAITS_INTERVAL_NS &&
-	    pool__is_settled(capture->snapshot_pool, LONG_WAITS_INTERVAL_NS))
-		search_waits(capture, (struct wait_pass){ 0 });
+	long_waits__tend(&capture->long_waits, now);
 	return tracker__error(capture->tracker);
 }
 
@@ -359,8 +344,13 @@ int capture__start(struct capture *capture, struct sink *sink)
 	}
 	if (!err && capture->sampler)
 		sampler__start(capture->sampler);
-	if (!err && capture->waits)
-		start_waits(capture);
+	if (!err && capture->waits) {
+		uint64_t now = monotonic_ns();
+
+		scope__time_waits(capture->scope, capture->producer);
+		long_waits__start(&capture->long_waits, capture->producer, capture->snapshot_pool,
+				  now);
+	}
 	return err;
 }
 
@@ -374,7 +364,7 @@ int capture__stop(struct capture *capture)
 	capture->stopped = true;
 	if (capture->sampler)
 		sampler__stop(capture->sampler);
-	if (capture->searched_ns)
+	if (capture->long_waits.searched_ns)
 		stop_waits(capture);
 	producer__detach(capture->producer);
 	drain__stop(capture->drain);

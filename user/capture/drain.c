@@ -13,6 +13,7 @@
 #define BATCH_SIZE (256 * KIB)
 /* Past this the thread waits, and the ring fills and counts what it drops. */
 #define QUEUE_LIMIT (16 * MIB)
+#define CROWDING_CHECK_NS (5 * NS_PER_MS)
 #define SPARE_BATCHES 8
 #define NICENESS (-10)
 
@@ -47,13 +48,27 @@ const struct batch_record *batch__next(const struct batch *batch, const struct b
 	return next < start + batch->size ? (const struct batch_record *)next : NULL;
 }
 
-static struct batch *new_batch(struct drain *drain, size_t needed)
+static bool wait_for_room(struct drain *drain)
 {
 	LOCKED(&drain->lock);
-	size_t capacity = max_u64(needed, BATCH_SIZE);
+	uint64_t deadline_ns = monotonic_ns() + CROWDING_CHECK_NS;
 
-	while (drain->queued_bytes >= QUEUE_LIMIT && !drain->stopping)
-		pthread_cond_wait(&drain->room, &drain->lock);
+	while (drain->queued_bytes >= QUEUE_LIMIT && !drain->stopping) {
+		if (!wait_until(&drain->room, &drain->lock, deadline_ns))
+			return false;
+	}
+	return true;
+}
+
+static struct batch *new_batch(struct drain *drain, size_t needed)
+{
+	/* One file's names are not worth the samples of every process. */
+	while (!wait_for_room(drain)) {
+		if (producer__ask(drain->producer, WIRE_QUERY_CROWDED, 0, 0, 0, 0) == WIRE_YES)
+			files__end_long_wait(drain->files);
+	}
+	LOCKED(&drain->lock);
+	size_t capacity = max_u64(needed, BATCH_SIZE);
 	struct batch *batch = capacity == BATCH_SIZE ? drain->spare : NULL;
 
 	if (batch) {

@@ -13,6 +13,8 @@
 
 /* How long samples wait for one file, in all. Later ones get its names if it turns up. */
 #define LOAD_PATIENCE_NS (3 * NS_PER_SEC)
+/* And how long while the ring is filling up. */
+#define LEAST_PATIENCE_NS (100 * NS_PER_MS)
 /* A build runs the same programs again and again, but an open file blocks umount. */
 #define KEEP_OPEN_NS NS_PER_SEC
 #define KEEP_IMAGE_NS (10 * NS_PER_SEC)
@@ -42,6 +44,7 @@ struct file {
 	enum miss why; /* of the last failure */
 	bool hopeless; /* it was the right file, and could not be read */
 	uint64_t wanted_ns; /* when a sample first needed it */
+	uint64_t patience_ns; /* from then on */
 	uint64_t used_ns; /* when it was last known to be mapped */
 };
 
@@ -51,6 +54,7 @@ struct files {
 	struct saver *saver; /* or NULL */
 	pthread_mutex_t lock;
 	pthread_cond_t finished;
+	struct file *awaited; /* by a sample */
 	struct u64map by_hash;
 	uint64_t serial;
 	/* An early, so probably lasting, process of each mount namespace. */
@@ -174,16 +178,30 @@ static struct image *load(struct binary *binary, enum miss *why)
 		return file->image;
 	LOCKED(&files->lock);
 
-	file->wanted_ns = file->wanted_ns ?: monotonic_ns();
+	if (!file->wanted_ns) {
+		file->wanted_ns = monotonic_ns();
+		file->patience_ns = LOAD_PATIENCE_NS;
+	}
 	if (can_load(file))
 		start_job(file);
+	files->awaited = file;
 	for (uint64_t now;
-	     file->busy && (now = monotonic_ns()) < file->wanted_ns + LOAD_PATIENCE_NS;) {
+	     file->busy && (now = monotonic_ns()) < file->wanted_ns + file->patience_ns;) {
 		wait_until(&files->finished, &files->lock, now + 25 * NS_PER_MS);
 		pool__tend(files->pool);
 	}
+	files->awaited = NULL;
 	*why = file->why ?: MISS_FILE_UNREADABLE;
 	return file->image;
+}
+
+void files__end_long_wait(struct files *files)
+{
+	LOCKED(&files->lock);
+
+	if (files->awaited)
+		files->awaited->patience_ns = LEAST_PATIENCE_NS;
+	pthread_cond_broadcast(&files->finished);
 }
 
 static struct file *find_or_add(struct files *files, const struct wire_file_id *id, bool is_vdso)

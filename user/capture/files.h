@@ -24,5 +24,7 @@ void files__finish_saving(struct files *files);
 
 /* A reference to the mapped file or vDSO; NULL for other memory. Does not block. Any thread. */
 struct binary *files__get(struct files *files, const struct wire_mmap *mmap, size_t size);
+/* If a sample has long been waiting for a file, it goes on without. Any thread. */
+void files__end_long_wait(struct files *files);
 /* Call a few times a second: closes and forgets what nothing has mapped for a while. */
 void files__tend(struct files *files);

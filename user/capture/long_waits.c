@@ -7,6 +7,7 @@
 
 #include "system/procfs.h"
 
+#define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
 #define KERNEL_BYTES (WIRE_KERNEL_FRAMES * sizeof(uint64_t))
 #define FOUND_SIZE (sizeof(struct wire_sample) + KERNEL_BYTES)
 
@@ -56,11 +57,31 @@ static void run(struct job *job, bool cancelled)
 		copy_and_claim(claim->producer, (const void *)claim->found);
 }
 
-void long_waits__search(struct producer *producer, const struct wait_pass *pass, struct pool *pool)
+static void search(struct long_waits *waits, struct wait_pass pass)
 {
-	AUTO(fclose) FILE *found = producer__search_waits(producer, pass);
-	struct claim claim = { .job.run = run, .producer = producer };
+	AUTO(fclose) FILE *found = producer__search_waits(waits->producer, &pass);
+	struct claim claim = { .job.run = run, .producer = waits->producer };
 
 	while (found && fread(claim.found, sizeof(claim.found), 1, found))
-		pool__submit(pool, &((struct claim *)xmemdup(&claim, sizeof(claim)))->job);
+		pool__submit(waits->pool, &((struct claim *)xmemdup(&claim, sizeof(claim)))->job);
+	waits->searched_ns = monotonic_ns();
+}
+
+void long_waits__start(struct long_waits *waits, struct producer *producer, struct pool *pool,
+		       uint64_t since_ns)
+{
+	*waits = (struct long_waits){ producer, pool };
+	search(waits, (struct wait_pass){ .blocked_since_ns = since_ns });
+}
+
+void long_waits__tend(struct long_waits *waits, uint64_t now_ns)
+{
+	if (waits->searched_ns && now_ns - waits->searched_ns > SEARCH_INTERVAL_NS &&
+	    pool__is_settled(waits->pool, SEARCH_INTERVAL_NS))
+		search(waits, (struct wait_pass){ 0 });
+}
+
+void long_waits__search_last(struct long_waits *waits)
+{
+	search(waits, (struct wait_pass){ .last = true });
 }
