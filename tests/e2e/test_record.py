@@ -88,7 +88,9 @@ def test_signal_finishes_the_file(data, stop):
 
 def test_terminal_shows_a_status_line_and_ctrl_c_ends_the_command(data):
     terminal, device = pty.openpty()
-    argv = record_argv(data, "--", WORKLOADS / "spin-a", FOREVER_MS)
+    # A suite that is run as a background job inherits an ignored SIGINT.
+    argv = ["env", "--default-signal=INT",
+            *record_argv(data, "--", WORKLOADS / "spin-a", FOREVER_MS)]
     # The shell makes the terminal the controlling one by opening it.
     with background("sh", "-c", f'exec "$@" <>{os.ttyname(device)} >&0 2>&0', "sh", *argv,
                     env={**os.environ, "TERM": "xterm"}) as recorder, \
