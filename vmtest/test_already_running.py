@@ -25,6 +25,14 @@ def wait_for_samples(path):
             return
 
 
+def wait_for_exit_of_leader(pid):
+    """pthread_join returns before the leader has let go of its memory."""
+    deadline = time.monotonic() + TIME_LIMIT_S
+    while Path(f"/proc/{pid}/maps").read_text():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
 @pytest.fixture(scope="module")
 def running(folder, mappings):
     execs = [WORKLOADS / "spin-a", 20, WORKLOADS / "spin-b", 20] * 500
@@ -32,7 +40,7 @@ def running(folder, mappings):
         waiters = [alive.enter_context(process) for process in (
             ten_threads(9999, 10000), ten_threads(30000, 5000),
             waiting(WORKLOADS / "life", "leader-exits"))]
-        assert Path(f"/proc/{waiters[-1].pid}/maps").read_text() == ""
+        wait_for_exit_of_leader(waiters[-1].pid)
         # Niced, so that they are at work all through the snapshot without slowing it much.
         churn = alive.enter_context(waiting("nice", WORKLOADS / "remap", "churn"))
         churn.stdin.close()

@@ -2,6 +2,8 @@
 
 import os
 import re
+import signal
+import sys
 import time
 from pathlib import Path
 
@@ -59,3 +61,26 @@ def test_sixty_thousand_mappings_made_during_the_recording(data):
     result = record(data, "--", CROWD, "mappings", 60000)
     assert len(result.events(type="MMAP", path=str(CROWD))) == 60001
     result.assert_spins("crowd", "last_hot")
+
+
+MAP_MEMFDS = """
+import mmap, os, resource, sys
+resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))
+kept = []
+for _ in range(3000):
+    with open(os.memfd_create("only-here"), "wb") as file:
+        file.truncate(1)
+        kept.append(mmap.mmap(file.fileno(), 1, prot=mmap.PROT_READ | mmap.PROT_EXEC))
+print("ready", flush=True)
+sys.stdin.read()
+"""
+
+
+def test_files_found_running_are_open_before_sampling_starts(data):
+    """A file without a path is lost if its process ends first."""
+    with waiting(sys.executable, "-c", MAP_MEMFDS) as process, \
+            recording(data, "-p", process.pid) as result:
+        result.recorder.send_signal(signal.SIGSTOP)
+        links = [os.readlink(it) for it in Path(f"/proc/{result.recorder.pid}/fd").iterdir()]
+        result.recorder.send_signal(signal.SIGCONT)
+    assert sum("memfd:only-here" in link for link in links) == 3000

@@ -323,6 +323,19 @@ static int catch_up(struct capture *capture)
 	return err;
 }
 
+/* Delivers all that the pool's jobs have found. */
+static int wait_for(struct capture *capture, struct pool *pool, uint64_t deadline_ns)
+{
+	for (;; poll(NULL, 0, 1)) {
+		bool settled = pool__is_settled(pool, SNAPSHOT_PATIENCE_NS) ||
+			       monotonic_ns() > deadline_ns;
+		int err = catch_up(capture);
+
+		if (err || settled)
+			return err;
+	}
+}
+
 int capture__start(struct capture *capture, struct sink *sink)
 {
 	AUTO(idlist__release) struct idlist pids = { 0 };
@@ -336,12 +349,11 @@ int capture__start(struct capture *capture, struct sink *sink)
 	/* On a machine that never stops losing events, the pool may never settle. */
 	uint64_t deadline_ns = monotonic_ns() + 5 * SNAPSHOT_PATIENCE_NS + pids.count * NS_PER_MS;
 
-	for (bool settled = !pids.count; !err && !settled;) {
-		poll(NULL, 0, 1);
-		settled = pool__is_settled(capture->snapshot_pool, SNAPSHOT_PATIENCE_NS) ||
-			  monotonic_ns() > deadline_ns;
-		err = catch_up(capture);
-	}
+	if (pids.count)
+		err = wait_for(capture, capture->snapshot_pool, deadline_ns);
+	/* A deleted file can be opened only while a process that maps it lives. */
+	if (!err && pids.count && capture->file_pool)
+		err = wait_for(capture, capture->file_pool, deadline_ns);
 	if (!err && capture->sampler)
 		sampler__start(capture->sampler);
 	if (!err && capture->waits) {
