@@ -2,6 +2,11 @@ import pytest
 from harness import IN_VM
 
 
+def pytest_itemcollected(item):
+    if item.get_closest_marker("core_with_fentry") and item.callspec.params["mappings"] == "fentry":
+        item.add_marker("core")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def guest():
     if not IN_VM:

@@ -38,10 +38,13 @@ def virtme_command(image: Path, shared: Path, kvm: bool) -> list[str]:
         "--mods", "use", "--force-9p", "--show-boot-console",
         *([] if kvm else ["--disable-kvm"]),
         "--kopt", "mitigations=off", "--kopt", "oops=panic", "--kopt", "cryptomgr.notests",
-        "--kopt", "loglevel=4",
+        "--kopt", "loglevel=4", "--kopt", "init_on_alloc=0",
         # virtme-ng's initramfs starts the first init= that it finds, so the script is not run.
         "--kopt", f"init={CHECKOUT}/vmtest/guest-init", "--script-sh", "true",
-        "--qemu-opts", *export("shared", shared, writable=True), *export("usr", Path("/usr")),
+        # QEMU would poll 64 descriptors for each of virtme-ng's six idle serial devices.
+        "--qemu-opts", "-global", "virtio-serial-pci.ioeventfd=off",
+        "-global", "virtio-serial-pci.max_ports=2",
+        *export("shared", shared, writable=True), *export("root", Path("/")),
         *export("checkout", CHECKOUT), *export("modules", modules),
     ]
 
@@ -78,9 +81,10 @@ def run(image: Path, command: str, shared: Path, limit_s: float, kvm: bool) -> i
     """Runs a shell command as root. `shared` is /run/vmtest in the guest, and gets console.log."""
     (shared / "command").write_text(command + "\n")
     (shared / "checkout").write_text(str(CHECKOUT))
+    # In a session of its own the guest would get no more CPU than the idle work beside it.
     with open(shared / "console.log", "ab") as console, open(shared / "output", "w+b") as output, \
             subprocess.Popen(virtme_command(image, shared, kvm), stdin=subprocess.PIPE,
-                             stdout=console, stderr=console, start_new_session=True) as guest:
+                             stdout=console, stderr=console, process_group=0) as guest:
         try:
             return watch(guest, shared, output, limit_s)
         finally:

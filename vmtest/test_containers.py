@@ -31,7 +31,7 @@ def run_three_cgroups(path, *target, **options):
     return result
 
 
-@pytest.mark.core
+@pytest.mark.core_with_fentry
 def test_G_records_a_cgroup_and_its_descendants_only(folder, mappings):
     result = run_three_cgroups(folder / "data", "-G", "web.service", "-F", 199, mappings=mappings)
     result.assert_spins("spin-a", "a_hot")

@@ -5,7 +5,7 @@ import json
 import pytest
 from harness import MIN_SAMPLES, SPIN_MS, WORKLOADS, record, total
 
-pytestmark = pytest.mark.core
+pytestmark = pytest.mark.core_with_fentry
 
 # An exec is slow under emulation, so the host tests take this to 10,000.
 THREAD_EXECS = 50

@@ -160,7 +160,7 @@ def run_aside(stages: list[str], log: Path) -> Tally:
     tally = Tally()
     for stage in stages:
         if stage != "e2e":
-            os.nice(19)
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
         run_stages([stage], tally)
     return tally
 
