@@ -6,7 +6,8 @@ import time
 
 from harness import CHECKOUT, MIN_SAMPLES, TIME_LIMIT_S, Recording, read_until, waiting
 
-COMPILER = [sys.executable, "-IS", CHECKOUT / "tests/fixtures/runtimes/compiler.py"]
+# As text, since a container's own /tmp hides a checkout that is under /tmp.
+COMPILER = [sys.executable, "-ISc", (CHECKOUT / "tests/fixtures/runtimes/compiler.py").read_text()]
 UNNAMED = "unnamed"
 
 
