@@ -16,6 +16,11 @@ struct entry_key {
 	uint16_t truncated, lacks_unwind_info;
 };
 
+struct entry {
+	struct entry_key key;
+	struct amount sum;
+};
+
 struct counter_total {
 	struct amount amount;
 	uint64_t latest_period;
@@ -27,9 +32,13 @@ struct profile {
 	bool by[KEY_COUNT];
 	struct strings texts, cgroup_paths;
 	VEC(uint32_t) cgroup_names; /* by path */
-	struct intern labels, entries;
+	struct intern labels;
 	uint32_t recent_labels[RECENT_THREADS]; /* by tid; mostly those of its next sample too */
-	VEC(struct amount) sums; /* by entry */
+	VEC(struct entry) entries;
+	/* Most user stacks have one entry, which then needs no hash table. Ids here start at 1. */
+	VEC(uint32_t) first_ids; /* by user stack */
+	struct intern others;
+	VEC(uint32_t) other_ids;
 	struct counter_total totals[SOURCE_MAX_COUNTERS];
 };
 
@@ -86,6 +95,24 @@ static uint32_t labels_of(struct profile *profile, const struct event *event)
 	return *recent;
 }
 
+static struct entry *entry_of(struct profile *profile, const struct entry_key *key)
+{
+	vec_extend(&profile->first_ids, (size_t)key->user_stack + 1);
+	uint32_t *id = &profile->first_ids.items[key->user_stack];
+
+	if (*id && memcmp(&profile->entries.items[*id - 1].key, key, sizeof(*key)) != 0) {
+		uint32_t other = intern__add(&profile->others, key);
+
+		vec_extend(&profile->other_ids, (size_t)other + 1);
+		id = &profile->other_ids.items[other];
+	}
+	if (!*id) {
+		vec_push(&profile->entries, (struct entry){ *key });
+		*id = profile->entries.count;
+	}
+	return &profile->entries.items[*id - 1];
+}
+
 static int on_event(struct sink *sink, const struct event *event)
 {
 	struct profile *profile = container_of(sink, struct profile, sink);
@@ -96,11 +123,9 @@ static int on_event(struct sink *sink, const struct event *event)
 	struct entry_key key = { labels_of(profile, event), sample->user_stack,
 				 sample->kernel_stack, stack_end__is_truncated(sample->end),
 				 sample->end == STACK_NO_UNWIND_INFO };
-	uint32_t entry = intern__add(&profile->entries, &key);
 	struct counter_total *total = &profile->totals[sample->counter];
 
-	vec_extend(&profile->sums, (size_t)entry + 1);
-	amount__add(&profile->sums.items[entry], (struct amount){ 1, sample->period });
+	amount__add(&entry_of(profile, &key)->sum, (struct amount){ 1, sample->period });
 	total->uneven |= total->amount.samples && total->latest_period != sample->period;
 	total->latest_period = sample->period;
 	amount__add(&total->amount, (struct amount){ 1, sample->period });
@@ -115,7 +140,7 @@ struct profile *profile__new(const struct keys *keys)
 	for (size_t i = 0; i < keys->count; i++)
 		profile->by[keys->items[i]] = true;
 	profile->labels = INTERN_OF(struct label_ids);
-	profile->entries = INTERN_OF(struct entry_key);
+	profile->others = INTERN_OF(struct entry_key);
 	add_text(&profile->texts, "");
 	return profile;
 }
@@ -128,8 +153,10 @@ void profile__free(struct profile *profile)
 	strings__clear(&profile->cgroup_paths);
 	vec_free(&profile->cgroup_names);
 	intern__clear(&profile->labels);
-	intern__clear(&profile->entries);
-	vec_free(&profile->sums);
+	vec_free(&profile->entries);
+	vec_free(&profile->first_ids);
+	intern__clear(&profile->others);
+	vec_free(&profile->other_ids);
 	free(profile);
 }
 
@@ -145,14 +172,11 @@ size_t profile__entry_count(const struct profile *profile)
 
 struct profile_entry profile__entry(const struct profile *profile, size_t index)
 {
-	const struct entry_key *key = intern__item(&profile->entries, index);
+	const struct entry *entry = &profile->entries.items[index];
+	const struct entry_key *key = &entry->key;
 
-	return (struct profile_entry){ key->labels,
-				       key->user_stack,
-				       key->kernel_stack,
-				       key->truncated,
-				       profile->sums.items[index].samples,
-				       profile->sums.items[index].period,
+	return (struct profile_entry){ key->labels,	      key->user_stack,	  key->kernel_stack,
+				       key->truncated,	      entry->sum.samples, entry->sum.period,
 				       key->lacks_unwind_info };
 }
 
