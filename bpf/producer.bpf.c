@@ -3,8 +3,8 @@
 #include "long_waits.h"
 #include "modules.h"
 #include "query.h"
-#include "sampler.h"
 #include "syscalls.h"
+#include "ticks.h"
 
 /* The kernel lends its tracing helpers only to programs that declare this. */
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
