@@ -50,6 +50,7 @@ static void set_name(struct catalog *catalog, struct frame *frame, const char *n
 
 	frame->symbol = catalog__add_symbol(catalog, &symbol);
 	frame->miss = MISS_NONE;
+	frame->into = 0;
 }
 
 static void push_placed(struct pass *pass, struct frame frame, const struct place *place,

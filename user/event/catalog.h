@@ -55,6 +55,7 @@ enum stack_end {
 };
 
 #define STACK_MAX_FRAMES 16384
+#define FRAME_MAX_INTO 0xffffff
 #define BUILD_ID_MAX 32
 
 struct build_id {
@@ -88,7 +89,9 @@ struct frame {
 	uint32_t dso;
 	uint32_t symbol; /* 0 if and only if `miss` is set */
 	uint64_t offset;
-	uint32_t miss; /* enum miss */
+	uint32_t miss : 8; /* enum miss */
+	uint32_t into : 24; /* without a symbol: how far into its function it lies, or 0 if unknown
+			     */
 	uint32_t location; /* added when a recording is read; never stored in one */
 };
 
@@ -152,6 +155,14 @@ static inline bool dso_kind__is_kernel(enum dso_kind kind)
 static inline bool frame__is_inlined(const struct catalog *catalog, const struct frame *frame)
 {
 	return frame->location && catalog__location(catalog, frame->location).inlined;
+}
+
+/* With the object, this says which function a frame is in, whether or not that has a name. */
+static inline uint64_t frame__function_start(const struct catalog *catalog,
+					     const struct frame *frame)
+{
+	return frame->symbol ? catalog__symbol(catalog, frame->symbol).start
+			     : frame->offset - frame->into;
 }
 
 static inline bool stack_end__is_truncated(enum stack_end end)

@@ -58,7 +58,7 @@ static uint32_t name_address(struct names *names, struct frame frame)
 	bool bracketed = length > 2 && module[0] == '[' && module[length - 1] == ']';
 	AUTO(free)
 	char *text = xasprintf("[%.*s+0x%" PRIx64 "]", (int)min_u64(length - 2 * bracketed, 255),
-			       module + bracketed, frame.offset);
+			       module + bracketed, frame.offset - frame.into);
 
 	return add_text(names, text);
 }

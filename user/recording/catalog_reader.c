@@ -126,6 +126,9 @@ static uint32_t read_frame(struct catalog_reader *reader, struct cursor *columns
 		.miss = miss < MISS_COUNT ? miss : MISS_UNKNOWN_RECORD,
 	};
 
+	if (!frame.symbol && cursor__left(&columns[FRAMES_INTO]))
+		frame.into =
+			min_u64(take_uleb(&columns[FRAMES_INTO]), frame.offset) & FRAME_MAX_INTO;
 	if (frame.dso == LOST_ID || frame.symbol == LOST_ID || !frame.symbol == !frame.miss)
 		return LOST_ID;
 	struct symbol symbol = catalog__symbol(reader->catalog, frame.symbol);

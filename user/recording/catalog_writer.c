@@ -100,6 +100,8 @@ static void define_frame(struct catalog_writer *writer, uint32_t id)
 	bytes__put_uleb(&columns[FRAMES_SYMBOL],
 			ref_to(&writer->symbols, define_symbol(writer, frame.symbol)));
 	bytes__put_uleb(&columns[FRAMES_OFFSET], frame.offset - symbol.start);
+	if (!frame.symbol)
+		bytes__put_uleb(&columns[FRAMES_INTO], frame.into);
 	add_row(&writer->frames, id);
 }
 

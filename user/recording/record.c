@@ -105,7 +105,7 @@ bool table_in__open(struct table_in *table, struct cursor *body, size_t column_c
 	table->rows = take_uleb(body);
 	table->column_count = column_count;
 	for (size_t i = 0; i < column_count; i++)
-		table->columns[i] = cursor__slice(body, take_uleb(body));
+		table->columns[i] = cursor__slice(body, cursor__left(body) ? take_uleb(body) : 0);
 	/* Every row has something in the first column. */
 	return !body->overrun && table->rows <= table->columns[0].size &&
 	       table->first_id <= UINT32_MAX;

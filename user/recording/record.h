@@ -71,6 +71,7 @@ struct table_in {
 };
 
 /* Columns after the first `column_count` are ignored. False if the record is malformed. */
+/* A column that was added after the file was written is empty. */
 bool table_in__open(struct table_in *table, struct cursor *body, size_t column_count);
 
 static inline bool table_in__overrun(const struct table_in *table)
