@@ -20,6 +20,6 @@ $(FUZZ_SOURCES:tests/fuzz/%_fuzz.c=$(OUT)/fuzz/%): $(OUT)/fuzz/%: \
 	$(call step,LINK)
 	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer $(FUZZ_WRAPS) -o $@ $^ -lcmocka $(LIBS)
 
-$(OUT)/fuzz/perfdata: FUZZ_WRAPS := -Wl,--wrap=listing__read
+$(OUT)/fuzz/perfdata: FUZZ_WRAPS := -Wl,--wrap=kallsyms_text__read
 
 -include $(patsubst %.c,$(OUT)/fuzz/obj/%.d,$(FUZZ_LIBRARY) $(FUZZ_SOURCES))

@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "store/archive_reader.h"
-#include "store/io.h"
+#include "system/io.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-static void look_up(struct shelf *shelf, const struct stored_file *file)
+static void look_up(struct file_set *set, const struct stored_file *file)
 {
 	struct wanted_file wanted = { file->role == ROLE_KALLSYMS ? WANT_KALLSYMS : WANT_DEBUG,
 				      file->name, file->id };
@@ -16,7 +16,7 @@ static void look_up(struct shelf *shelf, const struct stored_file *file)
 	/* The name becomes part of a path in the cache. */
 	if (strchr(file->name, '/') || !file->name[0] || file->role >= ROLE_COUNT || !file->id.size)
 		abort();
-	shelf__offer(shelf, file->role, search);
+	file_set__offer(set, file->role, search);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -28,10 +28,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	AUTO(archive_reader__free)
 	struct archive_reader *reader = archive_reader__new(&(struct opened_file){ fd, "input" });
 	int recording = archive_reader__recording(reader);
-	struct shelf *shelf = archive_reader__files(reader);
+	struct file_set *set = archive_reader__files(reader);
 
 	close_auto(&recording);
-	vec_for_each(file, &shelf->files)
-		look_up(shelf, file);
+	vec_for_each(file, &set->files)
+		look_up(set, file);
 	return 0;
 }

@@ -2,18 +2,18 @@
 #include "output/perf_data.h"
 #include "output/script.h"
 #include "perfdata/convert.h"
-#include "perfdata/listing.h"
+#include "perfdata/kallsyms_text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's name */
-typeof(listing__read) __wrap_listing__read;
+typeof(kallsyms_text__read) __wrap_kallsyms_text__read;
 
 /* This machine's kallsyms would take nine tenths of the time, and make findings depend on it. */
-bool __wrap_listing__read(struct listing *listing, int fd)
+bool __wrap_kallsyms_text__read(struct kallsyms_text *lines, int fd)
 {
-	listing__print(listing, "ffffffff81000000 T _text\nffffffff81000000 T _stext\n"
-				"ffffffff81001000 T asm_exc\nffffffff82000000 T _etext\n"
-				"ffffffffc0000000 t probe\t[module]\n");
+	kallsyms_text__print(lines, "ffffffff81000000 T _text\nffffffff81000000 T _stext\n"
+				    "ffffffff81001000 T asm_exc\nffffffff82000000 T _etext\n"
+				    "ffffffffc0000000 t probe\t[module]\n");
 	return true;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

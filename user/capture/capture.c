@@ -10,7 +10,7 @@
 #include "capture/scope.h"
 #include "capture/snapshot.h"
 #include "capture/support.h"
-#include "store/io.h"
+#include "system/io.h"
 #include "capture/text_watch.h"
 #include "capture/waits.h"
 

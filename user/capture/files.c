@@ -22,7 +22,7 @@
 #define NEIGHBOUR_SLOTS 256
 
 /* A copy of an MMAP record, which tells where the file may be found. */
-struct lead {
+struct mmap_copy {
 	size_t size;
 	struct wire_mmap mmap;
 };
@@ -37,7 +37,7 @@ struct file {
 	/* The rest is under the lock. */
 	struct file *same_hash;
 	bool busy; /* the job is queued or running */
-	struct lead *lead; /* not yet followed */
+	struct mmap_copy *last_mmap; /* where to look next, or NULL */
 	int fd; /* with a saver, kept after loading: the path may go while the file is mapped */
 	char *path; /* the first that it was mapped under; with a saver only */
 	bool has_other_paths;
@@ -94,13 +94,13 @@ static bool offer(const struct file *file, int fd)
 }
 
 /* These two are called with the lock held, and drop it while they work. */
-static void follow_lead(struct file *file)
+static void open_file(struct file *file)
 {
 	struct files *files = file->files;
-	AUTO(free) struct lead *lead = MOVE(file->lead);
+	AUTO(free) struct mmap_copy *last_mmap = MOVE(file->last_mmap);
 	typeof(files->neighbours[0]) *known =
-		&files->neighbours[lead->mmap.mount_ns % NEIGHBOUR_SLOTS];
-	int32_t neighbour = known->mount_ns == lead->mmap.mount_ns ? known->pid : 0;
+		&files->neighbours[last_mmap->mmap.mount_ns % NEIGHBOUR_SLOTS];
+	int32_t neighbour = known->mount_ns == last_mmap->mmap.mount_ns ? known->pid : 0;
 	enum miss why = MISS_NONE;
 	char root[32];
 
@@ -108,12 +108,12 @@ static void follow_lead(struct file *file)
 	snprintf(root, sizeof(root), "/proc/%d", neighbour);
 	if (access(root, F_OK))
 		neighbour = 0;
-	int fd = locate_file(files->producer, &lead->mmap, lead->size, neighbour, &why);
+	int fd = locate_file(files->producer, &last_mmap->mmap, last_mmap->size, neighbour, &why);
 
 	pthread_mutex_lock(&files->lock);
 	if (!neighbour) {
-		known->mount_ns = lead->mmap.mount_ns;
-		known->pid = lead->mmap.range.header.pid;
+		known->mount_ns = last_mmap->mmap.mount_ns;
+		known->pid = last_mmap->mmap.range.header.pid;
 	}
 	file->fd = fd;
 	file->why = why;
@@ -152,11 +152,11 @@ static void run_job(struct job *job, bool cancelled)
 	struct file *file = container_of(job, struct file, job);
 	LOCKED(&file->files->lock);
 
-	while (!cancelled && file->lead && file->fd < 0)
-		follow_lead(file);
+	while (!cancelled && file->last_mmap && file->fd < 0)
+		open_file(file);
 	if (!cancelled && file->wanted_ns && can_load(file))
 		load_image(file);
-	free(MOVE(file->lead));
+	free(MOVE(file->last_mmap));
 	file->busy = false;
 	pthread_cond_broadcast(&file->files->finished);
 }
@@ -257,10 +257,10 @@ struct binary *files__get(struct files *files, const struct wire_mmap *mmap, siz
 	if (files->saver && !file->is_vdso)
 		note_path(file, mmap, size);
 	if (needs_opening(file)) {
-		free(file->lead);
-		file->lead = xmalloc(offsetof(struct lead, mmap) + size);
-		file->lead->size = size;
-		memcpy(&file->lead->mmap, mmap, size);
+		free(file->last_mmap);
+		file->last_mmap = xmalloc(offsetof(struct mmap_copy, mmap) + size);
+		file->last_mmap->size = size;
+		memcpy(&file->last_mmap->mmap, mmap, size);
 		/* An earlier failure has not used up the patience for this attempt. */
 		if (!file->busy)
 			file->wanted_ns = 0;
@@ -273,7 +273,7 @@ static void file__free(struct file *file)
 {
 	close_auto(&file->fd);
 	image__free(file->image);
-	free(file->lead);
+	free(file->last_mmap);
 	free(file->path);
 	free(file);
 }

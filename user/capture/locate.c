@@ -7,12 +7,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "system/io.h"
 
 void mmap_path__decode(struct mmap_path *path, const struct wire_mmap *mmap, size_t size)
 {
@@ -65,25 +65,21 @@ struct search {
 	enum miss why;
 };
 
-/* Takes over `handle`, the result of an open with O_PATH. */
+/* Takes over `handle`, which may be a negative errno. */
 static bool try_handle(struct search *search, int handle)
 {
 	AUTO(close) int owned = handle;
 	struct stat info;
-	char link[64];
 
-	if (owned < 0 && (errno == EMFILE || errno == ENFILE || errno == EACCES))
+	if (owned == -EMFILE || owned == -ENFILE || owned == -EACCES)
 		search->why = MISS_FILE_UNREADABLE;
 	if (owned < 0 || fstat(owned, &info) || !S_ISREG(info.st_mode))
 		return false;
-	/* Opening some files in /proc and /sys has effects; their sizes give them away. */
 	if ((uint64_t)info.st_size != search->id->size) {
 		search->why = MISS_FILE_CHANGED;
 		return false;
 	}
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", owned);
-	/* O_NONBLOCK: the owner may hold a lease. */
-	AUTO(close) int fd = open(link, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	AUTO(close) int fd = reopen_regular(owned);
 	enum miss why =
 		fd < 0 ? MISS_FILE_UNREADABLE : check_file(search->producer, fd, search->id);
 
@@ -102,16 +98,14 @@ static PRINTF_LIKE(1, 2) int open_proc(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(path, sizeof(path), format, args);
 	va_end(args);
-	return open(path, O_PATH | O_CLOEXEC);
+	return open_handle(AT_FDCWD, path, FOLLOW_LINKS);
 }
 
 static bool try_below_root(struct search *search, int32_t tid, const char *path)
 {
 	AUTO(close) int root = tid ? open_proc("/proc/%d/root", tid) : open_proc("/");
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS };
 
-	return root >= 0 && try_handle(search, syscall(SYS_openat2, root, path, &how, sizeof(how)));
+	return root >= 0 && try_handle(search, open_handle(root, path, NO_LINKS));
 }
 
 static bool try_paths(struct search *search, const struct wire_mmap *mmap, size_t size,

@@ -10,7 +10,7 @@
 #include "store/archive.h"
 #include "store/archive_writer.h"
 #include "store/gather.h"
-#include "store/io.h"
+#include "system/io.h"
 #include "system/outfile.h"
 
 #define MAX_MISSING_SHOWN 10

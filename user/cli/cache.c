@@ -8,7 +8,7 @@
 #include "cli/cache_fill.h"
 #include "cli/usage.h"
 #include "output/json.h"
-#include "store/io.h"
+#include "system/io.h"
 #include "store/unpack.h"
 
 #define MIN_ID_PREFIX 8
@@ -71,7 +71,7 @@ static int run_import(const struct request *request)
 	return for_each_word(request, cache_import_path);
 }
 
-static void list_as_json(const struct cache *cache, const struct shelf *shelf, uint64_t bytes)
+static void list_as_json(const struct cache *cache, const struct file_set *set, uint64_t bytes)
 {
 	struct json json = { .out = stdout };
 
@@ -80,7 +80,7 @@ static void list_as_json(const struct cache *cache, const struct shelf *shelf, u
 	json__u64(&json, "size", bytes);
 	json__u64(&json, "limit", cache__limit(cache));
 	json__open(&json, "entries", '[');
-	vec_for_each(entry, &shelf->files) {
+	vec_for_each(entry, &set->files) {
 		json__open(&json, NULL, '{');
 		json__string(&json, build_id__is_digest(&entry->id) ? "digest" : "build_id",
 			     build_id__format(&entry->id).text);
@@ -96,9 +96,9 @@ static void list_as_json(const struct cache *cache, const struct shelf *shelf, u
 	putchar('\n');
 }
 
-static void list_as_text(const struct cache *cache, const struct shelf *shelf, uint64_t bytes)
+static void list_as_text(const struct cache *cache, const struct file_set *set, uint64_t bytes)
 {
-	vec_for_each(entry, &shelf->files) {
+	vec_for_each(entry, &set->files) {
 		time_t used = entry->used_ns / NS_PER_SEC;
 		char day[32] = "";
 		struct tm local;
@@ -111,26 +111,26 @@ static void list_as_text(const struct cache *cache, const struct shelf *shelf, u
 		       role__name(entry->role), format_size(entry->size).text, day, entry->name);
 	}
 	fflush(stdout);
-	log_info("%zu file%s in %s: %s of %s.", shelf->files.count,
-		 shelf->files.count == 1 ? "" : "s", cache__path(cache), format_size(bytes).text,
+	log_info("%zu file%s in %s: %s of %s.", set->files.count, set->files.count == 1 ? "" : "s",
+		 cache__path(cache), format_size(bytes).text,
 		 format_size(cache__limit(cache)).text);
 }
 
 static int run_list(const struct request *request)
 {
 	bool as_json = request->format && !strcmp(request->format, "json");
-	struct shelf *shelf;
+	struct file_set *set;
 	uint64_t bytes = 0;
 
 	if (request->format && !as_json && strcmp(request->format, "text"))
 		return usage_error("cache", "--format is text or json, not '%s'", request->format);
-	int err = cache__list(request->cache, &shelf);
+	int err = cache__list(request->cache, &set);
 
 	if (err)
 		return fail(request->cache, err);
-	vec_for_each(entry, &shelf->files)
+	vec_for_each(entry, &set->files)
 		bytes += entry->size;
-	(as_json ? list_as_json : list_as_text)(request->cache, shelf, bytes);
+	(as_json ? list_as_json : list_as_text)(request->cache, set, bytes);
 	return EXIT_SUCCESS;
 }
 
@@ -159,12 +159,12 @@ static int remove_word(struct cache *cache, const char *word)
 	AUTO(close) int fd = word ? unpack_elf(open_regular(AT_FDCWD, word)) : -1;
 	struct stored_file file = { .fd = fd };
 	struct cache_removal removed = { 0 };
-	struct shelf *shelf;
-	int err = cache__list(cache, &shelf);
+	struct file_set *set;
+	int err = cache__list(cache, &set);
 
 	if (fd >= 0)
 		stored_file__identify(&file);
-	vec_for_each(entry, &shelf->files) {
+	vec_for_each(entry, &set->files) {
 		if (!err && is_meant(entry, word, &file.id))
 			err = cache__remove(cache, entry, &removed);
 	}

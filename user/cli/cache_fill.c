@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "store/archive_reader.h"
 #include "store/gather.h"
-#include "store/io.h"
+#include "system/io.h"
 #include "store/unpack.h"
 #include "system/kallsyms.h"
 
@@ -88,17 +88,17 @@ int cache_add_path(const struct cache *cache, const char *path)
 	return result < 0 ? result : 0;
 }
 
-static int add_all(const struct cache *cache, const struct shelf *shelf, const char *name)
+static int add_all(const struct cache *cache, const struct file_set *set, const char *name)
 {
 	uint64_t added = 0, bytes = 0;
 
-	vec_for_each(file, &shelf->files)
+	vec_for_each(file, &set->files)
 		bytes += file->size;
 	/* Else its last files would push out its first. */
 	if (bytes > cache__limit(cache))
 		return log_fail(-E2BIG, "cannot import %s (%s) into %s: %s", name,
 				format_size(bytes).text, cache__path(cache), cache_error(-E2BIG));
-	vec_for_each(file, &shelf->files) {
+	vec_for_each(file, &set->files) {
 		log_status("Importing %s...", file->name);
 		int result = add(cache, file);
 
@@ -106,8 +106,8 @@ static int add_all(const struct cache *cache, const struct shelf *shelf, const c
 			return result;
 		added += result;
 	}
-	log_info("Imported %zu file%s (%s, %lu new) from %s into %s.", shelf->files.count,
-		 shelf->files.count == 1 ? "" : "s", format_size(bytes).text, added, name,
+	log_info("Imported %zu file%s (%s, %lu new) from %s into %s.", set->files.count,
+		 set->files.count == 1 ? "" : "s", format_size(bytes).text, added, name,
 		 cache__path(cache));
 	return 0;
 }
@@ -127,14 +127,14 @@ int cache_import_path(const struct cache *cache, const char *path)
 
 	if (err)
 		return err;
-	const struct shelf *shelf = archive_reader__files(reader);
+	const struct file_set *set = archive_reader__files(reader);
 
-	if (!shelf->files.count)
+	if (!set->files.count)
 		return log_fail(
 			-ENOENT,
 			"%s holds no binaries or symbols; make an archive with `truestack archive` or `perf archive`",
 			file.name);
-	err = add_all(cache, shelf, file.name);
+	err = add_all(cache, set, file.name);
 	if (!err && !is_stdin && archive_reader__has_recording(reader))
 		log_info("Its recording stays in it: `truestack report -i %s`.", path);
 	return err;

@@ -9,7 +9,7 @@
 #include "object/bare_code.h"
 #include "object/symtab.h"
 #include "store/identity.h"
-#include "store/io.h"
+#include "system/io.h"
 
 #define MAX_DWARF_MEMORY (8192 * MIB)
 

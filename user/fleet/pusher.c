@@ -137,7 +137,7 @@ static bool is_oversized(struct pusher *pusher, const struct service_profile *pr
 
 static enum verdict send_next(struct pusher *pusher, struct parcel *parcel)
 {
-	struct proto body = { 0 };
+	struct bytes body = { 0 };
 
 	if (is_oversized(pusher, &parcel->profiles.items[parcel->done])) {
 		parcel->done++;

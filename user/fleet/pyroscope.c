@@ -53,10 +53,10 @@ const char *series_labels__add(struct series_labels *labels, const char *text)
 	return NULL;
 }
 
-static void put_label(struct proto *series, const char *name, size_t length, const char *value)
+static void put_label(struct bytes *series, const char *name, size_t length, const char *value)
 {
 	AUTO(free) char *safe = xstrdup(*value ? value : "[unknown]");
-	struct proto label = { 0 };
+	struct bytes label = { 0 };
 
 	text_sanitize(safe);
 	proto__bytes(&label, LABEL_NAME, name, length);
@@ -65,7 +65,7 @@ static void put_label(struct proto *series, const char *name, size_t length, con
 	vec_free(&label);
 }
 
-static void put_labels(struct proto *series, const struct service_profile *profile,
+static void put_labels(struct bytes *series, const struct service_profile *profile,
 		       const char *host, const struct series_labels *labels)
 {
 	const char *const ours[][2] = { { "__name__", profile->type },
@@ -80,9 +80,9 @@ static void put_labels(struct proto *series, const struct service_profile *profi
 }
 
 size_t pyroscope__request(const struct service_profiles *profiles, size_t first, const char *host,
-			  const struct series_labels *labels, struct proto *body)
+			  const struct series_labels *labels, struct bytes *body)
 {
-	struct proto series = { 0 }, sample = { 0 };
+	struct bytes series = { 0 }, sample = { 0 };
 	size_t at = first, plain_size = 0;
 
 	for (body->count = 0; at < profiles->count; at++) {

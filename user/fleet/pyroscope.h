@@ -30,7 +30,7 @@ const char *series_labels__add(struct series_labels *labels, const char *text);
  * index after its last.
  */
 size_t pyroscope__request(const struct service_profiles *profiles, size_t first, const char *host,
-			  const struct series_labels *labels, struct proto *body);
+			  const struct series_labels *labels, struct bytes *body);
 
 enum verdict {
 	VERDICT_ACCEPTED,

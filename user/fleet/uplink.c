@@ -176,7 +176,7 @@ static uint64_t next_pause(struct uplink *uplink)
 		       uplink->pause_ns - hash_u64(realtime_ns()) % (uplink->pause_ns / 2));
 }
 
-struct uplink_result uplink__send(struct uplink *uplink, const struct proto *body)
+struct uplink_result uplink__send(struct uplink *uplink, const struct bytes *body)
 {
 	struct uplink_options *options = uplink->options;
 

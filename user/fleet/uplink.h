@@ -27,6 +27,6 @@ int uplink__new(struct uplink_options *options, struct uplink **out);
 void uplink__free(struct uplink *uplink);
 DEFINE_AUTO(uplink__free, struct uplink)
 
-struct uplink_result uplink__send(struct uplink *uplink, const struct proto *body);
+struct uplink_result uplink__send(struct uplink *uplink, const struct bytes *body);
 /* From another thread: makes this request and all later ones fail at once. */
 void uplink__cancel(struct uplink *uplink);

@@ -83,20 +83,21 @@ bool runtime__prepare(struct runtime *runtime, const struct sighting *sighting,
 static void search(struct runtime *runtime)
 {
 	uint64_t now = monotonic_ns();
-	struct owner owner;
+	struct jit_process process;
 
 	runtime->search_due_ns =
 		now + min_u64((now - runtime->first_ns) / 8, MAX_SEARCH_INTERVAL_NS);
-	if (!owner__open(&owner, &runtime->sighting))
+	if (!jit_process__open(&process, &runtime->sighting))
 		return;
 	if (runtime->jvm_tables.fields && !runtime->jvm.jvm)
-		runtime->jvm.jvm = jvm__new(openat(owner.proc_fd, "mem", O_RDONLY | O_CLOEXEC),
+		runtime->jvm.jvm = jvm__new(openat(process.proc_fd, "mem", O_RDONLY | O_CLOEXEC),
 					    runtime->jvm_tables);
 	if (!runtime->jvm.jvm && (runtime->map.fd < 0 || runtime->map.is_deleted))
-		owner__open_perf_map(&owner, &runtime->map);
+		jit_process__open_perf_map(&process, &runtime->map);
 	if (runtime->dump_end && runtime->dump.fd < 0)
-		owner__open_jitdump(&owner, runtime->dump_start, runtime->dump_end, &runtime->dump);
-	owner__close(&owner);
+		jit_process__open_jitdump(&process, runtime->dump_start, runtime->dump_end,
+					  &runtime->dump);
+	jit_process__close(&process);
 }
 
 static void read_log(struct code_log *log, int32_t pid)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jit/jvm_code.h"
-#include "jit/owner.h"
+#include "jit/process.h"
 #include "model/space.h"
 
 struct runtime {

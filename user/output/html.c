@@ -4,6 +4,7 @@
  */
 #include "output/html.h"
 
+#include "base/bytes.h"
 #include "output/html_cells.h"
 #include "output/html_page.h"
 #include "output/html_processes.h"
@@ -134,9 +135,9 @@ static void put_losses(const struct html *html, struct json *json)
 
 static void put_number(FILE *out, uint64_t value)
 {
-	for (; value >= 0x80; value >>= 7)
-		fputc_unlocked((int)(value & 0x7f) | 0x80, out);
-	fputc_unlocked((int)value, out);
+	uint8_t bytes[ULEB_MAX_SIZE];
+
+	fwrite_unlocked(bytes, 1, encode_uleb(bytes, value), out);
 }
 
 /* Gives a string's index in the array that is being written, adding it if it is new. */

@@ -40,14 +40,14 @@ static char *distinct_path(struct perf_layout *layout, const char *path)
 	return spelled;
 }
 
-static const struct listing *running_kernel(struct perf_layout *layout)
+static const struct kallsyms_text *running_kernel(struct perf_layout *layout)
 {
 	if (!layout->has_read_running) {
 		AUTO(close) int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 
 		layout->has_read_running = true;
 		if (fd >= 0)
-			listing__read(&layout->running, fd);
+			kallsyms_text__read(&layout->running, fd);
 	}
 	return &layout->running;
 }
@@ -63,7 +63,7 @@ static bool is_running(const struct build_id *id, const char *module)
 static void place_core(struct perf_layout *layout, struct object_range *range)
 {
 	uint64_t stext = is_running(&range->build_id, NULL)
-				 ? listing__address(running_kernel(layout), "_stext")
+				 ? kallsyms_text__address(running_kernel(layout), "_stext")
 				 : 0;
 
 	range->path = xstrdup(PERF_KERNEL_NAME);
@@ -76,15 +76,15 @@ static void place_core(struct perf_layout *layout, struct object_range *range)
 static void place_loaded_module(struct perf_layout *layout, struct object_range *range)
 {
 	AUTO(free) char *bare = xstrndup(range->path + 1, strcspn(range->path + 1, "]/"));
-	AUTO(listing__release) struct listing own = { 0 };
+	AUTO(kallsyms_text__release) struct kallsyms_text own = { 0 };
 	uint64_t start, end;
 
 	if (!is_running(&range->build_id, bare))
 		return;
-	listing__extract(&own, running_kernel(layout), range->path);
-	if (!listing__code_pages(&own, &start, &end))
+	kallsyms_text__extract(&own, running_kernel(layout), range->path);
+	if (!kallsyms_text__code_pages(&own, &start, &end))
 		return;
-	AUTO(kallsyms__free) struct kallsyms *table = listing__parse(&own, range->path);
+	AUTO(kallsyms__free) struct kallsyms *table = kallsyms_text__parse(&own, range->path);
 
 	for (uint64_t address = start; address < end; address++) {
 		struct kernel_place first = kallsyms__find(table, address);

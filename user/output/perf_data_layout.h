@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "perfdata/listing.h"
+#include "perfdata/kallsyms_text.h"
 
 struct object_range {
 	char *path; /* as perf is to see it */
@@ -21,7 +21,7 @@ struct perf_layout {
 	struct strings paths;
 	bool has_core;
 	bool has_read_running;
-	struct listing running;
+	struct kallsyms_text running;
 };
 
 /* The range of the frame's object, valid until the next call. `is_new` is set on its first use. */

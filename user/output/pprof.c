@@ -55,7 +55,7 @@ struct link {
 
 struct pprof {
 	struct pprof_options options;
-	struct proto message, part, inner_part, stack;
+	struct bytes message, part, inner_part, stack;
 	struct strings strings;
 	struct intern functions, links;
 	struct u64map mapping_by_dso, location_by_link;
@@ -79,7 +79,7 @@ static uint32_t add_string(struct pprof *pprof, const char *text)
 	return id;
 }
 
-static void put_string(struct pprof *pprof, struct proto *part, uint32_t field, const char *text)
+static void put_string(struct pprof *pprof, struct bytes *part, uint32_t field, const char *text)
 {
 	proto__number(part, field, add_string(pprof, text));
 }
@@ -91,7 +91,7 @@ static struct mapping add_mapping(struct pprof *pprof, uint32_t dso_id,
 	struct dso dso = catalog__dso(catalog, dso_id);
 	struct mapping mapping = { .id = pprof->mappings.count + 1 };
 	bool by_path = dso.kind == DSO_FILE && dso.path;
-	struct proto *part = &pprof->part;
+	struct bytes *part = &pprof->part;
 	struct pprof_segment place = { INVENTED_BASE + mapping.id * INVENTED_SPAN, 0,
 				       INVENTED_SPAN / 2 };
 
@@ -107,8 +107,8 @@ static struct mapping add_mapping(struct pprof *pprof, uint32_t dso_id,
 	if (!build_id__is_digest(&dso.build_id))
 		put_string(pprof, part, MAPPING_BUILD_ID, build_id__format(&dso.build_id).text);
 	for (uint32_t flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINES; flag++) {
-		proto__varint(part, flag << 3);
-		proto__varint(part, flag == MAPPING_HAS_FUNCTIONS);
+		bytes__put_uleb(part, flag << 3);
+		bytes__put_uleb(part, flag == MAPPING_HAS_FUNCTIONS);
 	}
 	proto__nest(&pprof->message, PROFILE_MAPPING, part);
 	mapping.end = pprof->message.count;
@@ -223,7 +223,7 @@ static void put_stack(struct pprof *pprof, uint32_t id)
 			location = add_location(pprof);
 			u64map__set(&pprof->location_by_link, link, location);
 		}
-		proto__varint(&pprof->stack, location);
+		bytes__put_uleb(&pprof->stack, location);
 		pprof->run.count = link = 0;
 	}
 }
@@ -234,7 +234,7 @@ static void put_truncation(struct pprof *pprof)
 		put_line(pprof, add_function(pprof, "[truncated]", "", ""), 0);
 		pprof->truncated_location = end_location(pprof);
 	}
-	proto__varint(&pprof->stack, pprof->truncated_location);
+	bytes__put_uleb(&pprof->stack, pprof->truncated_location);
 }
 
 static void put_values(struct pprof *pprof, const struct profile_entry *entry, uint32_t counter)
@@ -243,9 +243,9 @@ static void put_values(struct pprof *pprof, const struct profile_entry *entry, u
 	uint32_t first = pprof->first_column[counter];
 
 	for (uint32_t column = 0; column < pprof->column_count; column++)
-		proto__varint(&pprof->inner_part, column == first + has_count ? entry->period
-						  : column == first	      ? entry->samples
-									      : 0);
+		bytes__put_uleb(&pprof->inner_part, column == first + has_count ? entry->period
+						    : column == first		? entry->samples
+										: 0);
 	proto__nest(&pprof->part, SAMPLE_VALUES, &pprof->inner_part);
 }
 

@@ -5,33 +5,22 @@ enum {
 	WIRE_BYTES = 2
 };
 
-void proto__varint(struct proto *proto, uint64_t value)
-{
-	vec_reserve(proto, proto->count + 10);
-	for (; value >= 0x80; value >>= 7)
-		proto->items[proto->count++] = value | 0x80;
-	proto->items[proto->count++] = value;
-}
-
-void proto__number(struct proto *proto, uint32_t field, uint64_t value)
+void proto__number(struct bytes *proto, uint32_t field, uint64_t value)
 {
 	if (!value)
 		return;
-	proto__varint(proto, field << 3 | WIRE_VARINT);
-	proto__varint(proto, value);
+	bytes__put_uleb(proto, field << 3 | WIRE_VARINT);
+	bytes__put_uleb(proto, value);
 }
 
-void proto__bytes(struct proto *proto, uint32_t field, const void *bytes, size_t size)
+void proto__bytes(struct bytes *proto, uint32_t field, const void *bytes, size_t size)
 {
-	proto__varint(proto, field << 3 | WIRE_BYTES);
-	proto__varint(proto, size);
-	vec_reserve(proto, proto->count + size);
-	if (size)
-		memcpy(proto->items + proto->count, bytes, size);
-	proto->count += size;
+	bytes__put_uleb(proto, field << 3 | WIRE_BYTES);
+	bytes__put_uleb(proto, size);
+	bytes__put(proto, bytes, size);
 }
 
-void proto__nest(struct proto *proto, uint32_t field, struct proto *part)
+void proto__nest(struct bytes *proto, uint32_t field, struct bytes *part)
 {
 	proto__bytes(proto, field, part->items, part->count);
 	part->count = 0;

@@ -20,7 +20,7 @@ struct file_key {
 
 struct file {
 	struct binary binary;
-	struct binaries *owner;
+	struct binaries *binaries;
 	struct file_key key;
 	struct image *image;
 	bool is_borrowed; /* the image is that of another file of the same build */
@@ -59,18 +59,18 @@ static bool is_at(int fd, const char *path)
 /* Whoever gives --symfs says that the files below it are the recorded ones. */
 static bool is_plausible(const struct file *file, const char *path, int fd)
 {
-	const struct binaries *owner = file->owner;
-	bool vouched = finder__options(owner->finder)->symfs && !is_at(fd, path);
+	const struct binaries *binaries = file->binaries;
+	bool vouched = finder__options(binaries->finder)->symfs && !is_at(fd, path);
 
-	return origin__runs(owner->header, fd) &&
-	       (vouched || origin__may_be_mapped_file(owner->header, file->key.clues, fd));
+	return origin__runs(binaries->header, fd) &&
+	       (vouched || origin__may_be_mapped_file(binaries->header, file->key.clues, fd));
 }
 
 /* The vDSO is part of the kernel, so ours is the recorded one if the kernel is. */
 static int load_own_vdso(struct file *file, const struct build_id *wanted)
 {
 	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT */
-	const struct perf_header *header = file->owner->header;
+	const struct perf_header *header = file->binaries->header;
 	AUTO(image__free) struct image *image = NULL;
 	const uint8_t *id;
 
@@ -92,7 +92,7 @@ static int read_image(struct file *file, const struct wanted_file *wanted)
 		return 0;
 	if (wanted->path[0] != '/' && !wanted->build_id.size)
 		return -ENOENT;
-	AUTO(close) int fd = finder__open(file->owner->finder, wanted);
+	AUTO(close) int fd = finder__open(file->binaries->finder, wanted);
 
 	if (fd < 0)
 		return fd;
@@ -104,27 +104,27 @@ static int read_image(struct file *file, const struct wanted_file *wanted)
 /* Every container has its own copy of a library, and one image serves them all. */
 static int search(struct file *file, const char *path)
 {
-	struct binaries *owner = file->owner;
+	struct binaries *binaries = file->binaries;
 	struct wanted_file wanted = { .kind = WANT_BINARY,
 				      .path = file->key.is_vdso32 ? "[vdso32]" : path,
 				      .build_id = file->key.build_id };
 
 	if (!wanted.build_id.size)
-		wanted.build_id = build_ids__of_file(&owner->header->build_ids, wanted.path);
+		wanted.build_id = build_ids__of_file(&binaries->header->build_ids, wanted.path);
 	file->binary.digest = wanted.build_id;
-	uint32_t build = intern__add(&owner->builds, &wanted.build_id);
+	uint32_t build = intern__add(&binaries->builds, &wanted.build_id);
 
-	vec_extend(&owner->images, (size_t)build + 1);
-	file->image = owner->images.items[build];
+	vec_extend(&binaries->images, (size_t)build + 1);
+	file->image = binaries->images.items[build];
 	file->is_borrowed = file->image;
 	if (file->is_borrowed)
 		return 0;
-	int err = owner->memory < MAX_IMAGE_MEMORY ? read_image(file, &wanted) : -ENOMEM;
+	int err = binaries->memory < MAX_IMAGE_MEMORY ? read_image(file, &wanted) : -ENOMEM;
 
 	if (!err)
-		owner->memory += image__memory(file->image);
+		binaries->memory += image__memory(file->image);
 	if (wanted.build_id.size)
-		owner->images.items[build] = file->image;
+		binaries->images.items[build] = file->image;
 	return err;
 }
 
@@ -133,12 +133,12 @@ static struct image *load(struct binary *binary, enum miss *why)
 	struct file *file = container_of(binary, struct file, binary);
 
 	if (!file->image && !file->why) {
-		const char *path = strings__text(&file->owner->paths, file->key.path);
+		const char *path = strings__text(&file->binaries->paths, file->key.path);
 		int err = search(file, path);
 
 		file->why = err ? miss_of(err) : MISS_NONE;
 		if (err)
-			strings__add(&file->owner->missing, path, strlen(path));
+			strings__add(&file->binaries->missing, path, strlen(path));
 	}
 	*why = file->why;
 	return file->image;
@@ -158,7 +158,7 @@ struct binary *binaries__get(struct binaries *binaries, const struct mapped_iden
 
 	if (id == binaries->files.count) {
 		struct file file = { .binary = { .ops = &ops, .serial = id + 1ULL },
-				     .owner = binaries,
+				     .binaries = binaries,
 				     .key = key };
 
 		vec_push(&binaries->files, xmemdup(&file, sizeof(file)));

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "store/io.h"
+#include "system/io.h"
 
 #define READ_SIZE (256 * KIB)
 

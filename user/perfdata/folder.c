@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 #include "base/log.h"
-#include "store/io.h"
+#include "system/io.h"
 
 #define MAX_PARTS 8192
 

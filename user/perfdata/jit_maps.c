@@ -8,7 +8,7 @@
 #include "jit/code_log.h"
 #include "jit/jit.h"
 #include "perfdata/origin.h"
-#include "store/io.h"
+#include "system/io.h"
 #include "system/account.h"
 
 /* Anyone can put a file in /tmp, and a perf.data does not say whose a process was. */

@@ -147,9 +147,9 @@ bool recorded_kernel__take_ksymbol(struct recorded_kernel *kernel, const struct 
 static void read_guest_modules(struct recorded_kernel *kernel, const char *path)
 {
 	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	AUTO(listing__release) struct listing text = { 0 };
+	AUTO(kallsyms_text__release) struct kallsyms_text text = { 0 };
 
-	if (fd < 0 || !listing__read(&text, fd)) {
+	if (fd < 0 || !kallsyms_text__read(&text, fd)) {
 		log_warning("cannot read %s: %s", path, strerror(errno ?: EFBIG));
 		return;
 	}

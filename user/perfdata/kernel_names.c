@@ -9,22 +9,22 @@
 
 #define MAX_MODULE_SEARCHES 2048
 
-static bool read_path(struct listing *listing, const char *path)
+static bool read_path(struct kallsyms_text *lines, const char *path)
 {
 	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
-	return fd >= 0 && listing__read(listing, fd);
+	return fd >= 0 && kallsyms_text__read(lines, fd);
 }
 
 /* KASLR moves the whole kernel by one distance, which the reference symbol gives. */
 static bool adopt(const struct kernel_names *names, struct kernel_part *kernel,
-		  const struct listing *listing)
+		  const struct kallsyms_text *lines)
 {
-	uint64_t listed = names->reference ? listing__address(listing, names->reference) : 0;
+	uint64_t listed = names->reference ? kallsyms_text__address(lines, names->reference) : 0;
 
 	if (names->reference && !listed)
 		return false;
-	AUTO(kallsyms__free) struct kallsyms *table = listing__parse(listing, NULL);
+	AUTO(kallsyms__free) struct kallsyms *table = kallsyms_text__parse(lines, NULL);
 
 	if (kallsyms__is_hidden(table))
 		return false;
@@ -34,28 +34,28 @@ static bool adopt(const struct kernel_names *names, struct kernel_part *kernel,
 }
 
 static bool adopt_kallsyms(struct kernel_names *names, struct kernel_part *kernel,
-			   struct listing *listing)
+			   struct kallsyms_text *lines)
 {
-	if (!adopt(names, kernel, listing))
+	if (!adopt(names, kernel, lines))
 		return false;
-	names->kallsyms = *listing;
-	*listing = (struct listing){ 0 };
+	names->kallsyms = *lines;
+	*lines = (struct kallsyms_text){ 0 };
 	return true;
 }
 
 static bool from_named_kallsyms(struct kernel_names *names, struct kernel_part *kernel,
 				const char *path)
 {
-	AUTO(listing__release) struct listing listing = { 0 };
+	AUTO(kallsyms_text__release) struct kallsyms_text lines = { 0 };
 	struct build_id ours = kernel_build_id(NULL);
 
 	if (!strcmp(path, "/proc/kallsyms") && kernel->build_id.size && ours.size &&
 	    !build_id__matches(&kernel->build_id, &ours))
 		log_warning("%s is not of the recorded kernel, whose build-id is %s", path,
 			    build_id__format(&kernel->build_id).text);
-	else if (!read_path(&listing, path))
+	else if (!read_path(&lines, path))
 		log_warning("cannot read %s: %s", path, strerror(errno ?: EFBIG));
-	else if (!adopt_kallsyms(names, kernel, &listing))
+	else if (!adopt_kallsyms(names, kernel, &lines))
 		log_warning("%s does not list the kernel's addresses; copy /proc/kallsyms as root",
 			    path);
 	return kernel->table;
@@ -63,10 +63,10 @@ static bool from_named_kallsyms(struct kernel_names *names, struct kernel_part *
 
 static bool from_vmlinux(struct kernel_names *names, struct kernel_part *kernel, int fd)
 {
-	AUTO(listing__release) struct listing listing = { 0 };
+	AUTO(kallsyms_text__release) struct kallsyms_text lines = { 0 };
 
 	return fd >= 0 && origin__runs(names->header, fd) &&
-	       listing__from_elf(&listing, fd, NULL, 0) && adopt(names, kernel, &listing);
+	       kallsyms_text__from_elf(&lines, fd, NULL, 0) && adopt(names, kernel, &lines);
 }
 
 static bool from_named_vmlinux(struct kernel_names *names, struct kernel_part *kernel,
@@ -96,24 +96,25 @@ static int find(const struct kernel_names *names, const struct kernel_part *part
 						   .reference_address = names->reference_address });
 }
 
-static bool is_unmoved(const struct kernel_names *names, const struct listing *listing)
+static bool is_unmoved(const struct kernel_names *names, const struct kallsyms_text *lines)
 {
 	return names->reference &&
-	       listing__address(listing, names->reference) == names->reference_address;
+	       kallsyms_text__address(lines, names->reference) == names->reference_address;
 }
 
 /* Pipes and compressed files have no build-ids. The kernel's exact extent then stands in for one.
  */
 static bool has_same_extent(const struct kernel_names *names, const struct kernel_part *kernel,
-			    const struct listing *listing)
+			    const struct kallsyms_text *lines)
 {
-	return is_unmoved(names, listing) && (listing__address(listing, "_etext") == kernel->end ||
-					      listing__address(listing, "_edata") == kernel->end);
+	return is_unmoved(names, lines) &&
+	       (kallsyms_text__address(lines, "_etext") == kernel->end ||
+		kallsyms_text__address(lines, "_edata") == kernel->end);
 }
 
 static bool from_this_machine(struct kernel_names *names, struct kernel_part *kernel)
 {
-	AUTO(listing__release) struct listing running = { 0 }, saved = { 0 };
+	AUTO(kallsyms_text__release) struct kallsyms_text running = { 0 }, saved = { 0 };
 	struct build_id ours = kernel_build_id(NULL);
 
 	if (!kernel->build_id.size)
@@ -128,7 +129,7 @@ static bool from_this_machine(struct kernel_names *names, struct kernel_part *ke
 		return adopt_kallsyms(names, kernel, &running);
 	AUTO(close) int list = find(names, kernel, WANT_KALLSYMS);
 
-	if (list >= 0 && listing__read(&saved, list) && adopt_kallsyms(names, kernel, &saved))
+	if (list >= 0 && kallsyms_text__read(&saved, list) && adopt_kallsyms(names, kernel, &saved))
 		return true;
 	if (names->is_running && adopt_kallsyms(names, kernel, &running))
 		return true;
@@ -166,7 +167,7 @@ void kernel_names__find_kernel(struct kernel_names *names, struct kernel_part *k
 
 static bool from_module_file(const struct kernel_names *names, struct kernel_part *module)
 {
-	AUTO(listing__release) struct listing listing = { 0 };
+	AUTO(kallsyms_text__release) struct kallsyms_text lines = { 0 };
 
 	if (!module->build_id.size)
 		return false;
@@ -174,33 +175,34 @@ static bool from_module_file(const struct kernel_names *names, struct kernel_par
 
 	if (fd == -ESTALE)
 		module->why = MISS_FILE_CHANGED;
-	if (fd < 0 || !listing__from_elf(&listing, fd, module->name, module->start)) {
+	if (fd < 0 || !kallsyms_text__from_elf(&lines, fd, module->name, module->start)) {
 		close_auto(&fd);
 		fd = find(names, module, WANT_DEBUG);
-		if (fd < 0 || !listing__from_elf(&listing, fd, module->name, module->start))
+		if (fd < 0 || !kallsyms_text__from_elf(&lines, fd, module->name, module->start))
 			return false;
 	}
-	module->table = listing__parse(&listing, module->name);
+	module->table = kallsyms_text__parse(&lines, module->name);
 	return true;
 }
 
-static bool from_kallsyms(const struct listing *kallsyms, struct kernel_part *module, bool may_move)
+static bool from_kallsyms(const struct kallsyms_text *kallsyms, struct kernel_part *module,
+			  bool may_move)
 {
-	AUTO(listing__release) struct listing own = { 0 };
+	AUTO(kallsyms_text__release) struct kallsyms_text own = { 0 };
 	uint64_t start, end;
 
-	listing__extract(&own, kallsyms, module->name);
-	if (!listing__code_pages(&own, &start, &end) || (start != module->start && !may_move))
+	kallsyms_text__extract(&own, kallsyms, module->name);
+	if (!kallsyms_text__code_pages(&own, &start, &end) || (start != module->start && !may_move))
 		return false;
 	module->shift = module->start - start;
-	module->table = listing__parse(&own, module->name);
+	module->table = kallsyms_text__parse(&own, module->name);
 	return true;
 }
 
 void kernel_names__find_module(struct kernel_names *names, const struct kernel_part *kernel,
 			       struct kernel_part *module)
 {
-	AUTO(listing__release) struct listing running = { 0 };
+	AUTO(kallsyms_text__release) struct kallsyms_text running = { 0 };
 	AUTO(free) char *bare = xstrndup(module->name + 1, strcspn(module->name + 1, "]/"));
 	struct build_id loaded = names->is_running ? kernel_build_id(bare) : (struct build_id){ 0 };
 	bool comparable = loaded.size && module->build_id.size;

@@ -1,7 +1,7 @@
 /* Finds the symbols of a recorded kernel and its modules, and how far they have moved since. */
 #pragma once
 
-#include "perfdata/listing.h"
+#include "perfdata/kallsyms_text.h"
 #include "perfdata/origin.h"
 #include "store/finder.h"
 
@@ -27,7 +27,7 @@ struct kernel_names {
 	char *reference; /* the symbol whose address was recorded, or NULL */
 	uint64_t reference_address;
 
-	struct listing kallsyms; /* if the kernel's names came from one */
+	struct kallsyms_text kallsyms; /* if the kernel's names came from one */
 	size_t module_searches;
 	bool is_running; /* the same build is running here */
 };

@@ -5,12 +5,12 @@
 #include "perfdata/chains.h"
 
 #define MAX_GUESTS 1024
-#define PLACE_SLOTS (1U << 16)
+#define ADDRESS_SLOTS (1U << 16)
 /* The bits of perf's x86 registers without which no walk can start: BP, SP and IP. */
 #define NEEDED_REGS (7ULL << 6)
 
 /* What an address meant in one version of the kernel. */
-struct place {
+struct kernel_address {
 	uint64_t version, address;
 	uint32_t frame;
 	bool known;
@@ -33,7 +33,7 @@ struct stacks {
 	bool warned_of_arch;
 	struct addresses kernel, user;
 	VEC(uint32_t) frames;
-	struct place kernel_places[PLACE_SLOTS];
+	struct kernel_address kernel_addresses[ADDRESS_SLOTS];
 };
 
 struct recorded_kernel *stacks__kernel(struct stacks *stacks, unsigned int mode, int32_t pid)
@@ -51,24 +51,26 @@ struct recorded_kernel *stacks__kernel(struct stacks *stacks, unsigned int mode,
 	return guest;
 }
 
-static struct place *place_of(struct place *places, uint64_t version, uint64_t address)
+static struct kernel_address *slot_of(struct kernel_address *slots, uint64_t version,
+				      uint64_t address)
 {
-	struct place *place = &places[hash_u64(address ^ version << 44) % PLACE_SLOTS];
+	struct kernel_address *slot = &slots[hash_u64(address ^ version << 44) % ADDRESS_SLOTS];
 
-	if (place->version != version || place->address != address)
-		*place = (struct place){ .version = version, .address = address };
-	return place;
+	if (slot->version != version || slot->address != address)
+		*slot = (struct kernel_address){ .version = version, .address = address };
+	return slot;
 }
 
-static struct place kernel_place(const struct catalog *catalog, struct recorded_kernel *kernel,
-				 uint64_t address)
+static struct kernel_address name_kernel_address(const struct catalog *catalog,
+						 struct recorded_kernel *kernel, uint64_t address)
 {
 	uint32_t frame = recorded_kernel__frame(kernel, address);
 	struct symbol symbol = catalog__symbol(catalog, catalog__frame(catalog, frame).symbol);
 
-	return (struct place){ recorded_kernel__version(kernel), address, frame, .known = true,
-			       .is_entry = !strncmp(catalog__string(catalog, symbol.name), "asm_",
-						    strlen("asm_")) };
+	return (struct kernel_address){
+		recorded_kernel__version(kernel), address, frame, .known = true,
+		.is_entry = !strncmp(catalog__string(catalog, symbol.name), "asm_", strlen("asm_"))
+	};
 }
 
 static uint32_t link_frames(struct stacks *stacks, uint32_t stack)
@@ -88,16 +90,16 @@ static uint32_t kernel_stack(struct stacks *stacks, const struct perf_sample *sa
 	bool exact = true;
 
 	vec_for_each(entry, &stacks->kernel) {
-		struct place spare = { 0 };
+		struct kernel_address spare = { 0 };
 		uint64_t address = *entry - !exact;
-		struct place *place = kernel == stacks->host
-					      ? place_of(stacks->kernel_places, version, address)
-					      : &spare;
+		struct kernel_address *slot =
+			kernel == stacks->host ? slot_of(stacks->kernel_addresses, version, address)
+					       : &spare;
 
-		if (!place->known)
-			*place = kernel_place(stacks->catalog, kernel, address);
-		vec_push(&stacks->frames, place->frame);
-		exact = place->is_entry || stacks->header->is_exported;
+		if (!slot->known)
+			*slot = name_kernel_address(stacks->catalog, kernel, address);
+		vec_push(&stacks->frames, slot->frame);
+		exact = slot->is_entry || stacks->header->is_exported;
 	}
 	return link_frames(stacks, 0);
 }

@@ -3,15 +3,6 @@
 /* A shorter column does not repay the entropy table that a block of its own would need. */
 #define BLOCK_MIN_SIZE 128
 
-void bytes__put(struct bytes *out, const void *bytes, size_t size)
-{
-	if (!size)
-		return;
-	vec_reserve(out, out->count + size);
-	memcpy(out->items + out->count, bytes, size);
-	out->count += size;
-}
-
 void bytes__put_string(struct bytes *out, const char *text)
 {
 	if (text)

@@ -2,22 +2,8 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/vec.h"
+#include "base/bytes.h"
 #include "recording/format.h"
-
-/* Zeroed is empty; vec_free frees it. */
-struct bytes {
-	uint8_t *items;
-	size_t count, capacity;
-};
-
-static inline void bytes__put_uleb(struct bytes *out, uint64_t value)
-{
-	vec_reserve(out, out->count + 10);
-	for (; value >= 0x80; value >>= 7)
-		out->items[out->count++] = value | 0x80;
-	out->items[out->count++] = value;
-}
 
 /* cursor__uleb, with the commonest case inlined. */
 static inline uint64_t take_uleb(struct cursor *c)
@@ -27,7 +13,6 @@ static inline uint64_t take_uleb(struct cursor *c)
 	return cursor__uleb(c);
 }
 
-void bytes__put(struct bytes *out, const void *bytes, size_t size);
 /* NULL is stored as ""; text past STRING_MAX_LENGTH is cut. */
 void bytes__put_string(struct bytes *out, const char *text);
 /* cursor__string, with a string past the limit as an overrun. */

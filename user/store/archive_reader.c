@@ -6,14 +6,14 @@
 
 #include "base/log.h"
 #include "store/archive_format.h"
-#include "store/io.h"
+#include "system/io.h"
 #include "store/tar_reader.h"
 
 /* `perf archive --all` packs this beside the perf.data. */
 #define NESTED_NAME "perf.symbols.tar"
 
 struct archive_reader {
-	struct shelf shelf;
+	struct file_set set;
 	char *name;
 	int fd, recording, nested_fd;
 	struct tar_reader *outer, *nested;
@@ -22,9 +22,9 @@ struct archive_reader {
 	bool ended, has_recording, reported;
 };
 
-static int open_member(struct shelf *shelf, const struct stored_file *file)
+static int open_member(struct file_set *set, const struct stored_file *file)
 {
-	int fd = reopen_for_reading(file->fd);
+	int fd = reopen_regular(file->fd);
 
 	/* Without /proc, readers of one member share its position. */
 	return fd == -ENOENT ? fcntl(file->fd, F_DUPFD_CLOEXEC, 0) : fd;
@@ -36,7 +36,7 @@ struct archive_reader *archive_reader__new(const struct opened_file *file)
 
 	raise_descriptor_limit();
 	reader->name = xstrdup(file->name);
-	reader->shelf = (struct shelf){ .open = open_member, .place = reader->name };
+	reader->set = (struct file_set){ .open = open_member, .description = reader->name };
 	reader->recording = reader->nested_fd = -1;
 	reader->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
 	reader->outer = tar_reader__new(reader->fd, file->head, file->head_size);
@@ -45,9 +45,9 @@ struct archive_reader *archive_reader__new(const struct opened_file *file)
 
 static void drop_files(struct archive_reader *reader)
 {
-	vec_for_each(file, &reader->shelf.files)
+	vec_for_each(file, &reader->set.files)
 		close(file->fd);
-	vec_free(&reader->shelf.files);
+	vec_free(&reader->set.files);
 }
 
 void archive_reader__free(struct archive_reader *reader)
@@ -114,7 +114,7 @@ static int add_file(struct archive_reader *reader, struct tar_member *member)
 	if (err)
 		return err;
 	file.fd = move_fd(&fd);
-	vec_push(&reader->shelf.files, file);
+	vec_push(&reader->set.files, file);
 	return 0;
 }
 
@@ -225,11 +225,11 @@ int archive_reader__finish(struct archive_reader *reader)
 	return reader->error ? fail(reader) : 0;
 }
 
-struct shelf *archive_reader__files(struct archive_reader *reader)
+struct file_set *archive_reader__files(struct archive_reader *reader)
 {
 	read_rest(reader);
 	if (!reader->error || reader->reported)
-		return &reader->shelf;
+		return &reader->set;
 	AUTO(free) char *why = describe_failure(reader);
 	/* Damage may lie anywhere before the checksum that shows it. */
 	bool is_damaged = reader->error == -EBADMSG;
@@ -239,7 +239,7 @@ struct shelf *archive_reader__files(struct archive_reader *reader)
 		    reader->name, why);
 	if (is_damaged)
 		drop_files(reader);
-	return &reader->shelf;
+	return &reader->set;
 }
 
 bool archive_reader__has_recording(const struct archive_reader *reader)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "event/source.h"
-#include "store/shelf.h"
+#include "store/file_set.h"
 
 struct archive_reader;
 
@@ -19,6 +19,6 @@ int archive_reader__recording(struct archive_reader *reader);
 /* Reads to the end. Reports its failures. */
 int archive_reader__finish(struct archive_reader *reader);
 /* Reads to the end, with a warning at worst, and gives the files that can be trusted. */
-struct shelf *archive_reader__files(struct archive_reader *reader);
+struct file_set *archive_reader__files(struct archive_reader *reader);
 /* Whether one has been seen so far. */
 bool archive_reader__has_recording(const struct archive_reader *reader);

@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "store/archive_format.h"
-#include "store/io.h"
+#include "system/io.h"
 
 #define BLOCK_SIZE 512
 /* The fastest levels shrink nothing by more than 230 times, which keeps within a reader's limit. */

@@ -1,7 +1,7 @@
 /* Writes an archive: a gzipped ustar stream. Failures are a negative errno, without a message. */
 #pragma once
 
-#include "store/shelf.h"
+#include "store/file_set.h"
 
 struct archive_writer;
 

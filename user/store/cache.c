@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "store/cache_folder.h"
 #include "store/digest.h"
-#include "store/io.h"
+#include "system/io.h"
 
 #define LIMIT_FILE "limit"
 /* A larger entry is checked by its build-id alone when it is used, and in full by `cache gc`. */
@@ -20,21 +20,21 @@
 #define SPARE_DISK (256 * MIB)
 
 struct cache {
-	struct owner *owner;
+	struct invoker *invoker;
 	char *path; /* NULL if there is no home */
-	struct shelf shelf;
+	struct file_set set;
 };
 
 /* The open folder and the rights to use it, for the length of a scope. */
 struct visit {
-	struct own_rights rights;
+	struct saved_rights rights;
 	int folder; /* or a negative errno */
-	struct shelf entries;
+	struct file_set entries;
 };
 
 static struct visit visit__begin(const struct cache *cache, bool for_writing)
 {
-	struct visit visit = { owner__enter(cache->owner), -EDESTADDRREQ };
+	struct visit visit = { invoker__enter(cache->invoker), -EDESTADDRREQ };
 
 	if (visit.rights.refused)
 		visit.folder = -EPERM;
@@ -47,7 +47,7 @@ static void visit__end_auto(struct visit *visit)
 {
 	vec_free(&visit->entries.files);
 	close_auto(&visit->folder);
-	owner__leave_auto(&visit->rights);
+	invoker__leave_auto(&visit->rights);
 }
 
 static bool is_intact(int fd, const struct stored_file *entry)
@@ -57,10 +57,10 @@ static bool is_intact(int fd, const struct stored_file *entry)
 	return !hash_file(fd, -1, &sha256) && !strcmp(sha256.text, entry->sha256.text);
 }
 
-static int open_entry(struct shelf *shelf, const struct stored_file *entry)
+static int open_entry(struct file_set *set, const struct stored_file *entry)
 {
 	AUTO(visit__end)
-	struct visit visit = visit__begin(container_of(shelf, struct cache, shelf), false);
+	struct visit visit = visit__begin(container_of(set, struct cache, set), false);
 	AUTO(close)
 	int fd = visit.folder < 0 ? visit.folder
 				  : open_regular(visit.folder, entry_name(entry).text);
@@ -81,14 +81,14 @@ struct cache *cache__new(void)
 	struct cache *cache = xcalloc(1, sizeof(*cache));
 	const char *chosen = getenv("TRUESTACK_CACHE"), *xdg = getenv("XDG_CACHE_HOME");
 
-	cache->owner = owner__new();
+	cache->invoker = invoker__new();
 	if (chosen && chosen[0])
 		cache->path = xstrdup(chosen);
 	else if (xdg && xdg[0] == '/')
 		cache->path = xasprintf("%s/truestack", xdg);
-	else if (cache->owner->home)
-		cache->path = xasprintf("%s/.cache/truestack", cache->owner->home);
-	cache->shelf = (struct shelf){ .open = open_entry, .place = "the cache" };
+	else if (cache->invoker->home)
+		cache->path = xasprintf("%s/.cache/truestack", cache->invoker->home);
+	cache->set = (struct file_set){ .open = open_entry, .description = "the cache" };
 	return cache;
 }
 
@@ -96,15 +96,15 @@ void cache__free(struct cache *cache)
 {
 	if (!cache)
 		return;
-	owner__free(cache->owner);
-	vec_free(&cache->shelf.files);
+	invoker__free(cache->invoker);
+	vec_free(&cache->set.files);
 	free(cache->path);
 	free(cache);
 }
 
-const struct owner *cache__owner(const struct cache *cache)
+const struct invoker *cache__invoker(const struct cache *cache)
 {
-	return cache->owner;
+	return cache->invoker;
 }
 
 const char *cache__path(const struct cache *cache)
@@ -131,15 +131,15 @@ const char *cache_error(int err)
 	}
 }
 
-int cache__list(struct cache *cache, struct shelf **out)
+int cache__list(struct cache *cache, struct file_set **out)
 {
 	AUTO(visit__end) struct visit visit = visit__begin(cache, false);
 
-	*out = &cache->shelf;
-	cache->shelf.files.count = 0;
+	*out = &cache->set;
+	cache->set.files.count = 0;
 	if (visit.folder < 0)
 		return visit.folder == -ENOENT ? 0 : visit.folder;
-	return cache_folder__scan(visit.folder, &cache->shelf);
+	return cache_folder__scan(visit.folder, &cache->set);
 }
 
 static uint64_t read_limit(int folder)
@@ -199,7 +199,7 @@ static int remove_entry(int folder, const struct stored_file *entry, struct cach
 	return 0;
 }
 
-/* What other users can make `record` save must not push out what the owner added. */
+/* What other users can make `record` save must not push out what the invoker added. */
 static bool may_evict(const struct stored_file *entry, const struct stored_file *newcomer)
 {
 	return !newcomer || newcomer->role != ROLE_MAPPED || entry->role == ROLE_MAPPED;

@@ -1,12 +1,12 @@
 /*
  * The build-id cache: one folder of files that never change. Readers take no lock. A writer fills
  * a temporary file, then makes room and renames it under a lock, so a kill leaves no half entry.
- * Everything is done with the owner's rights. Failures are a negative errno, without a message.
+ * Everything is done with the invoker's rights. Failures are a negative errno, without a message.
  */
 #pragma once
 
-#include "store/owner.h"
-#include "store/shelf.h"
+#include "system/invoker.h"
+#include "store/file_set.h"
 
 #define CACHE_DEFAULT_LIMIT (4096 * MIB)
 
@@ -17,14 +17,14 @@ struct cache *cache__new(void);
 void cache__free(struct cache *cache);
 DEFINE_AUTO(cache__free, struct cache)
 
-const struct owner *cache__owner(const struct cache *cache);
+const struct invoker *cache__invoker(const struct cache *cache);
 /* For messages. */
 const char *cache__path(const struct cache *cache);
 /* Words for a failure of the functions below, with the way out. */
 const char *cache_error(int err);
 
-/* Reads the entries afresh, the most recently used first. The shelf lives as long as the cache. */
-int cache__list(struct cache *cache, struct shelf **out);
+/* Reads the entries afresh, the most recently used first. The set lives as long as the cache. */
+int cache__list(struct cache *cache, struct file_set **out);
 
 /* These may be called from several threads at once. */
 

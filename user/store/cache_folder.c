@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/io.h"
+#include "system/io.h"
 
 #define LAYOUT "v1"
 #define TEMPORARY_PREFIX "incoming."
@@ -75,15 +75,15 @@ static int most_recent_first(const void *left, const void *right)
 	return compare_u64(b->used_ns, a->used_ns) ?: strcmp(a->sha256.text, b->sha256.text);
 }
 
-int cache_folder__scan(int folder, struct shelf *shelf)
+int cache_folder__scan(int folder, struct file_set *set)
 {
-	AUTO(closedir) DIR *listing = list_folder(folder, ".");
+	AUTO(closedir) DIR *dir = list_folder(folder, ".");
 	struct stat info;
 
-	shelf->files.count = 0;
-	if (!listing)
+	set->files.count = 0;
+	if (!dir)
 		return -errno;
-	for (const struct dirent *item; (item = readdir(listing));) {
+	for (const struct dirent *item; (item = readdir(dir));) {
 		struct stored_file entry = { .fd = -1 };
 
 		if (!parse_name(item->d_name, &entry) ||
@@ -92,9 +92,9 @@ int cache_folder__scan(int folder, struct shelf *shelf)
 			continue;
 		entry.size = info.st_size;
 		entry.used_ns = info.st_mtim.tv_sec * NS_PER_SEC + info.st_mtim.tv_nsec;
-		vec_push(&shelf->files, entry);
+		vec_push(&set->files, entry);
 	}
-	vec_sort(&shelf->files, most_recent_first);
+	vec_sort(&set->files, most_recent_first);
 	return 0;
 }
 
@@ -109,9 +109,9 @@ int cache_folder__create_temporary(int folder, struct entry_name *name)
 
 void cache_folder__sweep(int folder)
 {
-	AUTO(closedir) DIR *listing = list_folder(folder, ".");
+	AUTO(closedir) DIR *dir = list_folder(folder, ".");
 
-	for (const struct dirent *item; listing && (item = readdir(listing));) {
+	for (const struct dirent *item; dir && (item = readdir(dir));) {
 		if (strncmp(item->d_name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)))
 			continue;
 		AUTO(close) int fd = openat(folder, item->d_name, OWN_FILE);

@@ -1,7 +1,7 @@
-/* The cache's layout on disk. The caller has taken the owner's rights. No messages. */
+/* The cache's layout on disk. The caller has taken the invoker's rights. No messages. */
 #pragma once
 
-#include "store/shelf.h"
+#include "store/file_set.h"
 
 /*
  * A descriptor of the folder of entries below `root`. For writing, it is made if need be, and must
@@ -16,8 +16,8 @@ struct entry_name {
 };
 struct entry_name entry_name(const struct stored_file *entry);
 
-/* Replaces the shelf's files with the entries, the most recently used first. */
-int cache_folder__scan(int folder, struct shelf *shelf);
+/* Replaces the set's files with the entries, the most recently used first. */
+int cache_folder__scan(int folder, struct file_set *set);
 
 /* Both need the lock. A temporary file is safe from sweeping while its descriptor is open. */
 int cache_folder__create_temporary(int folder, struct entry_name *name);

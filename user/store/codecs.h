@@ -1,4 +1,7 @@
-/* The decompression libraries, behind one interface. */
+/*
+ * The decompression libraries, behind one interface. libarchive's filters would not do: they set
+ * no limit on an xz window, and do not check gzip's CRC.
+ */
 #pragma once
 
 #include "base/util.h"

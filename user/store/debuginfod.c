@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "store/digest.h"
-#include "store/io.h"
+#include "system/io.h"
 #include "system/child.h"
 
 /* After one failure that took this long, no more files are asked for. */
@@ -28,17 +28,17 @@ struct request {
 static __attribute__((noreturn)) void become(const struct request *request, const char *const *argv,
 					     int out, int errors)
 {
-	const struct owner *owner = cache__owner(request->cache);
+	const struct invoker *invoker = cache__invoker(request->cache);
 	sigset_t none;
 
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	if (dup2(out, STDOUT_FILENO) < 0 || dup2(errors, STDERR_FILENO) < 0 ||
 	    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0 ||
-	    (owner->account && account__become(owner->account)))
+	    (invoker->account && account__become(invoker->account)))
 		_exit(STATUS_CANNOT_RUN);
-	if (owner->home)
-		setenv("HOME", owner->home, true);
+	if (invoker->home)
+		setenv("HOME", invoker->home, true);
 	setenv("LC_ALL", "C", true);
 	setenv("DEBUGINFOD_TIMEOUT", request->timeout_s, true);
 	setenv("DEBUGINFOD_MAXSIZE", request->max_size, false);
@@ -106,7 +106,8 @@ static void ask_client(const struct request *request)
 	if (out < 0)
 		return;
 	read_first_line(out, path, sizeof(path));
-	AUTO(owner__leave) struct own_rights rights = owner__enter(cache__owner(request->cache));
+	AUTO(invoker__leave)
+	struct saved_rights rights = invoker__enter(cache__invoker(request->cache));
 
 	if (!rights.refused)
 		search__try(request->search, AT_FDCWD, "%s", path);

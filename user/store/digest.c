@@ -5,7 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "store/io.h"
+#include "system/io.h"
 
 /* Recordings hold digests: other numbers here need another DIGEST_TAG. */
 #define PIECE_COUNT 512

@@ -7,8 +7,8 @@
 #include "base/log.h"
 #include "store/archive_reader.h"
 #include "store/debuginfod.h"
-#include "store/io.h"
-#include "store/places.h"
+#include "system/io.h"
+#include "store/search_paths.h"
 
 struct finder {
 	struct search_options options;
@@ -16,7 +16,7 @@ struct finder {
 	VEC(struct archive_reader *) archives;
 	/* These are set by the first search. */
 	struct cache *cache;
-	struct shelf *cached;
+	struct file_set *cached;
 	char *perf_cache;
 	struct debuginfod debuginfod;
 	VEC(const char *) refused; /* the options that have been warned about */
@@ -65,7 +65,7 @@ static void open_caches(struct finder *finder)
 	const char *chosen = getenv("PERF_BUILDID_DIR");
 
 	finder->cache = cache__new();
-	const char *home = cache__owner(finder->cache)->home;
+	const char *home = cache__invoker(finder->cache)->home;
 	int err = cache__list(finder->cache, &finder->cached);
 
 	if (err)
@@ -131,29 +131,30 @@ static void search_options(struct finder *finder, struct search *search)
 		refuse(finder, path, "it is not an ELF file; vmlinux is needed, not vmlinuz");
 }
 
-static void search_shelf(struct shelf *shelf, struct search *search)
+static void search_file_set(struct file_set *set, struct search *search)
 {
 	if (search->wanted.kind == WANT_KALLSYMS) {
-		shelf__offer(shelf, ROLE_KALLSYMS, search);
+		file_set__offer(set, ROLE_KALLSYMS, search);
 		return;
 	}
-	shelf__offer(shelf, ROLE_BINARY, search);
+	file_set__offer(set, ROLE_BINARY, search);
 	if (search->wanted.kind == WANT_DEBUG)
-		shelf__offer(shelf, ROLE_DEBUG, search);
+		file_set__offer(set, ROLE_DEBUG, search);
 }
 
 static void search_caches(struct finder *finder, struct search *search)
 {
 	if (!finder->cache)
 		open_caches(finder);
-	search_shelf(finder->cached, search);
-	AUTO(owner__leave) struct own_rights rights = owner__enter(cache__owner(finder->cache));
+	search_file_set(finder->cached, search);
+	AUTO(invoker__leave)
+	struct saved_rights rights = invoker__enter(cache__invoker(finder->cache));
 
 	if (finder->perf_cache && !rights.refused)
 		search_perf_cache(search, finder->perf_cache);
 	/* The least trusted come last, and only in place of a file that is gone. */
 	if (search->wanted.kind == WANT_BINARY)
-		shelf__offer(finder->cached, ROLE_MAPPED, search);
+		file_set__offer(finder->cached, ROLE_MAPPED, search);
 }
 
 static void search_machine(struct finder *finder, struct search *search)
@@ -162,7 +163,7 @@ static void search_machine(struct finder *finder, struct search *search)
 
 	search_options(finder, search);
 	vec_for_each(archive, &finder->archives)
-		search_shelf(archive_reader__files(*archive), search);
+		search_file_set(archive_reader__files(*archive), search);
 	if (is_elf && finder->symfs >= 0)
 		search_root(search, finder->symfs);
 	if (is_elf && (has_id || !finder->options.symfs))

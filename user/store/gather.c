@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "store/places.h"
+#include "store/search_paths.h"
 #include "store/unpack.h"
 
 static int pass_on(struct gatherer *gatherer, const struct wanted_file *wanted, int fd)

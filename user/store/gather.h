@@ -1,7 +1,7 @@
 /* Collects every file that belongs to one object, for an archive or the cache. */
 #pragma once
 
-#include "store/shelf.h"
+#include "store/file_set.h"
 
 /* Embed this. */
 struct gatherer {

@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 #include "object/elf_file.h"
-#include "store/io.h"
+#include "system/io.h"
 
 #define MAX_NOTES_SIZE (64 * KIB)
 #define MAX_LINK_SIZE (2ULL * PATH_MAX)

@@ -13,7 +13,7 @@
 #include "base/u64map.h"
 #include "store/cache.h"
 #include "store/digest.h"
-#include "store/io.h"
+#include "system/io.h"
 
 /* Each waiting file holds a descriptor, and perhaps the disk space of a deleted file. */
 #define MAX_WAITING 4096
@@ -73,13 +73,13 @@ static bool is_reachable(const struct save *save)
 	       is_same_build(save->fd, there);
 }
 
-static bool owner_may_read(const struct save *save)
+static bool invoker_may_read(const struct save *save)
 {
-	const struct owner *owner = cache__owner(save->saver->cache);
-	AUTO(owner__leave) struct own_rights rights = owner__enter(owner);
-	AUTO(close) int fd = rights.refused || !owner->account ? -1 : reopen_for_reading(save->fd);
+	const struct invoker *invoker = cache__invoker(save->saver->cache);
+	AUTO(invoker__leave) struct saved_rights rights = invoker__enter(invoker);
+	AUTO(close) int fd = rights.refused || !invoker->account ? -1 : reopen_regular(save->fd);
 
-	return !owner->account || fd >= 0;
+	return !invoker->account || fd >= 0;
 }
 
 static int copy(const struct save *save, uint64_t limit)
@@ -116,7 +116,7 @@ static void save_file(const struct save *save)
 	if (is_settled(saver, save->token) || is_reachable(save))
 		return;
 	uint64_t limit = cache__limit(saver->cache), size = file_size(save->fd);
-	bool allowed = owner_may_read(save);
+	bool allowed = invoker_may_read(save);
 	int result = limit && allowed ? copy(save, limit) : 0;
 	LOCKED(&saver->lock);
 

@@ -9,7 +9,7 @@
 
 #include "base/log.h"
 #include "store/digest.h"
-#include "store/io.h"
+#include "system/io.h"
 #include "store/unpack.h"
 
 #define MAX_KALLSYMS_LINES (4 << 20)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "store/digest.h"
-#include "store/io.h"
+#include "system/io.h"
 
 #define PIECE_SIZE (64 * KIB)
 #define MAGIC_SIZE 8

@@ -8,7 +8,7 @@
 
 #include "store/codecs.h"
 #include "store/digest.h"
-#include "store/io.h"
+#include "system/io.h"
 
 #define BUFFER_SIZE (64 * KIB)
 

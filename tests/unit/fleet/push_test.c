@@ -82,7 +82,7 @@ static void no_request_comes_near_the_burst_limit(void **state)
 {
 	AUTO(service_profiles__release) struct service_profiles all = distinct_stacks(12000, 3000);
 	struct series_labels labels = { 0 };
-	struct proto body = { 0 };
+	struct bytes body = { 0 };
 	size_t total = 0;
 
 	for (size_t first = 0, end; first < all.count; first = end) {

@@ -8,7 +8,7 @@
 
 #include "store/digest.h"
 #include "store/identity.h"
-#include "store/io.h"
+#include "system/io.h"
 #include "store/sandbox.h"
 #include "system/kallsyms.h"
 

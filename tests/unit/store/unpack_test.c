@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "store/io.h"
+#include "system/io.h"
 #include "store/sandbox.h"
 
 #define SAMPLE_SIZE (200 * KIB)

@@ -1,4 +1,4 @@
-#include "store/owner.h"
+#include "system/invoker.h"
 
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -18,10 +18,10 @@ static char *guess_home(uid_t uid)
 	return NULL;
 }
 
-struct owner *owner__new(void)
+struct invoker *invoker__new(void)
 {
 	AUTO(account__free) struct account *account = NULL;
-	struct owner *owner = xcalloc(1, sizeof(*owner));
+	struct invoker *invoker = xcalloc(1, sizeof(*invoker));
 	const char *home = getenv("HOME");
 	uid_t uid = geteuid();
 	gid_t gid = getegid();
@@ -30,35 +30,35 @@ struct owner *owner__new(void)
 
 	account__find(numbers, &account); /* never fails for numbers */
 	if (!is_other && home && home[0])
-		owner->home = xstrdup(home);
+		invoker->home = xstrdup(home);
 	else
-		owner->home = account->home ? xstrdup(account->home) : guess_home(uid);
+		invoker->home = account->home ? xstrdup(account->home) : guess_home(uid);
 	if (is_other)
-		owner->account = MOVE(account);
-	return owner;
+		invoker->account = MOVE(account);
+	return invoker;
 }
 
-void owner__free(struct owner *owner)
+void invoker__free(struct invoker *invoker)
 {
-	if (!owner)
+	if (!invoker)
 		return;
-	account__free(owner->account);
-	free(owner->home);
-	free(owner);
+	account__free(invoker->account);
+	free(invoker->home);
+	free(invoker);
 }
 
 /*
  * libc's wrappers would change every thread, so these are bare system calls. Leaving uid 0 drops
  * the effective capabilities; the real and saved ids stay, which allows the way back and keeps the
- * owner from signalling or tracing us.
+ * invoker from signalling or tracing us.
  */
-struct own_rights owner__enter(const struct owner *owner)
+struct saved_rights invoker__enter(const struct invoker *invoker)
 {
-	const struct account *account = owner->account;
+	const struct account *account = invoker->account;
 
 	if (!account || geteuid())
-		return (struct own_rights){ 0 };
-	struct own_rights rights = { .gid = getegid(), .group_count = getgroups(0, NULL) };
+		return (struct saved_rights){ 0 };
+	struct saved_rights rights = { .gid = getegid(), .group_count = getgroups(0, NULL) };
 
 	rights.groups = xcalloc(rights.group_count, sizeof(gid_t));
 	rights.group_count = getgroups(rights.group_count, rights.groups);
@@ -68,7 +68,7 @@ struct own_rights owner__enter(const struct owner *owner)
 	return rights;
 }
 
-void owner__leave_auto(struct own_rights *rights)
+void invoker__leave_auto(struct saved_rights *rights)
 {
 	if (!rights->groups)
 		return;

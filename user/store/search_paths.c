@@ -1,4 +1,4 @@
-#include "store/places.h"
+#include "store/search_paths.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "object/elf_file.h"
-#include "store/io.h"
+#include "system/io.h"
 #include "system/kallsyms.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -34,9 +34,9 @@ static void search_by_id(struct search *search, int root, const char *top)
 	static const char *const inside[] = { "", "/elf", "/debug", "/vdso", "/kallsyms" };
 	const struct build_id *wanted = &search->wanted.build_id;
 	AUTO(free) char *folder = xasprintf("%s/.build-id/%02x", top, wanted->bytes[0]);
-	AUTO(closedir) DIR *listing = search__is_done(search) ? NULL : list_folder(root, folder);
+	AUTO(closedir) DIR *dir = search__is_done(search) ? NULL : list_folder(root, folder);
 
-	for (const struct dirent *item; listing && (item = readdir(listing));) {
+	for (const struct dirent *item; dir && (item = readdir(dir));) {
 		AUTO(free) char *hex = xasprintf("%02x%s", wanted->bytes[0], item->d_name);
 		struct build_id id;
 
@@ -63,9 +63,9 @@ void search_perf_cache(struct search *search, const char *folder)
 /* Tries every file in the folder whose name begins so. */
 static void search_folder(struct search *search, int root, const char *folder, const char *start)
 {
-	AUTO(closedir) DIR *listing = search__is_done(search) ? NULL : list_folder(root, folder);
+	AUTO(closedir) DIR *dir = search__is_done(search) ? NULL : list_folder(root, folder);
 
-	for (const struct dirent *item; listing && (item = readdir(listing));) {
+	for (const struct dirent *item; dir && (item = readdir(dir));) {
 		if (starts_with(item->d_name, start))
 			search__try(search, root, "%s/%s", folder, item->d_name);
 	}
@@ -131,10 +131,9 @@ static void search_release(struct search *search, int root, const char *folder)
 /* Every installed release is tried: the build-id tells which is right. */
 static void search_releases(struct search *search, int root, const char *top)
 {
-	AUTO(closedir) DIR *listing = list_folder(root, top);
+	AUTO(closedir) DIR *dir = list_folder(root, top);
 
-	for (const struct dirent *item;
-	     listing && !search__is_done(search) && (item = readdir(listing));) {
+	for (const struct dirent *item; dir && !search__is_done(search) && (item = readdir(dir));) {
 		AUTO(free) char *folder = xasprintf("%s/%s", top, item->d_name);
 
 		if (item->d_name[0] != '.')

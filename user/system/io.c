@@ -1,4 +1,4 @@
-#include "store/io.h"
+#include "system/io.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,76 +16,84 @@
 #define PIECE_SIZE (128 * KIB)
 #define READING (O_RDONLY | O_NONBLOCK | O_NOCTTY) /* the owner may hold a lease */
 
-static int open_below(int root, const char *path, int flags)
+static int open_below(int root, const char *path, int flags, enum links links)
 {
-	struct open_how how = { .flags = flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
-	int handle = -1;
+	struct open_how how = {
+		.flags = flags | O_CLOEXEC | (links == NO_FINAL_LINK ? O_NOFOLLOW : 0),
+		.resolve = (root == AT_FDCWD ? 0 : RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS) |
+			   (links == NO_LINKS ? RESOLVE_NO_SYMLINKS : 0),
+	};
+	int fd, tries = 0;
 
-	if (root == AT_FDCWD)
-		return open(path, flags | O_CLOEXEC);
 	/* A rename anywhere on the machine makes the kernel doubt a `..` and ask for a retry. */
-	for (int tries = 0; handle < 0 && tries < 16 && (!tries || errno == EAGAIN); tries++)
-		handle = syscall(SYS_openat2, root, path, &how, sizeof(how));
-	/* Before Linux 5.6. The caller still checks what the file is. */
-	if (handle < 0 && errno == ENOSYS)
-		return openat(root, path + strspn(path, "/"), flags | O_CLOEXEC);
-	return handle;
+	do
+		fd = how.resolve ? syscall(SYS_openat2, root, path, &how, sizeof(how))
+				 : open(path, how.flags);
+	while (fd < 0 && errno == EAGAIN && ++tries < 16);
+	return fd < 0 ? -errno : fd;
+}
+
+int open_handle(int root, const char *path, enum links links)
+{
+	return open_below(root, path, O_PATH, links);
 }
 
 static bool is_made_by_kernel(int handle)
 {
 	struct statfs info;
 
-	return fstatfs(handle, &info) || info.f_type == PROC_SUPER_MAGIC ||
-	       info.f_type == SYSFS_MAGIC || info.f_type == DEBUGFS_MAGIC ||
-	       info.f_type == TRACEFS_MAGIC;
+	return !fstatfs(handle, &info) &&
+	       (info.f_type == PROC_SUPER_MAGIC || info.f_type == SYSFS_MAGIC ||
+		info.f_type == DEBUGFS_MAGIC || info.f_type == TRACEFS_MAGIC);
 }
 
-int reopen_for_reading(int fd)
+int reopen_regular(int handle)
 {
+	struct stat info;
 	char link[48];
 
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	int opened = open(link, READING | O_CLOEXEC);
+	if (handle < 0)
+		return handle;
+	if (fstat(handle, &info))
+		return -errno;
+	if (!S_ISREG(info.st_mode) || is_made_by_kernel(handle))
+		return S_ISDIR(info.st_mode) ? -EISDIR : -ENOEXEC;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
+	int fd = open(link, READING | O_CLOEXEC);
 
-	return opened < 0 ? -errno : opened;
+	return fd < 0 ? -errno : fd;
 }
 
-static int open_without_proc(int root, const char *path, const struct stat *checked)
+bool is_same_file(int fd, int other_fd)
 {
-	AUTO(close) int fd = open_below(root, path, READING);
-	struct stat info;
+	struct stat ours, other;
 
-	if (fd < 0 || fstat(fd, &info))
-		return -errno;
-	return info.st_dev == checked->st_dev && info.st_ino == checked->st_ino ? move_fd(&fd)
-										: -ESTALE;
+	return !fstat(fd, &ours) && !fstat(other_fd, &other) && ours.st_dev == other.st_dev &&
+	       ours.st_ino == other.st_ino;
 }
 
 int open_regular(int root, const char *path)
 {
-	AUTO(close) int handle = open_below(root, path, O_PATH);
-	struct stat info;
+	AUTO(close) int handle = open_handle(root, path, FOLLOW_LINKS);
+	AUTO(close) int fd = reopen_regular(handle);
 
-	if (handle < 0 || fstat(handle, &info))
-		return -errno;
-	if (!S_ISREG(info.st_mode) || is_made_by_kernel(handle))
-		return S_ISDIR(info.st_mode) ? -EISDIR : -ENOEXEC;
-	int fd = reopen_for_reading(handle);
-
-	return fd == -ENOENT ? open_without_proc(root, path, &info) : fd;
+	if (handle < 0 || fd != -ENOENT)
+		return move_fd(&fd);
+	/* /proc is not mounted. */
+	fd = open_below(root, path, READING, FOLLOW_LINKS);
+	return fd < 0 || is_same_file(fd, handle) ? move_fd(&fd) : -ESTALE;
 }
 
 DIR *list_folder(int root, const char *path)
 {
-	AUTO(close) int handle = open_below(root, path, O_PATH);
+	AUTO(close) int handle = open_handle(root, path, FOLLOW_LINKS);
 	AUTO(close)
 	int fd = handle < 0 ? -1 : openat(handle, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
 
-	if (listing)
+	if (dir)
 		move_fd(&fd);
-	return listing;
+	return dir;
 }
 
 void raise_descriptor_limit(void)

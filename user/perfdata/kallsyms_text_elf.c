@@ -5,7 +5,7 @@
 #include "base/cursor.h"
 #include "base/intern.h"
 #include "object/elf_file.h"
-#include "perfdata/listing.h"
+#include "perfdata/kallsyms_text.h"
 
 #define EXPORT_PREFIX "__ksymtab_"
 /* A name that the parser takes for a label, which ends the function before it. */
@@ -13,7 +13,7 @@
 
 struct lister {
 	struct elf_file elf;
-	struct listing *listing;
+	struct kallsyms_text *lines;
 	const char *module; /* or NULL */
 	uint64_t *placed; /* by section: where a module's code is loaded, or 0 */
 	struct strings exported;
@@ -87,8 +87,8 @@ static char type_of(struct lister *lister, const Elf64_Sym *symbol, const char *
 
 static void print(struct lister *lister, uint64_t address, char type, const char *name)
 {
-	listing__print(lister->listing, "%" PRIx64 " %c %.512s%s%s\n", address, type, name,
-		       lister->module ? "\t" : "", lister->module ?: "");
+	kallsyms_text__print(lister->lines, "%" PRIx64 " %c %.512s%s%s\n", address, type, name,
+			     lister->module ? "\t" : "", lister->module ?: "");
 }
 
 static void list_symbols(struct lister *lister)
@@ -140,16 +140,16 @@ static bool list_file(struct lister *lister, uint64_t base)
 		find_exports(lister);
 	}
 	list_symbols(lister);
-	return lister->listing->count;
+	return lister->lines->count;
 }
 
-bool listing__from_elf(struct listing *listing, int fd, const char *module, uint64_t base)
+bool kallsyms_text__from_elf(struct kallsyms_text *lines, int fd, const char *module, uint64_t base)
 {
 	struct stat status;
 
 	if (fstat(fd, &status))
 		return false;
-	struct lister lister = { { .fd = fd, .size = status.st_size }, listing, module };
+	struct lister lister = { { .fd = fd, .size = status.st_size }, lines, module };
 	bool listed = !elf_file__open(&lister.elf) && list_file(&lister, base);
 
 	elf_file__close(&lister.elf);

@@ -14,7 +14,7 @@ struct sighting {
 	uint64_t exec_ns; /* or 0 */
 };
 
-struct owner {
+struct jit_process {
 	int proc_fd; /* stays bound to the thread when its id is reused */
 	int32_t own_pid; /* in its own pid namespace */
 	uint32_t uids[4];
@@ -22,11 +22,11 @@ struct owner {
 };
 
 /* False if the process has gone. All of these may block, and give no message. */
-bool owner__open(struct owner *owner, const struct sighting *sighting);
-void owner__close(struct owner *owner);
+bool jit_process__open(struct jit_process *process, const struct sighting *sighting);
+void jit_process__close(struct jit_process *process);
 
 /* Each leaves `log` as it is unless it finds a file that is fit for use. */
-void owner__open_perf_map(const struct owner *owner, struct code_log *log);
+void jit_process__open_perf_map(const struct jit_process *process, struct code_log *log);
 /* A runtime announces its jitdump by mapping it; the range is that mapping's. */
-void owner__open_jitdump(const struct owner *owner, uint64_t start, uint64_t end,
-			 struct code_log *log);
+void jit_process__open_jitdump(const struct jit_process *process, uint64_t start, uint64_t end,
+			       struct code_log *log);

@@ -1,11 +1,11 @@
-#include "store/shelf.h"
+#include "store/file_set.h"
 
 #include <ctype.h>
 #include <errno.h>
 
 #include "base/log.h"
 #include "store/digest.h"
-#include "store/io.h"
+#include "system/io.h"
 
 static const char *const role_names[ROLE_COUNT] = { "binary", "debug", "kallsyms", "mapped" };
 
@@ -77,10 +77,10 @@ static bool could_be_wanted(const struct stored_file *file, enum role role,
  * Anyone can give a file any build-id. Sizes tell a stripped copy from a full one; where they do
  * not help, nothing says which of two files is the true one. kallsyms differs from boot to boot.
  */
-static bool has_rival(const struct shelf *shelf, const struct stored_file *file,
+static bool has_rival(const struct file_set *set, const struct stored_file *file,
 		      const struct wanted_file *wanted)
 {
-	vec_for_each(other, &shelf->files) {
+	vec_for_each(other, &set->files) {
 		if (file->role != ROLE_KALLSYMS && could_be_wanted(other, file->role, wanted) &&
 		    (other->size == file->size || file->role == ROLE_MAPPED) &&
 		    !stored_file__equals(other, file))
@@ -89,20 +89,20 @@ static bool has_rival(const struct shelf *shelf, const struct stored_file *file,
 	return false;
 }
 
-void shelf__offer(struct shelf *shelf, enum role role, struct search *search)
+void file_set__offer(struct file_set *set, enum role role, struct search *search)
 {
 	const struct wanted_file *wanted = &search->wanted;
 
-	vec_for_each(file, &shelf->files) {
+	vec_for_each(file, &set->files) {
 		if (search__is_done(search) || !could_be_wanted(file, role, wanted))
 			continue;
-		if (has_rival(shelf, file, wanted)) {
+		if (has_rival(set, file, wanted)) {
 			log_warning(
 				"%s holds different files with the build-id of %s (%s), so none is used; put the true one below --symfs",
-				shelf->place, wanted->path, build_id__format(&file->id).text);
+				set->description, wanted->path, build_id__format(&file->id).text);
 			search->saw_another_build = true;
 			return;
 		}
-		search__offer(search, shelf->open(shelf, file));
+		search__offer(search, set->open(set, file));
 	}
 }

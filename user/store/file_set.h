@@ -42,12 +42,12 @@ int stored_file__hash(struct stored_file *file);
 bool stored_file__equals(const struct stored_file *a, const struct stored_file *b);
 
 /* Embed this. */
-struct shelf {
+struct file_set {
 	VEC(struct stored_file) files; /* the preferred come first */
 	/* A new descriptor, or a negative errno. */
-	int (*open)(struct shelf *shelf, const struct stored_file *file);
-	const char *place; /* for messages */
+	int (*open)(struct file_set *set, const struct stored_file *file);
+	const char *description; /* for messages */
 };
 
 /* Offers the files of this role that have the wanted build-id, and no rival. */
-void shelf__offer(struct shelf *shelf, enum role role, struct search *search);
+void file_set__offer(struct file_set *set, enum role role, struct search *search);
