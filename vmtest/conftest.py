@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from harness import IN_VM
 
@@ -5,6 +7,15 @@ from harness import IN_VM
 def pytest_itemcollected(item):
     if item.get_closest_marker("core_with_fentry") and item.callspec.params["mappings"] == "fentry":
         item.add_marker("core")
+
+
+def pytest_collection_modifyitems(items):
+    def is_for_this_kernel(item):
+        return all(os.uname().release.startswith(f"{mark.args[0]}.")
+                   for mark in item.iter_markers("kernel"))
+
+    if IN_VM:
+        items[:] = filter(is_for_this_kernel, items)
 
 
 @pytest.fixture(scope="session", autouse=True)

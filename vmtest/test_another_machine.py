@@ -22,8 +22,9 @@ KERNEL = "[kernel.kallsyms]"
 IN_MODULE = ("hasher", "[wp512]", "wp512_process_buffer")
 IN_KERNEL = ("hasher", KERNEL, "chacha_permute")
 
-first_boot = pytest.mark.skipif(not RELEASE.startswith("6.12."), reason="the part for 6.12")
-second_boot = pytest.mark.skipif(not RELEASE.startswith("6.1."), reason="the part for 6.1")
+pytestmark = pytest.mark.core
+first_boot = pytest.mark.kernel("6.12")
+second_boot = pytest.mark.kernel("6.1")
 
 
 @pytest.fixture(autouse=True)

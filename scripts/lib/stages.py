@@ -110,7 +110,7 @@ def read_kernels() -> dict[str, str]:
 def run_stage(stage: str, tally: Tally) -> bool:
     """Returns whether later stages can still run."""
     if stage == "install":
-        return tally.step("scripts/install-deps", "test")
+        return tally.step("scripts/install-deps", "test") and tally.step("scripts/fetch-perf")
     if stage == "build":
         return tally.step(*MAKE, "all", "unit") and tally.step(*MAKE, "-C", "tests/workloads")
     if stage == "lint":

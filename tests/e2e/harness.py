@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-TRUESTACK = CHECKOUT / "build/truestack"
+TRUESTACK = CHECKOUT / os.environ.get("TRUESTACK_UNDER_TEST", "build/truestack")
 WORKLOADS = CHECKOUT / "build/workloads"
 IN_VM = "TRUESTACK_VM" in os.environ
 TIME_LIMIT_S = 240 if IN_VM else 120
@@ -24,6 +24,8 @@ TIME_LIMIT_S = 240 if IN_VM else 120
 # A workload spins for 150 ms of CPU time, which is 30 samples at the lowest rate that tests use.
 SPIN_MS = 150
 MIN_SAMPLES = 8
+# Start-up and reading the clock may be unnamed in any test.
+STRIPPED_SYSTEM_CODE = re.compile(r"\[(ld-|libc[.-]|vdso)")
 
 
 def isolate():
@@ -114,6 +116,11 @@ class Stack(NamedTuple):
                    [frame for frame in frames if frame.endswith("_[k]")], int(samples))
 
 
+def is_unnamed(frame):
+    """No function's name starts with a bracket, and every spelling of no name does."""
+    return frame.startswith("[")
+
+
 def total(stacks):
     return sum(stack.samples for stack in stacks)
 
@@ -164,10 +171,9 @@ class Recording:
         hot = {name for name in leaves if name.endswith("_hot")}
         assert hot == set(functions), f"{comm}: {leaves.most_common(8)}"
         assert all(leaves[name] >= MIN_SAMPLES for name in hot), f"{comm}: {leaves.most_common(8)}"
-        # Start-up code and libc may be unnamed, but the spinning itself may not.
-        elsewhere = sum(count for name, count in leaves.items()
-                        if name == "[unknown]" or name.startswith("[//anon"))
-        assert elsewhere <= 0.05 * leaves.total(), f"{comm}: {leaves.most_common(8)}"
+        unnamed = sum(count for name, count in leaves.items()
+                      if is_unnamed(name) and not STRIPPED_SYSTEM_CODE.match(name))
+        assert unnamed <= 0.05 * leaves.total(), f"{comm}: {leaves.most_common(8)}"
 
 
 def record_argv(path, *args, mappings="tracepoints"):

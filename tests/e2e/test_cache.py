@@ -5,6 +5,7 @@ import hashlib
 import os
 import pwd
 import shutil
+import signal
 import stat
 import time
 
@@ -110,16 +111,10 @@ def test_concurrent_writers_keep_to_the_limit(programs):
 
 
 def test_a_killed_writer_leaves_no_entry_and_no_litter(programs, cache):
-    big = padded(programs / "a", "big", 100)
-    for _ in range(5):
-        with background(TRUESTACK, "cache", "add", big) as writer:
-            while writer.poll() is None and not list(cache.glob("incoming.*")):
-                time.sleep(0.001)
-        if list(cache.glob("incoming.*")):
-            break
-        truestack("cache", "remove", "--all")
-    else:
-        pytest.skip("the writer was never caught at work")
+    """The kernel kills it when its copy reaches the limit on a file's size."""
+    run("prlimit", f"--fsize={1 << 20}", "--core=0", TRUESTACK, "cache", "add",
+        padded(programs / "a", "big", 2), status=-signal.SIGXFSZ)
+    assert list(cache.glob("incoming.*"))
     assert entries() == []
     truestack("cache", "add", programs / "b")
     assert not list(cache.glob("incoming.*"))

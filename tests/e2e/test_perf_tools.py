@@ -8,7 +8,6 @@ import struct
 import subprocess
 import time
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import pytest
 from harness import (CHECKOUT, TIME_LIMIT_S, TRUESTACK, WORKLOADS, Recording, background, record,
@@ -17,18 +16,19 @@ from perf_builder import KERNEL, PerfFile, padded
 from perf_reports import our_rows, perf_rows
 
 PUBLIC = CHECKOUT.parent / "shared/perfdata"
-NEWEST_PERF = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"),
-                   "truestack-dev/perf/perf")
 WORK = f"{WORKLOADS}/chain-pie 100; dd if=/dev/zero of=/dev/null count=50000 2>/dev/null"
 CHAIN = ["main", "outer", "middle", "inner_hot"]
 
 
+@pytest.fixture(scope="session")
+def newest_perf():
+    return run(CHECKOUT / "scripts/fetch-perf").stdout.strip()
+
+
 @pytest.fixture(params=["installed", "newest"])
-def perf(request, tmp_path, monkeypatch):
-    if request.param == "newest" and not NEWEST_PERF.exists():
-        pytest.skip("Debian's newest perf is not here: run scripts/fetch-perf")
+def perf(request, newest_perf, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    return "perf" if request.param == "installed" else NEWEST_PERF
+    return "perf" if request.param == "installed" else newest_perf
 
 
 def perf_record(perf, path, *options):
