@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "object/demangle.h"
-#include "object/frame_rule.h"
+#include "unwind/rules.h"
 
 /* Code without unwind rules is slow to read, so each input tries a few, which shift with its size.
  */
@@ -26,8 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 				abort();
 			free(demangle(symbol.name));
 		}
-		if (image__frame_rule(image, file_off, file_off % 2)->kind == RULE_COMPLEX &&
-		    !image__cfi_row(image, file_off, &row))
+		if (rules__derive(NULL, image, file_off, file_off % 2).kind == RULE_COMPLEX &&
+		    !rules__cfi_row(image, file_off, &row))
 			abort();
 	}
 	return 0;

@@ -2,6 +2,7 @@
  * The input is a byte of options, registers and stack words of two bytes each, 256 bytes of code,
  * and the unwind table: .eh_frame, .debug_frame or .gopclntab.
  */
+#include "runtime/runtime.h"
 #include "tiny_elf.h"
 #include "unwind/unwind.h"
 
@@ -47,7 +48,9 @@ static void check_shortcut(const struct unwind_input *input, struct world *world
 		if (unwind(input, &world->space, frames, &count) != end || count != expected_count)
 			abort();
 		while (count--) {
-			if (frames[count].address != expected[count].address)
+			if (frames[count].address != expected[count].address ||
+			    frames[count].sp != expected[count].sp ||
+			    frames[count].bp != expected[count].bp)
 				abort();
 		}
 	}
@@ -65,8 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		.in_syscall = options & 8,
 		.copies = { { STACK, sizeof(words), (const uint8_t *)words } },
 		.start_stack = STACK + sizeof(words),
-		.goroutine_sp = STACK + sizeof(words) / 2,
-		.scheduler_sp = STACK + sizeof(words) / 4,
+		.saved_sps = { STACK + sizeof(words) / 2, STACK + sizeof(words) / 4 },
 	};
 	size_t count;
 
@@ -75,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	for (size_t i = 0; i < STACK_WORDS; i++)
 		words[i] = cursor__u16(&c);
 	AUTO(image__free) struct image *image = tiny_elf(tables[options & 3], c);
-	struct world world = { { find, describe }, image };
+	struct world world = { { find, describe, .helpers = runtimes__unwind_helpers() }, image };
 
 	if (!image)
 		return 0;
@@ -85,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	if (end >= STACK_END_COUNT || !count)
 		abort();
-	/* A walk that ran out of time gets further once its rules are cached. */
+	/* A walk that ran out of time gets further by the shortcut. */
 	if (end != STACK_TOO_DEEP)
 		check_shortcut(&input, &world, frames, count, end);
 	while (--count) {

@@ -1,5 +1,6 @@
 #include "capture/samples.h"
 
+#include "runtime/go/go.h"
 #include "symbolize/user.h"
 
 #define AGREE(wire, other) _Static_assert((wire) == (other), "the kernel side agrees on " #other)
@@ -55,8 +56,8 @@ static void describe_input(const struct wire_sample *sample, struct unwind_input
 	input->in_syscall = sample->header.flags & WIRE_IN_SYSCALL;
 	input->start_stack = sample->start_stack;
 	input->thread_stack = sample->thread_stack;
-	input->goroutine_sp = sample->goroutine_sp;
-	input->scheduler_sp = sample->scheduler_sp;
+	input->saved_sps[GO_GOROUTINE_SP] = sample->goroutine_sp;
+	input->saved_sps[GO_SCHEDULER_SP] = sample->scheduler_sp;
 	input->code = sample->code;
 	input->code_size = sample->code_size;
 	for (size_t i = 0; i < ARRAY_SIZE(sample->copies); i++) {

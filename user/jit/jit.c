@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/pool.h"
 #include "base/thread.h"
-#include "jit/runtime.h"
+#include "jit/sources.h"
 
 /* The caller waits for one process, or for all, this long at a stretch and for this share in all.
  */
@@ -25,8 +25,8 @@ struct patience {
 struct process_code {
 	struct job job;
 	struct jit *jit;
-	atomic_bool busy; /* a job is under way, and `runtime` is its alone */
-	struct runtime runtime;
+	atomic_bool busy; /* a job is under way, and `sources` is its alone */
+	struct jit_sources sources;
 	/* The rest is the caller's thread's. */
 	uint64_t space, first_ns, last_ns;
 	struct patience patience;
@@ -53,7 +53,7 @@ static void run_read(struct job *job, bool cancelled)
 	struct jit *jit = process->jit;
 
 	if (!cancelled)
-		runtime__read(&process->runtime);
+		jit_sources__read(&process->sources);
 	LOCKED(&jit->lock);
 
 	process->busy = false;
@@ -64,7 +64,7 @@ static void run_free(struct job *job, bool cancelled)
 {
 	struct process_code *process = container_of(job, struct process_code, job);
 
-	runtime__release(&process->runtime);
+	jit_sources__release(&process->sources);
 	free(process);
 }
 
@@ -131,7 +131,7 @@ static struct process_code *process_of(struct jit *jit, const struct jit_sample 
 	process->jit = jit;
 	process->space = sample->space->id;
 	process->first_ns = sample->time_ns;
-	runtime__init(&process->runtime, sample->time_ns);
+	jit_sources__init(&process->sources, sample->time_ns);
 	u64map__set_pointer(&jit->running, sample->pid, process);
 	return process;
 }
@@ -141,13 +141,13 @@ static void count_memory(struct jit *jit, struct process_code *process, int32_t 
 {
 	size_t before = process->memory;
 
-	process->memory = runtime__memory(&process->runtime);
+	process->memory = jit_sources__memory(&process->sources);
 	jit->memory += process->memory - before;
 	if (jit->memory <= JIT_MAX_MEMORY || process->memory <= max_u64(before, MIB))
 		return;
 	log_warning("JIT names take too much memory; process %d has none from here on", pid);
-	code_table__clear(&process->runtime.map.table);
-	code_table__clear(&process->runtime.dump.table);
+	code_table__clear(&process->sources.map.table);
+	code_table__clear(&process->sources.dump.table);
 	jit->memory -= process->memory;
 	process->memory = 0;
 	process->is_dropped = true;
@@ -160,22 +160,22 @@ bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t addres
 	struct sighting sighting = { sample->pid, sample->tid, sample->time_ns,
 				     sample->space->exec_ns };
 	struct process_code *process = process_of(jit, sample);
-	struct runtime *runtime = &process->runtime;
+	struct jit_sources *sources = &process->sources;
 
 	process->first_ns = min_u64(process->first_ns, sample->time_ns);
 	process->last_ns = max_u64(process->last_ns, sample->time_ns);
 	if (!process->busy && !process->is_dropped &&
-	    runtime__prepare(runtime, &sighting, &sample->space->mappings, address))
+	    jit_sources__prepare(sources, &sighting, &sample->space->mappings, address))
 		read_and_wait(jit, process);
 	/* A job does not write to `jvm_tables` or `dump_end`. */
-	code->frame = (struct jit_frame){ runtime->jvm_tables.fields ? JIT_FRAME_SUSPECT
+	code->frame = (struct jit_frame){ sources->jvm_tables.fields ? JIT_FRAME_SUSPECT
 								     : JIT_FRAME_UNKNOWN };
 	if (!process->busy && !process->is_dropped) {
 		count_memory(jit, process, sample->pid);
-		if (runtime__find(runtime, address, sample->time_ns, code))
+		if (jit_sources__find(sources, address, sample->time_ns, code))
 			return true;
 	}
-	process->owes_names = jit->keeps_late_names && runtime->dump_end && !process->is_dropped;
+	process->owes_names = jit->keeps_late_names && sources->dump_end && !process->is_dropped;
 	return false;
 }
 
@@ -256,7 +256,7 @@ bool jit__finish(struct jit *jit)
 			if (it->busy)
 				continue;
 			count_memory(jit, it, entry->key);
-			has_names |= it->runtime.dump.table.ranges.count > 0;
+			has_names |= it->sources.dump.table.ranges.count > 0;
 		}
 	}
 	return has_names;
@@ -274,7 +274,7 @@ bool jit__find_late(const struct jit *jit, int32_t pid, uint64_t time_ns, uint64
 	     it = it->earlier) {
 		if (time_ns + STORED_TIME_STEP_NS > it->first_ns && time_ns <= it->last_ns)
 			return !it->busy &&
-			       code_log__find(&it->runtime.dump, address, time_ns, code);
+			       code_log__find(&it->sources.dump, address, time_ns, code);
 	}
 	return false;
 }

@@ -1,6 +1,6 @@
 #include "object/bare_code.h"
 
-#include "object/x86.h"
+#include "x86/decode.h"
 
 #define WINDOW_SIZE (16 * KIB)
 #define MAX_PADDING 64

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "base/cursor.h"
 #include "object/elf_file.h"
-#include "object/frame_rule.h"
 
 #define GO_MAX_FUNCTIONS (2U << 20)
 #define GO_MAX_DEPTHS_SIZE (64 * KIB) /* of one function's table of depths */
@@ -41,9 +41,6 @@ const struct go_function *go_table__find(const struct go_table *table, uint64_t 
 /* How many bytes the function has put under its return address, `into` bytes from its start. */
 int64_t go_table__depth(const struct go_table *table, const struct go_function *function,
 			uint32_t into, uint32_t *cost);
-/* Fills in `rule` as image__frame_rule does. False if `vaddr` is not in Go code. */
-bool go_table__rule(const struct go_table *table, uint64_t vaddr, bool in_call,
-		    struct frame_rule *rule);
 
 static inline const char *go_table__name(const struct go_table *table,
 					 const struct go_function *function)

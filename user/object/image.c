@@ -142,7 +142,6 @@ void image__free(struct image *image)
 	eh_frame__clear(&image->eh_frame);
 	go_table__clear(&image->go_table);
 	bare_code__clear(&image->bare_code);
-	free(image->rules);
 	free(image);
 }
 
@@ -159,8 +158,7 @@ size_t image__memory(const struct image *image)
 	       image->eh_frame.ranges.count * sizeof(struct fde_range) +
 	       image->go_table.functions.count * sizeof(struct go_function) +
 	       image->go_table.bytes.count + image->bare_code.bytes.count +
-	       image->bare_code.runs.count * sizeof(struct bare_run) +
-	       image->rule_capacity * sizeof(struct cached_rule);
+	       image->bare_code.runs.count * sizeof(struct bare_run);
 }
 
 bool image__vaddr(const struct image *image, uint64_t file_off, uint64_t *vaddr)
@@ -177,13 +175,12 @@ bool image__vaddr(const struct image *image, uint64_t file_off, uint64_t *vaddr)
 }
 
 /* Stripped code after a sizeless function may have no FDE either; the instructions then tell. */
-static void settle_size(const struct image *image, struct symtab_entry *entry)
+static uint64_t size_of(const struct image *image, const struct symtab_entry *entry)
 {
-	if (!(entry->flags & SYMBOL_SIZELESS))
-		return;
-	if (image->eh_frame.word && !eh_frame__find(&image->eh_frame, entry->start))
-		entry->size = bare_code__extent(&image->bare_code, entry->start, entry->size);
-	entry->flags &= ~SYMBOL_SIZELESS;
+	if ((entry->flags & SYMBOL_SIZELESS) && image->eh_frame.word &&
+	    !eh_frame__find(&image->eh_frame, entry->start))
+		return bare_code__extent(&image->bare_code, entry->start, entry->size);
+	return entry->size;
 }
 
 bool image__find_landmark(const struct image *image, enum landmark landmark, uint64_t *file_off)
@@ -211,7 +208,7 @@ static bool find_go_symbol(const struct go_table *table, uint64_t file_off, uint
 	return into <= file_off && symbol->name[0];
 }
 
-bool image__find_symbol(struct image *image, uint64_t file_off, struct image_symbol *symbol)
+bool image__find_symbol(const struct image *image, uint64_t file_off, struct image_symbol *symbol)
 {
 	uint64_t vaddr;
 
@@ -219,14 +216,13 @@ bool image__find_symbol(struct image *image, uint64_t file_off, struct image_sym
 		return false;
 	if (find_go_symbol(&image->go_table, file_off, vaddr, symbol))
 		return true;
-	struct symtab_entry *entry = symtab__find(&image->symtab, vaddr);
+	const struct symtab_entry *entry = symtab__find(&image->symtab, vaddr);
 
 	if (!entry)
 		return false;
-	settle_size(image, entry);
 	uint64_t into = vaddr - entry->start;
 
-	if (into >= entry->size || into > file_off || !entry->name[0])
+	if (into >= size_of(image, entry) || into > file_off || !entry->name[0])
 		return false;
 	*symbol = (struct image_symbol){ .name = entry->name, .start_off = file_off - into };
 	return true;

@@ -1,7 +1,8 @@
 /*
  * What a profiler needs from one ELF file, read into memory once: its identity, symbols and unwind
  * rules. An image never reads its file again, so the file may be closed, cut or rewritten.
- * Every position here is a file offset. One thread uses an image at a time.
+ * Every position here is a file offset. Once read, an image does not change, so threads may share
+ * it.
  */
 #pragma once
 
@@ -37,7 +38,7 @@ size_t image__build_id(const struct image *image, const uint8_t **bytes);
 /* About how many bytes the image holds. */
 size_t image__memory(const struct image *image);
 /* The function that covers `file_off`. Never a neighbour: false if none does. */
-bool image__find_symbol(struct image *image, uint64_t file_off, struct image_symbol *symbol);
+bool image__find_symbol(const struct image *image, uint64_t file_off, struct image_symbol *symbol);
 /* The offset that the landmark would have if the file's first code segment reached that far. */
 bool image__find_landmark(const struct image *image, enum landmark landmark, uint64_t *file_off);
 

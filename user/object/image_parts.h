@@ -1,15 +1,10 @@
-/* The inside of an image, for this folder alone. Its tables work in ELF addresses. */
+/* The inside of an image, for those who derive unwind rules from it. Its tables work in ELF
+ * addresses. */
 #pragma once
 
 #include "object/bare_code.h"
-#include "object/frame_rule.h"
 #include "object/go_table.h"
 #include "object/symtab.h"
-
-struct cached_rule {
-	uint64_t key; /* 0 if empty */
-	struct frame_rule rule;
-};
 
 struct image {
 	VEC(Elf64_Phdr) code_segments;
@@ -20,9 +15,6 @@ struct image {
 	struct eh_frame eh_frame;
 	struct go_table go_table;
 	struct bare_code bare_code;
-
-	struct cached_rule *rules; /* direct-mapped */
-	size_t rule_capacity, rule_misses;
 };
 
 /* False if no executable segment holds the offset. */

@@ -4,7 +4,7 @@
  */
 #include "base/u64map.h"
 #include "object/symtab.h"
-#include "object/x86.h"
+#include "x86/decode.h"
 
 #define MAX_PLT_SIZE (2 * MIB)
 #define MAX_RELOCATION_TABLES 8

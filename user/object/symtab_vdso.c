@@ -1,6 +1,6 @@
 /* The vDSO is stripped, and its exports are often a mere jump to the code that does the work. */
 #include "object/symtab.h"
-#include "object/x86.h"
+#include "x86/decode.h"
 
 #define MAX_EXPORTS 64
 #define MAX_WRAPPER_SIZE 32

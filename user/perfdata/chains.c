@@ -6,7 +6,7 @@
 #include "perfdata/chains.h"
 
 #include "base/hash.h"
-#include "object/frame_rule.h"
+#include "runtime/runtime.h"
 
 #define OFFSET_BITS 40
 #define PLACE_ANONYMOUS (1ULL << 63)
@@ -67,8 +67,9 @@ static bool is_thread_entry(const struct mapping *mapping, uint64_t address)
 	struct binary *binary = mapping->file->binary;
 	enum miss why;
 	struct image *image = binary ? binary->ops->load(binary, &why) : NULL;
+	struct unwind_helpers helpers = runtimes__unwind_helpers();
 
-	return image && image__frame_rule(image, file_offset(mapping, address), true)->kind ==
+	return image && rules__derive(&helpers, image, file_offset(mapping, address), true).kind ==
 				RULE_OUTERMOST;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "object/binary.h"
+#include "runtime/runtime.h"
 #include "symbolize/memo.h"
 
 struct user_symbolizer {
@@ -14,6 +15,7 @@ struct user_symbolizer {
 	const struct jit_sample *sample;
 	struct frame_memo memo;
 	struct call_sites sites;
+	struct rule_cache rules;
 	uint32_t ids[STACK_MAX_FRAMES];
 	struct unwind_frame frames[STACK_MAX_FRAMES];
 };
@@ -67,7 +69,7 @@ static uint32_t dso_of(struct user_symbolizer *symbolizer, struct mapped_file *f
 }
 
 static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_file *file,
-			    struct image *image, uint64_t file_off)
+			    const struct image *image, uint64_t file_off)
 {
 	struct catalog *catalog = symbolizer->catalog;
 	struct frame frame = { .dso = dso_of(symbolizer, file, image), .offset = file_off };
@@ -215,6 +217,8 @@ struct user_symbolizer *user_symbolizer__new(struct catalog *catalog)
 
 	symbolizer->lookup.find = find_place;
 	symbolizer->lookup.sites = &symbolizer->sites;
+	symbolizer->lookup.rules = &symbolizer->rules;
+	symbolizer->lookup.helpers = runtimes__unwind_helpers();
 	symbolizer->catalog = catalog;
 	return symbolizer;
 }

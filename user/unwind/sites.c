@@ -78,7 +78,7 @@ size_t walk__pass_sites(struct walk *walk, struct unwind_frame *frames, size_t c
 	struct state *state = &walk->state;
 	struct call_sites *sites = walk->space->sites;
 
-	if (!sites || !state->in_call || state->word != WORD || walk->doubted_unless_v8 ||
+	if (!sites || !state->in_call || state->word != WORD || walk->doubted_unless_framed ||
 	    (state->known & PRESERVED) != PRESERVED)
 		return count;
 	if (!stack_copy__holds(&walk->solid, state->regs[UNWIND_SP], 1))
@@ -119,6 +119,8 @@ size_t walk__pass_sites(struct walk *walk, struct unwind_frame *frames, size_t c
 		frame->top = top;
 		frame++;
 		frame->address = address = caller;
+		frame->sp = sp;
+		frame->bp = bp;
 		frame->mapped = true;
 		frame->place = place;
 		frame->place.file_off = file_off;

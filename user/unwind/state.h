@@ -1,7 +1,6 @@
 /* What a walk knows about the frame that it stands in, and its view of the thread's memory. */
 #pragma once
 
-#include "object/frame_rule.h"
 #include "unwind/unwind.h"
 
 _Static_assert((int)UNWIND_REG_COUNT == REG_NUM_COUNT && (int)UNWIND_SP == REG_NUM_SP &&

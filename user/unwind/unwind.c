@@ -39,25 +39,33 @@ static bool is_outermost(const struct state *state, const struct frame_rule *rul
 	       sp - input->thread_stack <= state->word;
 }
 
-static const struct frame_rule *rule_at(const struct state *state, const struct code_place *place,
-					bool in_call)
+static struct frame_rule rule_at(const struct walk *walk, const struct code_place *place,
+				 bool in_call)
 {
-	if (!place->image)
-		return &NO_RULE;
-	const struct frame_rule *rule = image__frame_rule(place->image, place->file_off, in_call);
+	struct unwind_space *space = walk->space;
 
-	return rule->word == state->word ? rule : &NO_RULE;
+	if (!place->image)
+		return NO_RULE;
+	struct frame_rule rule =
+		space->rules && place->owner
+			? rules__find(space->rules, place->owner, &space->helpers, place->image,
+				      place->file_off, in_call)
+			: rules__derive(&space->helpers, place->image, place->file_off, in_call);
+
+	return rule.word == walk->state.word ? rule : NO_RULE;
 }
 
 /* exit and sigreturn do not come back, so what follows their instruction is other code. */
-static void stay_in_final_syscall(const struct state *state, struct code_place *place)
+static void stay_in_final_syscall(const struct walk *walk, struct code_place *place)
 {
-	struct code_place before = { .image = place->image, .file_off = place->file_off - 1 };
-	const struct frame_rule *rule = rule_at(state, &before, true);
+	struct code_place before = *place;
 	struct cfi_row row;
 
-	if ((rule->kind == RULE_OUTERMOST && !rule->flags) ||
-	    (rule->kind == RULE_COMPLEX && image__cfi_row(before.image, before.file_off, &row) &&
+	before.file_off--;
+	struct frame_rule rule = rule_at(walk, &before, true);
+
+	if ((rule.kind == RULE_OUTERMOST && !rule.flags) ||
+	    (rule.kind == RULE_COMPLEX && rules__cfi_row(before.image, before.file_off, &row) &&
 	     row.is_signal_frame))
 		*place = before;
 }
@@ -66,41 +74,10 @@ static bool step_by_row(struct walk *walk, const struct code_place *place)
 {
 	struct cfi_row row;
 
-	if (!image__cfi_row(place->image, place->file_off, &row))
+	if (!rules__cfi_row(place->image, place->file_off, &row))
 		return state__fail(&walk->state, STACK_BAD_FRAME);
 	walk->cost += row.program_size;
 	return state__step_row(&walk->state, &row);
-}
-
-static bool step_from(struct state *state, uint64_t sp, const struct frame_rule *rule)
-{
-	state->regs[UNWIND_SP] = sp;
-	return sp ? state__step_simple(state, rule) : state__fail(state, STACK_NO_UNWIND_INFO);
-}
-
-/* Go's call into C left the goroutine's stack where C's call back into Go took it up again. */
-static bool step_to_scheduler(struct walk *walk, const struct frame_rule *rule)
-{
-	struct state *state = &walk->state;
-	uint64_t sp = walk->scheduler_sp;
-
-	walk->goroutine_sp = state->regs[UNWIND_SP] + rule->cfa_offset;
-	if (sp && !state__read_word(state, sp, &walk->scheduler_sp))
-		return false;
-	return step_from(state, sp, rule);
-}
-
-static bool step_to_other_stack(struct walk *walk, const struct frame_rule *rule)
-{
-	uint64_t sp = walk->goroutine_sp;
-
-	if (rule->kind == RULE_TO_SCHEDULER)
-		return step_to_scheduler(walk, rule);
-	if (rule->kind == RULE_TO_GOROUTINE)
-		walk->goroutine_sp = 0;
-	else if (!state__reg(&walk->state, UNWIND_BP, &sp))
-		return false;
-	return step_from(&walk->state, sp, rule);
 }
 
 static bool step_simple(struct state *state, const struct frame_rule *rule)
@@ -129,8 +106,11 @@ static bool step_to_entry(struct walk *walk, uint64_t top)
 	caller.regs[UNWIND_SP] = top;
 	if (slot != top - caller.word ||
 	    !state__read_word(&caller, slot, &caller.regs[UNWIND_IP]) ||
-	    !walk->space->find(walk->space, caller.regs[UNWIND_IP] - 1, &place) ||
-	    !is_outermost(&caller, rule_at(&caller, &place, true)))
+	    !walk->space->find(walk->space, caller.regs[UNWIND_IP] - 1, &place))
+		return false;
+	struct frame_rule rule = rule_at(walk, &place, true);
+
+	if (!is_outermost(&caller, &rule))
 		return false;
 	walk->state = caller;
 	return true;
@@ -145,15 +125,25 @@ static bool step_without_rule(struct walk *walk, bool is_suspect)
 	       walk__step_by_frame_pointer(walk, false, is_suspect);
 }
 
+static bool keeps_frame_pointers(const struct unwind_helpers *helpers, const struct image *image)
+{
+	for (size_t i = 0; i < helpers->count; i++) {
+		if (helpers->items[i]->keeps_frame_pointers &&
+		    helpers->items[i]->keeps_frame_pointers(image))
+			return true;
+	}
+	return false;
+}
+
 /* Moves to the caller. False at the end of the walk, whole or not. */
 static bool step(struct walk *walk, const struct code_place *place)
 {
 	struct state *state = &walk->state;
-	const struct frame_rule *rule = rule_at(state, place, state->in_call);
+	const struct frame_rule found = rule_at(walk, place, state->in_call), *rule = &found;
 
-	if (walk->doubted_unless_v8 && place->image) {
-		walk->doubted |= !image__has_landmark(place->image, LANDMARK_V8);
-		walk->doubted_unless_v8 = false;
+	if (walk->doubted_unless_framed && place->image) {
+		walk->doubted |= !keeps_frame_pointers(&walk->space->helpers, place->image);
+		walk->doubted_unless_framed = false;
 	}
 	if (is_outermost(state, rule))
 		return state__fail(state, walk->doubted ? STACK_NO_UNWIND_INFO : STACK_WHOLE);
@@ -164,10 +154,8 @@ static bool step(struct walk *walk, const struct code_place *place)
 	case RULE_SIMPLE:
 		walk__learn_site(walk, place, rule);
 		return step_simple(state, rule);
-	case RULE_TO_GOROUTINE:
-	case RULE_TO_SCHEDULER:
-	case RULE_TO_FRAME_POINTER:
-		return step_to_other_stack(walk, rule);
+	case RULE_RUNTIME:
+		return walk->space->helpers.items[rule->helper]->step_by_rule(walk, rule);
 	case RULE_RETURN_IN_REGISTER:
 		return state__step_in_place(state, rule->cfa_reg);
 	case RULE_UNKNOWABLE:
@@ -188,7 +176,11 @@ static bool locate(struct walk *walk, struct unwind_frame *frame)
 {
 	const struct state *state = &walk->state;
 
-	*frame = (struct unwind_frame){ .address = state->regs[UNWIND_IP] - state->in_call };
+	*frame = (struct unwind_frame){
+		.address = state->regs[UNWIND_IP] - state->in_call,
+		.sp = state->regs[UNWIND_SP],
+		.bp = state->known >> UNWIND_BP & 1 ? state->regs[UNWIND_BP] : 0,
+	};
 	frame->mapped = walk->space->find(walk->space, frame->address, &frame->place);
 	if (!frame->mapped)
 		frame->place = (struct code_place){ 0 };
@@ -201,8 +193,7 @@ enum stack_end unwind(const struct unwind_input *input, struct unwind_space *spa
 	struct walk walk = {
 		.state = { .input = input, .word = input->is_32bit ? 4 : 8, .known = ~0U },
 		.space = space,
-		.goroutine_sp = input->goroutine_sp,
-		.scheduler_sp = input->scheduler_sp,
+		.saved_sps = { input->saved_sps[0], input->saved_sps[1] },
 	};
 
 	for (size_t i = 0; i < UNWIND_REG_COUNT; i++)
@@ -213,7 +204,7 @@ enum stack_end unwind(const struct unwind_input *input, struct unwind_space *spa
 	struct code_place place = frames[0].place;
 
 	if (input->in_syscall && place.file_off)
-		stay_in_final_syscall(&walk.state, &place);
+		stay_in_final_syscall(&walk, &place);
 	for (bool was_in_call = false; step(&walk, &place); was_in_call = walk.state.in_call) {
 		/* A handler returns to the first byte of the trampoline, which follows no call. */
 		if (was_in_call && !walk.state.in_call) {

@@ -4,6 +4,7 @@
 #include "event/catalog.h"
 #include "object/image.h"
 #include "object/jit_frame.h"
+#include "unwind/rules.h"
 #include "unwind/sites.h"
 
 /* In DWARF's order for x86_64. A 32-bit thread uses the same slots: eax in UNWIND_AX, and so on. */
@@ -41,14 +42,14 @@ struct unwind_input {
 	struct stack_copy copies[2];
 	uint64_t start_stack; /* the stack pointer with which the process began, or 0 */
 	uint64_t thread_stack; /* the one with which this thread began, at clone, or 0 */
-	uint64_t goroutine_sp, scheduler_sp; /* where Go's runtime last left each stack, or 0 */
+	uint64_t saved_sps[2]; /* where a runtime that moves between stacks last left each, or 0 */
 	const uint8_t *code; /* a copy of the bytes at the instruction pointer */
 	size_t code_size; /* may be 0 */
 };
 
 /* What is mapped at an address. */
 struct code_place {
-	struct image *image; /* NULL in anonymous memory, or if the file could not be read */
+	const struct image *image; /* NULL in anonymous memory, or if the file could not be read */
 	uint64_t file_off;
 	void *cookie; /* for the caller: comes back in the frame */
 	/* The rest may be 0. `owner` is a number that no other image ever has. */
@@ -62,6 +63,8 @@ struct unwind_frame {
 	 * interrupted; else the return address less one.
 	 */
 	uint64_t address;
+	/* The frame reaches from `sp` up to its caller's. `bp` is 0 if it is not known. */
+	uint64_t sp, bp;
 	bool mapped;
 	struct code_place place; /* if mapped */
 	struct call_site *site; /* NULL, or a slot that held its site when the walk passed */
@@ -73,7 +76,10 @@ struct unwind_space {
 	bool (*find)(struct unwind_space *space, uint64_t address, struct code_place *place);
 	/* For an address without an image. May be NULL. */
 	struct jit_frame (*describe)(struct unwind_space *space, uint64_t address);
-	struct call_sites *sites; /* kept between walks; may be NULL */
+	/* Kept between walks. Each may be NULL. */
+	struct call_sites *sites;
+	struct rule_cache *rules;
+	struct unwind_helpers helpers;
 };
 
 /*

@@ -1,21 +1,42 @@
-/* One walk, and its ways past frames for which there is no rule. For this folder alone. */
+/* One walk, and its ways past frames for which there is no rule. For helpers too. */
 #pragma once
 
 #include "unwind/state.h"
+#include "x86/path.h"
 
 struct walk {
 	struct state state;
 	struct unwind_space *space;
 	const struct unwind_frame *callee; /* NULL in the innermost frame */
-	uint64_t goroutine_sp, scheduler_sp; /* where the chain goes on when it changes stacks */
+	uint64_t saved_sps[2]; /* where the chain goes on when it changes stacks */
 	bool doubted; /* a frame pointer may have led past a caller */
-	bool doubted_unless_v8; /* the next frame in a file decides */
+	bool doubted_unless_framed; /* the next frame in a file decides: keeps_frame_pointers */
+	bool is_suspect; /* a helper says that the frame's code may keep no frame pointer */
+	bool has_path;
+	struct x86_path path; /* walk__path_ahead's */
 	size_t cost, searched_words;
 	struct stack_copy solid; /* bytes that walk__pass_sites may read unchecked */
 };
 
 /* Whether the stack holds, at `slot`, what could be a return address. */
 bool walk__holds_code_address(struct walk *walk, uint64_t slot);
+
+/* Whether the frame is the innermost one, and the sample has its next instructions. */
+static inline bool walk__has_code(const struct walk *walk)
+{
+	return !walk->callee && walk->state.input->code_size;
+}
+
+/* At most `limit` bytes of those. */
+static inline struct cursor walk__next_bytes(const struct walk *walk, uint64_t limit)
+{
+	return cursor__over(walk->state.input->code, min_u64(limit, walk->state.input->code_size));
+}
+
+/* What they do, up to a change of the frame pointer. */
+const struct x86_path *walk__path_ahead(struct walk *walk);
+/* The rule if they make a frame, take one down or return; else RULE_NONE. */
+struct frame_rule walk__rule_ahead(struct walk *walk);
 
 /* For a frame whose rule is simple. */
 void walk__learn_site(struct walk *walk, const struct code_place *place,
@@ -25,6 +46,8 @@ size_t walk__pass_sites(struct walk *walk, struct unwind_frame *frames, size_t c
 
 /* These move to the caller's frame, as the state's own steps do. */
 
+/* By a rule that is RULE_SIMPLE or RULE_RETURN_IN_REGISTER. */
+bool walk__step_by(struct walk *walk, struct frame_rule rule);
 /* For a frame that is known to have set up its frame pointer. */
 bool walk__step_established(struct walk *walk, bool is_suspect);
 /* Code `is_suspect` if there is reason to think that it keeps no frame pointer. */

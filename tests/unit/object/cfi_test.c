@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "object/cfi.h"
 #include "object/fixture.h"
 #include "object/image_parts.h"
 

@@ -68,7 +68,7 @@ uint64_t fixture_offset(const char *name, const char *symbol)
 	return fixture_number(name, command);
 }
 
-const char *fixture_name_at(struct image *image, uint64_t file_off)
+const char *fixture_name_at(const struct image *image, uint64_t file_off)
 {
 	struct image_symbol symbol;
 

@@ -21,6 +21,6 @@ uint64_t fixture_number(const char *name, const char *command);
 /* The file offset of a symbol, according to objdump. */
 uint64_t fixture_offset(const char *name, const char *symbol);
 /* "" for no name. */
-const char *fixture_name_at(struct image *image, uint64_t file_off);
+const char *fixture_name_at(const struct image *image, uint64_t file_off);
 /* The same sequence for the same non-zero seed. */
 uint64_t fixture_random(uint64_t *seed);

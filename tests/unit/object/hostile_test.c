@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "object/fixture.h"
-#include "object/frame_rule.h"
+#include "unwind/rules.h"
 
 static void refuses_what_is_not_elf(void **state)
 {
@@ -55,7 +55,7 @@ static void query(struct image *image, size_t size, uint64_t *seed)
 			assert_true(symbol.start_off <= file_off);
 			assert_in_range(strlen(symbol.name), 1, size);
 		}
-		assert_true(image__frame_rule(image, file_off, i % 3)->kind <= RULE_MALFORMED);
+		assert_true(rules__derive(NULL, image, file_off, i % 3).kind <= RULE_MALFORMED);
 	}
 }
 

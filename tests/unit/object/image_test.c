@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "object/fixture.h"
-#include "object/frame_rule.h"
+#include "unwind/rules.h"
 
 static const char *const PROGRAMS[] = {
 	"program-pie",	    "program-no-pie", "program-now",	    "program-ibt",
@@ -156,11 +156,11 @@ static void works_without_section_headers(void **state)
 	assert_int_equal(image__from_memory(bytes, size, &image), 0);
 	memset(bytes, 0, size);
 	check_aliases(image);
-	const struct frame_rule *rule =
-		image__frame_rule(image, fixture_offset("libtiny64.so", "hidden"), false);
+	struct frame_rule rule =
+		rules__derive(NULL, image, fixture_offset("libtiny64.so", "hidden"), false);
 
-	assert_int_equal(rule->kind, RULE_SIMPLE);
-	assert_int_equal(rule->flags, 0);
+	assert_int_equal(rule.kind, RULE_SIMPLE);
+	assert_int_equal(rule.flags, 0);
 }
 
 static void other_machines_have_symbols_only(void **state)
@@ -173,7 +173,7 @@ static void other_machines_have_symbols_only(void **state)
 	((Elf64_Ehdr *)bytes)->e_machine = EM_AARCH64;
 	assert_int_equal(image__from_memory(bytes, size, &image), 0);
 	assert_string_equal(fixture_name_at(image, tiny), "tiny");
-	assert_int_equal(image__frame_rule(image, tiny, false)->kind, RULE_NONE);
+	assert_int_equal(rules__derive(NULL, image, tiny, false).kind, RULE_NONE);
 }
 
 static void reads_build_ids_of_any_length(void **state)

@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include "object/fixture.h"
+#include "runtime/runtime.h"
 
 size_t tracee_read(int pid, uint64_t address, void *bytes, size_t size)
 {
@@ -53,6 +54,8 @@ void tracee_space__refresh(struct tracee_space *space, int pid)
 	char line[4352];
 
 	space->space.find = find;
+	space->space.helpers = runtimes__unwind_helpers();
+	space->space.rules = space->space.rules ?: xcalloc(1, sizeof(struct rule_cache));
 	space->space.sites = space->space.sites ?: xcalloc(1, sizeof(struct call_sites));
 	while (maps && fgets(line, sizeof(line), maps)) {
 		struct tracee_mapping mapping;
@@ -78,4 +81,5 @@ void tracee_space__clear(struct tracee_space *space)
 	}
 	vec_free(&space->mappings);
 	free(MOVE(space->space.sites));
+	free(MOVE(space->space.rules));
 }

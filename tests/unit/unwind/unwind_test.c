@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "object/fixture.h"
+#include "runtime/runtime.h"
 #include "unwind/state.h"
 
 #define STACK 0x7000000
@@ -34,6 +35,7 @@ static int set_up(void **state)
 	struct world *w = xcalloc(1, sizeof(*w));
 
 	w->space.find = find;
+	w->space.helpers = runtimes__unwind_helpers();
 	w->image = fixture_image("chain-static");
 	w->in_start = PROGRAM + fixture_offset("chain-static", "_start") + 8;
 	w->input.regs[UNWIND_IP] = JIT;
@@ -75,6 +77,8 @@ static void follows_frame_pointers(void **state)
 	chain(w, 3);
 	expect(w, STACK_WHOLE, 4);
 	assert_int_equal(w->frames[2].address, JIT + 1);
+	assert_int_equal(w->frames[2].sp, STACK + 48);
+	assert_int_equal(w->frames[2].bp, STACK + 48);
 	assert_int_equal(w->frames[3].address, w->in_start - 1);
 }
 

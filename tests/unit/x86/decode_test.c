@@ -1,5 +1,5 @@
 /* The instruction decoder against objdump, on all of libc. */
-#include "object/x86.h"
+#include "x86/decode.h"
 
 #include <stdlib.h>
 

@@ -1,15 +1,11 @@
+#include "unwind/rules.h"
+
 #include "base/hash.h"
 #include "object/image_parts.h"
-#include "object/lookahead.h"
-#include "object/outlook.h"
+#include "unwind/inferred_row.h"
 
-#define MIN_CACHED 64
-#define MAX_CACHED 16384
 #define MAX_ENTRY_CODE 128
 #define MAX_CLONE_GAP 32
-#define MIN_V8_BUILTINS (256 * KIB)
-#define V8_ROUTES 16
-#define LOOKAHEAD_COST (8 * KIB)
 
 static bool compact_saved(const struct cfi_value *value, int16_t *saved)
 {
@@ -45,24 +41,12 @@ static enum rule_kind compact(const struct cfi_row *row, struct frame_rule *rule
 	return fits || (rule->flags & RULE_BARE) ? RULE_SIMPLE : RULE_COMPLEX;
 }
 
-/* Entries without an FDE, in musl and in Go before 1.18. A clone calls only in the child. */
-static bool is_named_entry(struct image *image, uint64_t file_off, bool in_call)
+/* musl's has no FDE, and makes a call only in the child. */
+static bool is_in_clone(const struct image *image, uint64_t file_off)
 {
-	static const char *const entries[] = { "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
-					       "runtime.clone", "__clone" };
-	const size_t entries_everywhere = 3;
 	struct image_symbol symbol;
 
-	if (!image__find_symbol(image, file_off, &symbol))
-		return false;
-	for (size_t i = 0; i < (in_call ? ARRAY_SIZE(entries) : entries_everywhere); i++) {
-		size_t length = strlen(entries[i]);
-
-		if (!strncmp(symbol.name, entries[i], length) &&
-		    (!symbol.name[length] || !strcmp(symbol.name + length, ".abi0")))
-			return true;
-	}
-	return false;
+	return image__find_symbol(image, file_off, &symbol) && !strcmp(symbol.name, "__clone");
 }
 
 /* glibc ends clone's FDE before the system call, and starts the child's a few bytes later. */
@@ -118,17 +102,16 @@ static bool is_at_entry(const struct image *image, uint64_t vaddr)
 }
 
 /* A function's cold part has a symbol, but is entered with its frame made; _start has no caller. */
-static bool row_from_symbol(struct image *image, uint64_t file_off, uint64_t vaddr, bool in_call,
-			    struct cfi_row *row)
+static bool row_from_symbol(const struct image *image, uint64_t file_off, uint64_t vaddr,
+			    bool in_call, struct cfi_row *row)
 {
 	struct image_symbol symbol;
 
 	return image__find_symbol(image, file_off, &symbol) &&
 	       !memmem(symbol.name, strnlen(symbol.name, SYMTAB_MAX_NAME), ".cold", 5) &&
 	       vaddr - (file_off - symbol.start_off) != image->entry_vaddr &&
-	       lookahead__row_from_entry(&image->bare_code, &image->eh_frame,
-					 vaddr - (file_off - symbol.start_off), vaddr + in_call,
-					 row);
+	       infer_row_from_entry(&image->bare_code, &image->eh_frame,
+				    vaddr - (file_off - symbol.start_off), vaddr + in_call, row);
 }
 
 /*
@@ -149,33 +132,23 @@ static const struct fde_range *find_range(const struct eh_frame *eh, uint64_t *v
 	return range;
 }
 
-/*
- * V8's built-in functions lie together, without FDEs. They are its own compiler's work, and their
- * callees pop arguments, so only the frame pointer can be followed through them.
- */
-static struct frame_rule v8_rule(struct cursor code, bool in_call, uint8_t word)
+static bool ask_helpers(const struct unwind_helpers *helpers, const struct rule_query *query,
+			bool is_bare, struct frame_rule *rule)
 {
-	struct frame_rule framed = frame_rule__plain(REG_NUM_BP, 2 * word, true, word);
-	struct frame_rule rule = { .word = word };
+	for (size_t i = 0; helpers && i < helpers->count; i++) {
+		const struct unwind_helper *helper = helpers->items[i];
+		typeof(helper->rule) ask = is_bare ? helper->bare_rule : helper->rule;
 
-	if (in_call)
-		return framed;
-	for (uint32_t route = 0; route < V8_ROUTES && !rule.kind; route++) {
-		struct outlook outlook = outlook__to_frame_change(code, word, route);
-
-		rule = outlook__frame_change(&outlook);
-		if (!rule.kind && outlook.last.flow == X86_CALL)
-			rule = framed;
-		else if (!rule.kind &&
-			 (outlook.last.flow == X86_RETURN || outlook__may_be_tail_call(&outlook)))
-			rule = outlook__exit(&outlook);
+		if (ask && ask(query, rule)) {
+			rule->helper = i;
+			return true;
+		}
 	}
-	rule.cost = LOOKAHEAD_COST;
-	rule.flags = rule.kind ? 0 : RULE_BARE | RULE_EXAMINED;
-	return rule;
+	return false;
 }
 
-static struct frame_rule derive(struct image *image, uint64_t file_off, bool in_call)
+struct frame_rule rules__derive(const struct unwind_helpers *helpers, const struct image *image,
+				uint64_t file_off, bool in_call)
 {
 	const struct eh_frame *eh = &image->eh_frame;
 	struct frame_rule rule = { .word = eh->word };
@@ -184,7 +157,9 @@ static struct frame_rule derive(struct image *image, uint64_t file_off, bool in_
 
 	if (!rule.word || !image__vaddr(image, file_off, &vaddr))
 		return rule;
-	if (go_table__rule(&image->go_table, vaddr, in_call, &rule))
+	const struct rule_query query = { image, file_off, vaddr, in_call };
+
+	if (ask_helpers(helpers, &query, false, &rule))
 		return rule;
 	if (find_sigcontext(image, vaddr + in_call, &rule.cfa_offset)) {
 		rule.kind = RULE_SIGRETURN;
@@ -201,47 +176,36 @@ static struct frame_rule derive(struct image *image, uint64_t file_off, bool in_
 	}
 	struct cursor code = bare_code__at(&image->bare_code, vaddr);
 
-	if (image->symtab.landmarks[LANDMARK_V8] && code.size >= MIN_V8_BUILTINS)
-		return v8_rule(code, in_call, rule.word);
-	rule.cost = LOOKAHEAD_COST;
+	rule.cost = RULE_INFERENCE_COST;
 	rule.flags = RULE_BARE | (is_at_entry(image, vaddr) ? RULE_AT_ENTRY : 0) |
 		     (is_after_clone(image, vaddr) ? RULE_AFTER_CLONE : 0) |
 		     (code.size ? RULE_EXAMINED : 0);
-	if (is_named_entry(image, file_off, in_call))
+	if (ask_helpers(helpers, &query, true, &rule))
+		return rule;
+	if (in_call && is_in_clone(image, file_off))
 		rule.kind = RULE_OUTERMOST;
-	else if (lookahead__row(&image->bare_code, eh, vaddr + in_call, in_call, &row) ||
+	else if (infer_row(&image->bare_code, eh, vaddr + in_call, in_call, &row) ||
 		 row_from_symbol(image, file_off, vaddr, in_call, &row))
 		rule.kind = compact(&row, &rule);
 	return rule;
 }
 
-/* The cache starts small and starts afresh, four times as large, when misses show the need. */
-static void grow_cache(struct image *image)
-{
-	free(image->rules);
-	image->rule_capacity = max_u64(MIN_CACHED, image->rule_capacity * 4);
-	image->rules = xcalloc(image->rule_capacity, sizeof(*image->rules));
-	image->rule_misses = 0;
-}
-
-const struct frame_rule *image__frame_rule(struct image *image, uint64_t file_off, bool in_call)
+struct frame_rule rules__find(struct rule_cache *cache, uint64_t owner,
+			      const struct unwind_helpers *helpers, const struct image *image,
+			      uint64_t file_off, bool in_call)
 {
 	uint64_t key = file_off << 2 | (uint64_t)in_call << 1 | 1;
-
-	if (image->rule_misses >= image->rule_capacity && image->rule_capacity < MAX_CACHED)
-		grow_cache(image);
-	struct cached_rule *slot = &image->rules[hash_u64(key) & (image->rule_capacity - 1)];
+	struct cached_rule *slot =
+		&cache->slots[hash_u64(key ^ owner << 40) % ARRAY_SIZE(cache->slots)];
 
 	slot->rule.cost = 0;
-	if (slot->key != key) {
-		slot->key = key;
-		slot->rule = derive(image, file_off, in_call);
-		image->rule_misses++;
-	}
-	return &slot->rule;
+	if (slot->key != key || slot->owner != owner)
+		*slot = (struct cached_rule){ owner, key,
+					      rules__derive(helpers, image, file_off, in_call) };
+	return slot->rule;
 }
 
-bool image__cfi_row(const struct image *image, uint64_t file_off, struct cfi_row *row)
+bool rules__cfi_row(const struct image *image, uint64_t file_off, struct cfi_row *row)
 {
 	uint64_t vaddr;
 

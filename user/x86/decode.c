@@ -1,4 +1,4 @@
-#include "object/x86.h"
+#include "x86/decode.h"
 
 /*
  * What follows each opcode, sixteen to a line:

@@ -5,13 +5,13 @@
 #include "jit/process.h"
 #include "model/space.h"
 
-struct runtime {
+struct jit_sources {
 	struct code_log map, dump;
 	struct jvm_code jvm;
 	uint64_t first_ns; /* of its samples */
 	uint64_t read_ns, search_due_ns;
 
-	/* What the next runtime__read is to do. */
+	/* What the next jit_sources__read is to do. */
 	struct sighting sighting;
 	uint64_t address;
 	bool should_search;
@@ -19,16 +19,17 @@ struct runtime {
 	uint64_t dump_start, dump_end; /* likewise */
 };
 
-void runtime__init(struct runtime *runtime, uint64_t first_ns);
+void jit_sources__init(struct jit_sources *sources, uint64_t first_ns);
 /* Closes its files, which may block. */
-void runtime__release(struct runtime *runtime);
-size_t runtime__memory(const struct runtime *runtime);
+void jit_sources__release(struct jit_sources *sources);
+size_t jit_sources__memory(const struct jit_sources *sources);
 
-/* True if runtime__read must run before runtime__find can answer for this address and sample. */
-bool runtime__prepare(struct runtime *runtime, const struct sighting *sighting,
-		      const struct space *space, uint64_t address);
+/* True if jit_sources__read must run before jit_sources__find can answer for this address and
+ * sample. */
+bool jit_sources__prepare(struct jit_sources *sources, const struct sighting *sighting,
+			  const struct space *space, uint64_t address);
 /* The only step that reads files or the process's memory, so the only one that may block. */
-void runtime__read(struct runtime *runtime);
+void jit_sources__read(struct jit_sources *sources);
 /* Leaves `code->frame` as it is unless the runtime describes the frame. */
-bool runtime__find(struct runtime *runtime, uint64_t address, uint64_t time_ns,
-		   struct jit_code *code);
+bool jit_sources__find(struct jit_sources *sources, uint64_t address, uint64_t time_ns,
+		       struct jit_code *code);

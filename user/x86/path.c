@@ -1,4 +1,4 @@
-#include "object/outlook.h"
+#include "x86/path.h"
 
 #define MAX_STEPS 1024
 /* After this many, the path is in a loop, and some branches are taken to get out of it. */
@@ -38,36 +38,36 @@ static bool takes_branch(uint32_t route, uint32_t step)
 	return (route || step > STRAIGHT_STEPS) && (mixed ^ mixed >> 15) * 0x85ebca6bU >> 31;
 }
 
-static struct outlook follow(struct cursor c, uint8_t word, bool stops_at_change, uint32_t route)
+static struct x86_path follow(struct cursor c, uint8_t word, bool stops_at_change, uint32_t route)
 {
-	struct outlook outlook = { .effect = stack_effect__none(word), .end = c.at };
+	struct x86_path path = { .effect = stack_effect__none(word), .end = c.at };
 	struct x86_insn insn;
 
 	for (uint32_t step = 0; step < MAX_STEPS && x86__decode(&c, word, &insn); step++) {
 		bool is_direct = insn.flow == X86_JUMP || insn.flow == X86_BRANCH;
 		bool is_inside = is_direct && c.at + insn.immediate < c.size;
 
-		if (stops_at_change && !is_unchanged(outlook.effect.regs[X86_BP], X86_BP) &&
+		if (stops_at_change && !is_unchanged(path.effect.regs[X86_BP], X86_BP) &&
 		    !adjusts_frame_pointer(&insn))
 			break;
 		if (insn.flow != X86_NEXT && insn.flow != X86_BRANCH && !is_inside) {
-			outlook.last = insn;
+			path.last = insn;
 			break;
 		}
 		if (is_inside && (insn.flow == X86_JUMP || takes_branch(route, step)))
 			cursor__seek(&c, c.at + insn.immediate);
-		apply(&outlook.effect, &insn);
-		outlook.end = c.at;
+		apply(&path.effect, &insn);
+		path.end = c.at;
 	}
-	return outlook;
+	return path;
 }
 
-struct outlook outlook__to_exit(struct cursor c, uint8_t word)
+struct x86_path x86_path__to_exit(struct cursor c, uint8_t word)
 {
 	return follow(c, word, false, 0);
 }
 
-struct outlook outlook__to_frame_change(struct cursor c, uint8_t word, uint32_t route)
+struct x86_path x86_path__to_frame_change(struct cursor c, uint8_t word, uint32_t route)
 {
 	return follow(c, word, true, route);
 }
@@ -110,9 +110,9 @@ static struct frame_rule returning_through(const struct stack_effect *effect, st
 	return rule;
 }
 
-struct frame_rule outlook__frame_change(const struct outlook *outlook)
+struct frame_rule x86_path__frame_change(const struct x86_path *path)
 {
-	const struct stack_effect *effect = &outlook->effect;
+	const struct stack_effect *effect = &path->effect;
 	struct term sp = effect->regs[X86_SP], bp = effect->regs[X86_BP];
 	struct term above = term__plus((struct term){ TERM_SUM, bp.base, bp.offset }, effect->word);
 
@@ -123,9 +123,9 @@ struct frame_rule outlook__frame_change(const struct outlook *outlook)
 	return (struct frame_rule){ .word = effect->word };
 }
 
-struct frame_rule outlook__exit(const struct outlook *outlook)
+struct frame_rule x86_path__exit(const struct x86_path *path)
 {
-	const struct stack_effect *effect = &outlook->effect;
+	const struct stack_effect *effect = &path->effect;
 	struct term sp = effect->regs[X86_SP], bp = effect->regs[X86_BP];
 
 	return returning_through(effect, sp,
@@ -133,9 +133,9 @@ struct frame_rule outlook__exit(const struct outlook *outlook)
 					 (int64_t)bp.offset + effect->word == sp.offset);
 }
 
-struct frame_rule outlook__frame_of_size(const struct outlook *outlook, uint32_t size)
+struct frame_rule x86_path__frame_of_size(const struct x86_path *path, uint32_t size)
 {
-	const struct stack_effect *effect = &outlook->effect;
+	const struct stack_effect *effect = &path->effect;
 	struct term slot = term__plus(effect->regs[X86_SP], (int64_t)size - effect->word);
 
 	return returning_through(effect, slot, is_kept(effect, term__plus(slot, -effect->word)));

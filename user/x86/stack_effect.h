@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "object/x86.h"
+#include "x86/decode.h"
 
 #define STACK_EFFECT_REGS 16
 #define STACK_EFFECT_MAX_STORES 16

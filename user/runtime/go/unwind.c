@@ -3,8 +3,16 @@
  * runtime's few that move between a goroutine's stack and the scheduler's: for those, the code
  * tells on which side of the move an instruction lies, and the name tells where the other stack is.
  */
-#include "object/go_table.h"
-#include "object/stack_effect.h"
+#include "object/image_parts.h"
+#include "runtime/go/go.h"
+#include "unwind/walk.h"
+
+/* A RULE_RUNTIME is simple, once the stack pointer is moved to the stack that Go came from. */
+enum destination {
+	TO_GOROUTINE,
+	TO_SCHEDULER,
+	TO_FRAME_POINTER,
+};
 
 struct place {
 	const char *name;
@@ -57,7 +65,14 @@ static bool is_after_switch(const struct place *place)
 	return false;
 }
 
-static enum rule_kind classify_switch(const struct place *place, bool in_call)
+static enum rule_kind switch_to(enum destination destination, struct frame_rule *rule)
+{
+	rule->variant = destination;
+	return RULE_RUNTIME;
+}
+
+static enum rule_kind classify_switch(const struct place *place, bool in_call,
+				      struct frame_rule *rule)
 {
 	const char *name = place->name;
 	bool returned;
@@ -75,10 +90,11 @@ static enum rule_kind classify_switch(const struct place *place, bool in_call)
 	if (is_after_switch(place))
 		return RULE_SIMPLE;
 	if (is_runtime(name, "cgocallback"))
-		return RULE_TO_SCHEDULER;
+		return switch_to(TO_SCHEDULER, rule);
 	if (!returned && (is_runtime(name, "systemstack") || is_runtime(name, "asmcgocall")))
-		return RULE_TO_GOROUTINE;
-	return place->depth > 0 && place->word == 8 ? RULE_TO_FRAME_POINTER : RULE_UNKNOWABLE;
+		return switch_to(TO_GOROUTINE, rule);
+	return place->depth > 0 && place->word == 8 ? switch_to(TO_FRAME_POINTER, rule)
+						    : RULE_UNKNOWABLE;
 }
 
 /* A handler returns to the trampoline's first byte, so `vaddr` is the next instruction. */
@@ -109,9 +125,11 @@ static void describe_frame(struct frame_rule *rule, int64_t depth, bool in_call)
 		rule->saved[0] = depth ? -16 : 0;
 }
 
-bool go_table__rule(const struct go_table *table, uint64_t vaddr, bool in_call,
-		    struct frame_rule *rule)
+static bool table_rule(const struct rule_query *query, struct frame_rule *rule)
 {
+	const struct go_table *table = &query->image->go_table;
+	uint64_t vaddr = query->vaddr;
+	bool in_call = query->in_call;
 	const struct go_function *function = go_table__find(table, vaddr);
 
 	if (is_sigreturn(table, vaddr + in_call)) {
@@ -136,14 +154,73 @@ bool go_table__rule(const struct go_table *table, uint64_t vaddr, bool in_call,
 	else if (place.depth < 0 || place.depth > INT32_MAX / 2)
 		rule->kind = RULE_UNKNOWABLE;
 	else if (function->flags & GO_WRITES_SP)
-		rule->kind = classify_switch(&place, in_call);
+		rule->kind = classify_switch(&place, in_call, rule);
 	else
 		rule->kind = RULE_SIMPLE;
 	rule->cost += place.code.size;
 	if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_UNKNOWABLE)
 		return true;
-	describe_frame(rule, rule->kind == RULE_TO_FRAME_POINTER ? 8 : place.depth, in_call);
+	describe_frame(rule, rule->variant == TO_FRAME_POINTER ? 8 : place.depth, in_call);
 	if (is_runtime(place.name, "asyncPreempt") || is_runtime(place.name, "sigpanic0"))
 		rule->flags = RULE_INJECTED;
 	return true;
 }
+
+/* Before 1.18 the table is not read, so entries are known by name. A clone calls only in the child.
+ */
+static bool entry_rule(const struct rule_query *query, struct frame_rule *rule)
+{
+	static const char *const entries[] = { "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
+					       "runtime.clone" };
+	struct image_symbol symbol;
+
+	if (!image__find_symbol(query->image, query->file_off, &symbol))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(entries) - !query->in_call; i++) {
+		size_t length = strlen(entries[i]);
+
+		if (!strncmp(symbol.name, entries[i], length) &&
+		    (!symbol.name[length] || !strcmp(symbol.name + length, ".abi0"))) {
+			rule->kind = RULE_OUTERMOST;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool step_from(struct state *state, uint64_t sp, const struct frame_rule *rule)
+{
+	state->regs[UNWIND_SP] = sp;
+	return sp ? state__step_simple(state, rule) : state__fail(state, STACK_NO_UNWIND_INFO);
+}
+
+/* Go's call into C left the goroutine's stack where C's call back into Go took it up again. */
+static bool step_to_scheduler(struct walk *walk, const struct frame_rule *rule)
+{
+	struct state *state = &walk->state;
+	uint64_t sp = walk->saved_sps[GO_SCHEDULER_SP];
+
+	walk->saved_sps[GO_GOROUTINE_SP] = state->regs[UNWIND_SP] + rule->cfa_offset;
+	if (sp && !state__read_word(state, sp, &walk->saved_sps[GO_SCHEDULER_SP]))
+		return false;
+	return step_from(state, sp, rule);
+}
+
+static bool step_to_other_stack(struct walk *walk, const struct frame_rule *rule)
+{
+	uint64_t sp = walk->saved_sps[GO_GOROUTINE_SP];
+
+	if (rule->variant == TO_SCHEDULER)
+		return step_to_scheduler(walk, rule);
+	if (rule->variant == TO_GOROUTINE)
+		walk->saved_sps[GO_GOROUTINE_SP] = 0;
+	else if (!state__reg(&walk->state, UNWIND_BP, &sp))
+		return false;
+	return step_from(&walk->state, sp, rule);
+}
+
+const struct unwind_helper go_unwind_helper = {
+	.rule = table_rule,
+	.bare_rule = entry_rule,
+	.step_by_rule = step_to_other_stack,
+};

@@ -1,4 +1,4 @@
-#include "object/stack_effect.h"
+#include "x86/stack_effect.h"
 
 #define MAX_REALIGNMENTS 8
 

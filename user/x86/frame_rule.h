@@ -1,19 +1,15 @@
-/* How to undo one frame: what an image tells the unwinder about an address. */
+/* How to undo one frame: what is known of the code at one address. */
 #pragma once
 
-#include "object/cfi.h"
-#include "object/image.h"
+#include "x86/registers.h"
 
 enum rule_kind {
 	RULE_NONE,
 	RULE_SIMPLE, /* the fields of struct frame_rule say it all */
-	RULE_COMPLEX, /* ask image__cfi_row */
+	RULE_COMPLEX, /* ask rules__cfi_row */
 	RULE_SIGRETURN, /* a signal trampoline without an FDE: a sigcontext is at SP + cfa_offset */
 	RULE_OUTERMOST, /* a process or thread entry */
-	/* Simple, once the stack pointer is moved to the stack that Go's runtime came from. */
-	RULE_TO_GOROUTINE,
-	RULE_TO_SCHEDULER,
-	RULE_TO_FRAME_POINTER,
+	RULE_RUNTIME, /* the runtime that gave the rule takes the step */
 	RULE_RETURN_IN_REGISTER, /* `cfa_reg` holds the return address, and there is no frame */
 	RULE_UNKNOWABLE, /* in the middle of a change of stacks */
 	RULE_MALFORMED,
@@ -48,15 +44,8 @@ struct frame_rule {
 	uint8_t flags; /* enum rule_flag */
 	uint8_t cfa_reg;
 	uint8_t word; /* of the image's code; 0 if it is not x86 */
+	uint8_t helper, variant; /* of RULE_RUNTIME: which helper made it, and what that meant */
 	int32_t cfa_offset;
 	int16_t saved[RULE_SAVED_COUNT]; /* offsets from the CFA, 0 for unchanged, or RULE_LOST */
 	uint32_t cost; /* of this lookup, in bytes of FDE or the like; 0 if it was cached */
 };
-
-/*
- * With `in_call`, `file_off` is the last byte of a call; otherwise it starts an instruction that
- * has not run. The result is valid until the next call for this image.
- */
-const struct frame_rule *image__frame_rule(struct image *image, uint64_t file_off, bool in_call);
-/* The whole row, uncached. Its expressions live as long as the image. */
-bool image__cfi_row(const struct image *image, uint64_t file_off, struct cfi_row *row);

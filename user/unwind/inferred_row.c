@@ -8,10 +8,10 @@
  * into the next function. That function would seem to return from the very stack depth at which
  * the call was made, so such a path is dropped, unless the callee is seen to return.
  */
-#include "object/lookahead.h"
+#include "unwind/inferred_row.h"
 
 #include "base/u64map.h"
-#include "object/stack_effect.h"
+#include "x86/stack_effect.h"
 
 #define MAX_STEPS 4096
 #define TAIL_CALL_STEPS 512 /* running an FDE may cost far more than one instruction */
@@ -211,8 +211,8 @@ static bool follow(struct search *s, struct path *path)
 	return false;
 }
 
-bool lookahead__row(const struct bare_code *code, const struct eh_frame *eh, uint64_t vaddr,
-		    bool after_call, struct cfi_row *row)
+bool infer_row(const struct bare_code *code, const struct eh_frame *eh, uint64_t vaddr,
+	       bool after_call, struct cfi_row *row)
 {
 	struct search s = { .code = code, .eh = eh };
 	struct path path = { .effect = stack_effect__none(code->word) };
@@ -263,8 +263,8 @@ static bool finish_from_entry(const struct stack_effect *effect, struct cfi_row 
 	return true;
 }
 
-bool lookahead__row_from_entry(const struct bare_code *code, const struct eh_frame *eh,
-			       uint64_t entry_vaddr, uint64_t vaddr, struct cfi_row *row)
+bool infer_row_from_entry(const struct bare_code *code, const struct eh_frame *eh,
+			  uint64_t entry_vaddr, uint64_t vaddr, struct cfi_row *row)
 {
 	struct search s = { .code = code, .eh = eh, .goal = vaddr };
 	struct path path = { .effect = stack_effect__none(code->word) };

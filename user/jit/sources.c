@@ -1,0 +1,137 @@
+#include "jit/sources.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include "base/log.h"
+#include "object/binary.h"
+
+/* Sources are sought again after an eighth of the time so far, and at least this often. */
+#define MAX_SEARCH_INTERVAL_NS NS_PER_SEC
+
+void jit_sources__init(struct jit_sources *sources, uint64_t first_ns)
+{
+	*sources = (struct jit_sources){ .map = { LOG_PERF_MAP, -1 },
+					 .dump = { LOG_JITDUMP, -1 },
+					 .first_ns = first_ns };
+}
+
+void jit_sources__release(struct jit_sources *sources)
+{
+	code_log__close(&sources->map);
+	code_log__close(&sources->dump);
+	jvm_code__clear(&sources->jvm);
+}
+
+size_t jit_sources__memory(const struct jit_sources *sources)
+{
+	return sizeof(*sources) + code_table__memory(&sources->map.table) +
+	       code_table__memory(&sources->dump.table) +
+	       sources->jvm.blobs.capacity * (sizeof(struct known_blob) + 128);
+}
+
+static void note_jvm(struct jit_sources *sources, const struct mapping *mapping)
+{
+	struct binary *binary = mapping->file->binary;
+	enum miss why;
+	struct image *image = binary ? binary->ops->load(binary, &why) : NULL;
+	uint64_t fields, types, base = mapping->start - mapping->offset;
+
+	if (image && image__find_landmark(image, LANDMARK_HOTSPOT_FIELDS, &fields) &&
+	    image__find_landmark(image, LANDMARK_HOTSPOT_TYPES, &types))
+		sources->jvm_tables = (struct jvm_tables){ base + fields, base + types };
+}
+
+static void note_mapping(const struct mapping *mapping, void *context)
+{
+	const char *name = strrchr(mapping->file->path, '/') ?: "";
+	struct jit_sources *sources = context;
+
+	if (!strcmp(name, "/libjvm.so") && !sources->jvm_tables.fields) {
+		note_jvm(sources, mapping);
+	} else if (!strncmp(name, "/jit-", 5) && !fnmatch("/jit-[0-9]*.dump", name, 0)) {
+		sources->dump_start = mapping->start;
+		sources->dump_end = mapping->end;
+	}
+}
+
+static bool needs_jvm_read(struct jit_sources *sources, uint64_t address, uint64_t time_ns)
+{
+	struct jvm_code *known = &sources->jvm;
+	struct jit_code code;
+
+	return known->jvm && !known->has_gone && jvm__holds(known->jvm, address) &&
+	       !jvm_code__find(known, address, time_ns, &code) &&
+	       monotonic_ns() - time_ns < JVM_MAX_DELAY_NS;
+}
+
+bool jit_sources__prepare(struct jit_sources *sources, const struct sighting *sighting,
+			  const struct space *space, uint64_t address)
+{
+	uint64_t time_ns = sighting->time_ns;
+	bool has_log = sources->map.fd >= 0 || sources->dump.fd >= 0;
+
+	sources->sighting = *sighting;
+	sources->address = address;
+	sources->should_search = time_ns >= sources->search_due_ns;
+	if (sources->should_search)
+		space__for_each(space, note_mapping, sources);
+	return sources->should_search || (has_log && sources->read_ns < time_ns) ||
+	       needs_jvm_read(sources, address, time_ns);
+}
+
+static void search(struct jit_sources *sources)
+{
+	uint64_t now = monotonic_ns();
+	struct jit_process process;
+
+	sources->search_due_ns =
+		now + min_u64((now - sources->first_ns) / 8, MAX_SEARCH_INTERVAL_NS);
+	if (!jit_process__open(&process, &sources->sighting))
+		return;
+	if (sources->jvm_tables.fields && !sources->jvm.jvm)
+		sources->jvm.jvm = jvm__new(openat(process.proc_fd, "mem", O_RDONLY | O_CLOEXEC),
+					    sources->jvm_tables);
+	if (!sources->jvm.jvm && (sources->map.fd < 0 || sources->map.is_deleted))
+		jit_process__open_perf_map(&process, &sources->map);
+	if (sources->dump_end && sources->dump.fd < 0)
+		jit_process__open_jitdump(&process, sources->dump_start, sources->dump_end,
+					  &sources->dump);
+	jit_process__close(&process);
+}
+
+static void read_log(struct code_log *log, int32_t pid)
+{
+	if (log->is_refused)
+		return;
+	code_log__read(log);
+	/* A forked child maps its parent's jitdump, and is refused by the header. */
+	if (log->is_refused && log->bytes_read > CODE_LOG_BUFFER)
+		log_warning("the %s of process %d is too large or damaged; "
+			    "its JIT code has no names from here on",
+			    log->format == LOG_JITDUMP ? "jitdump" : "perf map", pid);
+}
+
+void jit_sources__read(struct jit_sources *sources)
+{
+	uint64_t now = monotonic_ns(), time_ns = sources->sighting.time_ns;
+
+	read_log(&sources->map, sources->sighting.pid);
+	/* A map that has been deleted may have a successor. */
+	if (sources->should_search || sources->map.is_deleted) {
+		search(sources);
+		read_log(&sources->map, sources->sighting.pid);
+	}
+	read_log(&sources->dump, sources->sighting.pid);
+	sources->read_ns = now;
+	if (needs_jvm_read(sources, sources->address, time_ns))
+		jvm_code__read(&sources->jvm, sources->address, time_ns);
+}
+
+bool jit_sources__find(struct jit_sources *sources, uint64_t address, uint64_t time_ns,
+		       struct jit_code *code)
+{
+	return jvm_code__find(&sources->jvm, address, time_ns, code) ||
+	       code_log__find(&sources->dump, address, time_ns, code) ||
+	       code_log__find(&sources->map, address, time_ns, code);
+}

@@ -1,0 +1,13 @@
+/* Go, whose table of functions describes its frames. */
+#pragma once
+
+#include "runtime/runtime.h"
+
+extern const struct runtime go_runtime;
+extern const struct unwind_helper go_unwind_helper;
+
+/* The indexes of a sample's saved stack pointers. */
+enum {
+	GO_GOROUTINE_SP,
+	GO_SCHEDULER_SP
+};

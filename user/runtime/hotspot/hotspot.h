@@ -1,0 +1,7 @@
+/* HotSpot, the Java virtual machine of OpenJDK. */
+#pragma once
+
+#include "runtime/runtime.h"
+
+extern const struct runtime hotspot_runtime;
+extern const struct unwind_helper hotspot_unwind_helper;

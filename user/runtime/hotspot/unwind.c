@@ -1,0 +1,95 @@
+/* HotSpot keeps no frame pointer in compiled code, but tells the size of each frame. */
+#include "runtime/hotspot/hotspot.h"
+#include "unwind/walk.h"
+
+/* The rule for an interrupted frame that has `frame->size` only within the function's body. */
+static struct frame_rule sized_rule(const struct walk *walk, const struct jit_frame *frame)
+{
+	const struct state *state = &walk->state;
+	uint64_t ip = state->regs[UNWIND_IP],
+		 ahead = ip < frame->body ? frame->body - ip : SIZE_MAX;
+	struct x86_path path = x86_path__to_exit(walk__next_bytes(walk, ahead), state->word);
+	struct term sp = path.effect.regs[X86_SP];
+
+	if (ip < frame->body)
+		return path.end == ahead || path.last.flow == X86_CALL
+			       ? x86_path__frame_of_size(&path, frame->size)
+			       : (struct frame_rule){ 0 };
+	if (path.last.flow == X86_RETURN ||
+	    (sp.base == X86_SP && sp.offset == (int64_t)frame->size - state->word))
+		return x86_path__exit(&path);
+	/* The body keeps the stack aligned, but a few intrinsics push a register for a while. */
+	return frame_rule__plain(REG_NUM_SP, (int32_t)(frame->size + state->regs[UNWIND_SP] % 16),
+				 true, state->word);
+}
+
+static bool step_sized(struct walk *walk, const struct jit_frame *frame)
+{
+	struct state *state = &walk->state;
+	struct frame_rule rule = { 0 };
+
+	if (state->in_call)
+		rule = frame_rule__plain(REG_NUM_SP, (int32_t)frame->size, true, state->word);
+	else if (!walk->callee) /* the sample has no bytes for a frame that a signal interrupted */
+		rule = sized_rule(walk, frame);
+	return rule.kind ? walk__step_by(walk, rule)
+			 : walk__step_by_frame_pointer(walk, true, true);
+}
+
+/* The interpreter calls by pushing a return address, and jumps to the callee much later. */
+static bool is_calling_from_interpreter(struct walk *walk)
+{
+	uint64_t top;
+
+	return state__read_word(&walk->state, walk->state.regs[UNWIND_SP], &top) &&
+	       walk__holds_code_address(walk, walk->state.regs[UNWIND_SP]) &&
+	       walk->space->describe(walk->space, top - 1).kind == JIT_FRAME_INTERPRETED;
+}
+
+/* An adapter may have made room for arguments between the caller's frame and this one. */
+static bool step_interpreted(struct walk *walk)
+{
+	struct state *state = &walk->state;
+	uint64_t bp, caller_sp;
+
+	if (!state__reg(state, UNWIND_BP, &bp) || !state__read_word(state, bp - 8, &caller_sp) ||
+	    !walk__step_by_frame_pointer(walk, false, false))
+		return state__fail(state, STACK_NO_UNWIND_INFO);
+	if (state->regs[UNWIND_SP] != bp + 16 || caller_sp < bp + 16)
+		walk->doubted = true;
+	else
+		state->regs[UNWIND_SP] = caller_sp;
+	return true;
+}
+
+static bool step_in_interpreter(struct walk *walk)
+{
+	if (!walk__has_code(walk))
+		return step_interpreted(walk);
+	struct frame_rule rule = walk__rule_ahead(walk);
+
+	if (rule.kind)
+		return walk__step_by(walk, rule);
+	if (is_calling_from_interpreter(walk))
+		return walk__step_by(walk, frame_rule__plain(REG_NUM_SP, 8, false, 8));
+	return step_interpreted(walk);
+}
+
+static enum help step_jit(struct walk *walk)
+{
+	const struct state *state = &walk->state;
+	struct unwind_space *space = walk->space;
+
+	if (!space->describe)
+		return HELP_NONE;
+	struct jit_frame frame = space->describe(space, state->regs[UNWIND_IP] - state->in_call);
+
+	if (frame.kind == JIT_FRAME_SIZED && (state->in_call || frame.body))
+		return help__from_step(step_sized(walk, &frame));
+	if (frame.kind == JIT_FRAME_INTERPRETED)
+		return help__from_step(step_in_interpreter(walk));
+	walk->is_suspect |= frame.kind == JIT_FRAME_SUSPECT;
+	return HELP_NONE;
+}
+
+const struct unwind_helper hotspot_unwind_helper = { .step_jit = step_jit };

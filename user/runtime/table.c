@@ -1,0 +1,22 @@
+#include "runtime/go/go.h"
+#include "runtime/hotspot/hotspot.h"
+#include "runtime/python/python.h"
+#include "runtime/v8/v8.h"
+
+static const struct runtime *const runtimes[] = {
+	&go_runtime,
+	&hotspot_runtime,
+	&python_runtime,
+	&v8_runtime,
+};
+
+struct unwind_helpers runtimes__unwind_helpers(void)
+{
+	struct unwind_helpers helpers = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++) {
+		if (runtimes[i]->unwind)
+			helpers.items[helpers.count++] = runtimes[i]->unwind;
+	}
+	return helpers;
+}

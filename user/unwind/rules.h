@@ -1,0 +1,27 @@
+/* The unwind rule for a place in a file: from its runtime, its FDE or its instructions. */
+#pragma once
+
+#include "object/cfi.h"
+#include "unwind/helper.h"
+
+#define RULE_CACHE_BITS 15
+/* What it costs to infer a rule from instructions. */
+#define RULE_INFERENCE_COST (8 * KIB)
+
+/* Zeroed is empty. */
+struct rule_cache {
+	struct cached_rule {
+		uint64_t owner, key; /* `key` is 0 if the slot is free */
+		struct frame_rule rule;
+	} slots[1U << RULE_CACHE_BITS];
+};
+
+/* `file_off` and `in_call` are as in a struct rule_query. `helpers` may be NULL. */
+struct frame_rule rules__derive(const struct unwind_helpers *helpers, const struct image *image,
+				uint64_t file_off, bool in_call);
+/* The same. `owner` is a number that no other image ever has. */
+struct frame_rule rules__find(struct rule_cache *cache, uint64_t owner,
+			      const struct unwind_helpers *helpers, const struct image *image,
+			      uint64_t file_off, bool in_call);
+/* The whole row. Its expressions live as long as the image. */
+bool rules__cfi_row(const struct image *image, uint64_t file_off, struct cfi_row *row);
