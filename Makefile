@@ -55,6 +55,7 @@ $(OUT)/bpf/%.skel.h: $(OUT)/bpf/%.bpf.o
 $(filter %/capture/producer.o %/capture/programs.o,$(OBJECTS) $(SANITIZED)): \
 	$(OUT)/bpf/producer.skel.h $(OUT)/bpf/direct.skel.h
 $(filter %/capture/preemption.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/preemption.skel.h
+$(filter %/capture/hazards.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/usercopy.skel.h
 
 $(OUT)/san/%.o: %.c
 	$(call step,CC)

@@ -74,6 +74,19 @@ struct rw_semaphore {
 	atomic64_t count;
 };
 
+/* With PREEMPT_RT a writer makes `readers` positive. 5.15 moved it into a struct of its own. */
+struct rw_semaphore___rt_5_10 {
+	atomic_t readers;
+};
+
+struct rwbase_rt {
+	atomic_t readers;
+};
+
+struct rw_semaphore___rt {
+	struct rwbase_rt rwbase;
+};
+
 struct timespec64 {
 	long long tv_sec;
 	long tv_nsec;
@@ -326,6 +339,17 @@ static __always_inline __u64 read_word(const void *address)
 static __always_inline struct task_struct *current_task(void)
 {
 	return (struct task_struct *)bpf_get_current_task();
+}
+
+static __always_inline bool is_write_locked(const struct rw_semaphore *lock)
+{
+	const struct rw_semaphore___rt *rt = (const void *)lock;
+
+	if (bpf_core_field_exists(lock->count))
+		return READ(lock, count.counter) & RWSEM_WRITER_LOCKED;
+	if (bpf_core_field_exists(rt->rwbase))
+		return READ(rt, rwbase.readers.counter) >= 0;
+	return READ((const struct rw_semaphore___rt_5_10 *)lock, readers.counter) >= 0;
 }
 
 /* The compiler must not carry what it knows about `value` past a check meant for the verifier. */

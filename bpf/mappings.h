@@ -151,7 +151,7 @@ static __always_inline int scan_entry(__u32 slot, struct scratch *s)
 	/* While a neighbour is split off, the red-black tree shows a gap that no event will fill.
 	 */
 	if (!vma && (s->scan.options & SCAN_EXPECT_CODE) && bpf_core_field_exists(mm->mm_rb) &&
-	    (READ(mm, mmap_lock.count.counter) & RWSEM_WRITER_LOCKED))
+	    is_write_locked(&mm->mmap_lock))
 		return STEP_TORN;
 	s->scan.at = end;
 	if (end < limit)

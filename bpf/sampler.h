@@ -5,6 +5,7 @@
 #include "scratch.h"
 #include "stack.h"
 #include "target.h"
+#include "tick_rules.h"
 
 #define KERNEL_BYTES (WIRE_KERNEL_FRAMES * sizeof(__u64))
 
@@ -67,6 +68,15 @@ __noinline int copy_pages(__u32 index, __u64 end)
 	return REPEAT(24, copy_page(index, end));
 }
 
+static __always_inline __u64 copy_limit(void)
+{
+	const struct wire_cpu *cpu = settings.counter == WIRE_COUNTER_HARDWARE ? this_cpu() : NULL;
+
+	return cpu && cpu->in_sampler && cpu->copy_allowance < settings.stack_limit
+		       ? cpu->copy_allowance
+		       : settings.stack_limit;
+}
+
 /* Epilogues leave saved registers under the stack pointer, so the red zone comes too. */
 __noinline int copy_stack(__u32 index, __u64 sp, __u64 size)
 {
@@ -74,7 +84,7 @@ __noinline int copy_stack(__u32 index, __u64 sp, __u64 size)
 
 	if (!sample || sp < RED_ZONE || sp >= USER_END)
 		return 0;
-	__u64 room = settings.stack_limit - sample->copies[0].size, start = sp - RED_ZONE;
+	__u64 room = copy_limit() - sample->copies[0].size, start = sp - RED_ZONE;
 
 	size += RED_ZONE;
 	if (size > room)
@@ -214,6 +224,21 @@ static __always_inline bool send_sample(struct wire_sample *sample, struct wire_
 	return false;
 }
 
+/* With a precise event, the context has the address and the mode of the overflow. */
+static __always_inline void begin_nmi(struct wire_sample *sample, const struct saved_regs *regs,
+				      struct wire_cpu *cpu)
+{
+	const struct saved_regs *saved = user_regs_of(current_task());
+	__u64 sp = regs->sp;
+	bool from_user = (regs->cs & 3) && sp == read_word(&saved->sp);
+
+	sample->exact_ip = regs->ip;
+	cpu->copy_allowance = cpu->copy_allowance ?: NMI_COPY_SAVINGS;
+	if (sample->header.space && !from_user &&
+	    is_entering_kernel(sp, (__u64)saved, sizeof(*saved)))
+		sample->header.flags |= WIRE_ENTERING;
+}
+
 static __always_inline void take_sample(struct bpf_perf_event_data *context, struct wire_cpu *cpu)
 {
 	struct wire_sample *sample = staged_sample();
@@ -221,7 +246,12 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, str
 
 	if (!sample)
 		return;
-	begin_sample(sample, current_task(), 0, context->sample_period);
+	/* The clock's period varies around its mean, whatever is running. */
+	begin_sample(sample, current_task(), 0,
+		     settings.counter == WIRE_COUNTER_CLOCK ? settings.tick_ns
+							    : context->sample_period);
+	if (settings.counter == WIRE_COUNTER_HARDWARE)
+		begin_nmi(sample, &context->regs, cpu);
 	if (in_kernel) {
 		long size = bpf_get_stack(context, sample->data, KERNEL_BYTES, 0);
 
@@ -229,8 +259,11 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, str
 			*(__u64 *)sample->data = context->regs.ip;
 		sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 1;
 	}
-	if (add_user_regs(in_kernel) && sample->header.pid != WIRE_PID_OUTSIDE)
+	if (!(sample->header.flags & WIRE_ENTERING) && add_user_regs(in_kernel) &&
+	    sample->header.pid != WIRE_PID_OUTSIDE)
 		add_user_stack();
+	if (settings.counter == WIRE_COUNTER_HARDWARE)
+		cpu->copy_allowance = nmi_copy_allowance(cpu->copy_allowance, data_size(sample));
 	send_sample(sample, cpu);
 	cpu->sampler_ns += bpf_ktime_get_ns() - sample->header.time_ns;
 }

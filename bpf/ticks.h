@@ -4,27 +4,20 @@
 #include "sampler.h"
 
 /*
- * The perf event's own count shows periods for which the sampler never ran: the kernel throttled
- * it, another BPF program was running, or the timer came late. They are charged to this task.
+ * Ticks for which the sampler never ran: the kernel throttled the event, another BPF program was
+ * running, or the timer came late. They are charged to the task that the next tick finds.
  */
 static __always_inline __u64 ticks_missed(struct bpf_perf_event_data *context, struct wire_cpu *cpu)
 {
 	struct bpf_perf_event_value value;
-	__u64 period = context->sample_period;
 
-	if (bpf_perf_prog_read_value(context, &value, sizeof(value)) || !period)
+	if (settings.counter == WIRE_COUNTER_CLOCK)
+		return clock_ticks_missed(&cpu->due, bpf_ktime_get_ns(),
+					  cpu->timer_ns ?: settings.tick_ns);
+	if (bpf_perf_prog_read_value(context, &value, sizeof(value)) || !context->sample_period)
 		return 0;
-	cpu->owed += value.counter - cpu->last_count - period;
-	cpu->last_count = value.counter;
-	/* While the kernel tunes a counter's period to a frequency, the count proves nothing. */
-	if (cpu->owed < 0 || (cpu->last_period && cpu->last_period != period))
-		cpu->owed = 0;
-	cpu->last_period = period;
-
-	__u64 missed = (__u64)cpu->owed / period;
-
-	cpu->owed -= missed * period;
-	return missed;
+	return counter_ticks_missed(&cpu->due, value.counter, context->sample_period) +
+	       unscheduled_ticks(&cpu->due, value.enabled - value.running, settings.tick_ns);
 }
 
 /* Interrupts run on a stack of their own. Their work counts, even on a CPU that has no other. */
@@ -34,6 +27,19 @@ static __always_inline bool is_idle(__u64 sp)
 	       (__u64)user_regs_of(current_task()) - sp < KERNEL_STACK_SIZE;
 }
 
+/*
+ * A clock that is throttled on an idle CPU stays so until the scheduler's first tick after the CPU
+ * wakes. All but the end of such a gap was idle.
+ */
+static __always_inline __u64 ticks_slept(const struct wire_cpu *cpu, __u64 missed)
+{
+	__u64 awake = settings.jiffy_ns / settings.tick_ns;
+
+	return settings.counter == WIRE_COUNTER_CLOCK && cpu->was_idle && missed > awake
+		       ? missed - awake
+		       : 0;
+}
+
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *context)
 {
@@ -41,16 +47,19 @@ int on_sample(struct bpf_perf_event_data *context)
 
 	if (!cpu)
 		return 0;
-	__u64 missed = ticks_missed(context, cpu);
+	__u64 missed = ticks_missed(context, cpu), slept = ticks_slept(cpu, missed);
 
 	cpu->ticks++;
+	cpu->was_idle = !bpf_get_current_pid_tgid();
 	if (!current_is_sampled())
 		return 0;
 	if (is_idle(context->regs.sp)) {
 		cpu->idle += 1 + missed;
 		return 0;
 	}
-	cpu->ticks_missed += missed;
+	if (settings.filter == WIRE_FILTER_NONE)
+		cpu->idle += slept;
+	cpu->ticks_missed += missed - slept;
 	cpu->in_sampler = true;
 	take_sample(context, cpu);
 	cpu->in_sampler = false;

@@ -46,6 +46,7 @@ enum wire_flag {
 	WIRE_OFF_CPU = 1 << 10, /* SAMPLE: a wait begins; `period` has the odds against its copy */
 	WIRE_CLAIMED = 1 << 11, /* WAIT: it counts once, whatever the odds were */
 	WIRE_ENDED = 1 << 12, /* WAIT */
+	WIRE_ENTERING = 1 << 13, /* SAMPLE: the kernel had not yet saved the user's registers */
 };
 
 struct wire_header {
@@ -108,6 +109,8 @@ struct wire_sample {
 	__u64 period;
 	__u32 cpu;
 	__u32 kernel_frames;
+	__u64 exact_ip; /* where a hardware counter overflowed, a little before the registers; or 0
+			 */
 	__u64 start_stack, thread_stack;
 	__u64 goroutine_sp, scheduler_sp; /* where Go's runtime last left each stack, or 0 */
 	__u8 code_size, code[WIRE_CODE_SIZE]; /* at the instruction pointer */
@@ -133,6 +136,12 @@ enum wire_filter {
 	WIRE_FILTER_CGROUP,
 };
 
+enum wire_counter {
+	WIRE_COUNTER_CLOCK,
+	WIRE_COUNTER_SOFTWARE,
+	WIRE_COUNTER_HARDWARE, /* its ticks are NMIs */
+};
+
 /* Fixed before loading, so the verifier removes what is not used. */
 struct wire_settings {
 	__u32 filter;
@@ -140,6 +149,9 @@ struct wire_settings {
 	__u32 stack_limit;
 	__u32 wait_hz; /* stacks to copy for each second blocked; 0 if waits are not timed */
 	__u32 has_copies;
+	__u32 counter;
+	__u32 tick_ns; /* the mean time between two samples on a busy CPU */
+	__u32 jiffy_ns;
 };
 
 /* Kept for each kernel pid. All but the last belong to the thread group. */
@@ -157,6 +169,13 @@ struct wire_module_change {
 	char name[56];
 };
 
+/* What tick_rules.h keeps from one tick to the next. */
+struct wire_ticks {
+	__u64 last_count, last_period;
+	__s64 owed; /* counted beyond the ticks seen */
+	__u64 unscheduled;
+};
+
 /* One for each CPU, in memory that user space maps. */
 struct wire_cpu {
 	__u64 ticks; /* runs of the sampler, whoever was running */
@@ -166,13 +185,14 @@ struct wire_cpu {
 	__u64 samples_ring_full, samples_ring_busy;
 	__u64 events_lost, events_unsure;
 	__u64 events_rescued; /* handled by a later copy, since the kernel skipped the first */
-	__u64 last_count, last_period; /* the perf event's, at the previous tick */
-	__s64 owed; /* what it has counted beyond the ticks seen */
+	struct wire_ticks due;
+	__u64 timer_ns; /* the clock's present period, which user space varies; or 0 */
 	__u64 module_count; /* loads and unloads; the latest are in `modules` */
 	__u64 waits, waited_ns, waits_untimed;
 	__u64 window_ns; /* when the CPU last began to count its copies for waits */
 	__u32 window_copies;
-	__u8 budget_shift, times_waits, in_sampler, unused;
+	__u8 budget_shift, times_waits, in_sampler, was_idle;
+	__u32 copy_allowance, unused; /* bytes, for the next NMI */
 	struct wire_module_change modules[WIRE_MODULE_CHANGES];
 };
 
@@ -198,7 +218,7 @@ enum wire_answer {
 };
 
 _Static_assert(sizeof(struct wire_header) == 32 && sizeof(struct wire_task) == 72 &&
-		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 480 &&
-		       sizeof(struct wire_cpu) == 2192,
+		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 488 &&
+		       sizeof(struct wire_cpu) == 2216,
 	       "wire structs have no hidden padding");
 _Static_assert(WIRE_HOLE_WORDS * 64 > WIRE_STACK_MAX / WIRE_PAGE_SIZE + 1, "a bit for every page");

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/utsname.h>
 
+#include "capture/counters.h"
 #include "capture/drain.h"
 #include "capture/long_waits.h"
 #include "capture/sampler.h"
@@ -83,6 +84,9 @@ static int start_producer(struct capture *capture)
 
 	/* A sample that could never fit is better cut than dropped. */
 	settings.stack_limit = min_u64(options->stack_limit, settings.ring_size / 4) & ~7ULL;
+	settings.frequency_hz = options->frequency_hz;
+	if (options->counter)
+		settings.counter = counter__kind(options->counter);
 	scope__configure(capture->scope, &settings);
 	int err = producer__new(&settings, &capture->producer);
 

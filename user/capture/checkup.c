@@ -3,7 +3,9 @@
 #include <stdarg.h>
 #include <sys/utsname.h>
 
-#include "capture/sampler.h"
+#include "capture/counters.h"
+#include "capture/hazards.h"
+#include "capture/producer.h"
 #include "capture/support.h"
 #include "system/cgroup.h"
 #include "system/procfs.h"
@@ -58,6 +60,17 @@ static void check_system(struct checkup *checkup)
 	find(checkup, locked ? FINDING_BLOCKS : FINDING_GOOD, "lockdown",
 	     "Boot with lockdown=integrity, or without lockdown.", "%s",
 	     locked ? "confidentiality: BPF may not read the kernel" : "does not forbid profiling");
+}
+
+static void check_hazards(struct checkup *checkup)
+{
+	const struct hazard *hazard = hazards__find();
+
+	if (hazard)
+		find(checkup, FINDING_BLOCKS, "kernel bugs", hazard->remedy, "%s", hazard->cause);
+	else
+		find(checkup, FINDING_GOOD, "kernel bugs", NULL,
+		     "none of those that let sampling freeze a machine");
 }
 
 /* With no task marked, the programs tell nothing about anyone. */
@@ -146,6 +159,8 @@ bool checkup(bool try_fentry, void (*tell)(const struct finding *finding))
 	find(&checkup, FINDING_GOOD, "kernel", NULL, "%s on %s", system.release, system.machine);
 	check_permissions(&checkup);
 	check_system(&checkup);
+	if (!checkup.blocked)
+		check_hazards(&checkup);
 	if (checkup.blocked) {
 		find(&checkup, FINDING_LIMITS, "mapping source", "Mend the failures above first.",
 		     "not tried, and neither were the counters");

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -58,12 +59,18 @@ static int configure(struct producer *producer, const struct producer_options *o
 	struct producer_bpf *bpf = producer->bpf;
 	bool fentry = options->mappings == MAPPINGS_FENTRY;
 	struct bpf_program *program;
+	struct timespec jiffy;
 
-	bpf->rodata->settings = (struct wire_settings){ .filter = options->filter,
-							.ring_size = options->ring_size,
-							.stack_limit = options->stack_limit,
-							.wait_hz = options->wait_hz,
-							.has_copies = preemption__is_on() };
+	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
+	bpf->rodata->settings =
+		(struct wire_settings){ .filter = options->filter,
+					.ring_size = options->ring_size,
+					.stack_limit = options->stack_limit,
+					.wait_hz = options->wait_hz,
+					.has_copies = preemption__is_on(),
+					.counter = options->counter,
+					.tick_ns = NS_PER_SEC / (options->frequency_hz ?: 1),
+					.jiffy_ns = jiffy.tv_nsec };
 	bpf_program__set_autoload(bpf->progs.on_module_load, support__has_modules());
 	bpf_program__set_autoload(bpf->progs.on_module_free, support__has_modules());
 	bpf_object__for_each_program(program, bpf->obj)

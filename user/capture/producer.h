@@ -10,6 +10,8 @@ struct producer_options {
 	enum wire_filter filter;
 	int cgroup_fd; /* for WIRE_FILTER_CGROUP */
 	uint32_t ring_size, stack_limit;
+	enum wire_counter counter;
+	uint32_t frequency_hz;
 	uint32_t wait_hz; /* 0 to leave waits alone */
 	uint32_t cpu_slots; /* the highest CPU's number, and one */
 	enum mapping_source mappings;

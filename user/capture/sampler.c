@@ -7,52 +7,14 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "capture/clock_rate.h"
+#include "capture/counters.h"
 #include "system/procfs.h"
 
 #define MAX_RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
-
-struct counter {
-	const char *name;
-	uint32_t type, config;
-};
-
-#define SOFTWARE(name, config)                                   \
-	{                                                        \
-		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config \
-	}
-#define HARDWARE(name, config)                                   \
-	{                                                        \
-		name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config \
-	}
-
-static const struct counter counters[] = {
-	SOFTWARE("cpu-clock", CPU_CLOCK),
-	SOFTWARE("task-clock", CPU_CLOCK), /* the same thing, once idle time is set apart */
-	SOFTWARE("page-faults", PAGE_FAULTS),
-	SOFTWARE("faults", PAGE_FAULTS),
-	SOFTWARE("minor-faults", PAGE_FAULTS_MIN),
-	SOFTWARE("major-faults", PAGE_FAULTS_MAJ),
-	SOFTWARE("context-switches", CONTEXT_SWITCHES),
-	SOFTWARE("cs", CONTEXT_SWITCHES),
-	SOFTWARE("cpu-migrations", CPU_MIGRATIONS),
-	SOFTWARE("migrations", CPU_MIGRATIONS),
-	HARDWARE("cycles", CPU_CYCLES),
-	HARDWARE("cpu-cycles", CPU_CYCLES),
-	HARDWARE("ref-cycles", REF_CPU_CYCLES),
-	HARDWARE("bus-cycles", BUS_CYCLES),
-	HARDWARE("instructions", INSTRUCTIONS),
-	HARDWARE("cache-references", CACHE_REFERENCES),
-	HARDWARE("cache-misses", CACHE_MISSES),
-	HARDWARE("branches", BRANCH_INSTRUCTIONS),
-	HARDWARE("branch-instructions", BRANCH_INSTRUCTIONS),
-	HARDWARE("branch-misses", BRANCH_MISSES),
-	HARDWARE("stalled-cycles-frontend", STALLED_CYCLES_FRONTEND),
-	HARDWARE("stalled-cycles-backend", STALLED_CYCLES_BACKEND),
-};
 
 struct reading {
 	uint64_t count, enabled_ns;
@@ -67,60 +29,12 @@ struct sampler {
 	const struct capture_options *options;
 	const struct producer *producer;
 	bool running;
+	uint32_t frequency_hz; /* of a counter: at most what the kernel allows now */
+	struct clock_rate clock;
 	uint64_t closed_count;
 	uint32_t cpu_slots;
 	struct cpu_event events[];
 };
-
-static const struct counter *find_counter(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
-		if (!strcmp(name, counters[i].name))
-			return &counters[i];
-	}
-	return NULL;
-}
-
-bool counter__exists(const char *name)
-{
-	return find_counter(name);
-}
-
-char *counter__names(void)
-{
-	char *names = xstrdup(counters[0].name);
-
-	for (size_t i = 1; i < ARRAY_SIZE(counters); i++) {
-		AUTO(free) char *earlier = names;
-
-		names = xasprintf("%s, %s", earlier, counters[i].name);
-	}
-	return names;
-}
-
-static int open_event(const char *name, uint32_t frequency_hz, int pid, int cpu)
-{
-	const struct counter *counter = find_counter(name);
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = counter->type,
-		.config = counter->config,
-		.freq = true,
-		.sample_freq = frequency_hz,
-		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-		.disabled = true,
-	};
-	int fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-	return fd < 0 ? -errno : fd;
-}
-
-int counter__probe(const char *name)
-{
-	AUTO(close) int fd = open_event(name, 1, 0, -1);
-
-	return fd < 0 ? fd : 0;
-}
 
 static int open_cpu(struct sampler *sampler, uint32_t cpu)
 {
@@ -129,7 +43,7 @@ static int open_cpu(struct sampler *sampler, uint32_t cpu)
 	if (cpu >= sampler->cpu_slots || sampler->events[cpu].fd >= 0 ||
 	    (options->target.cpus.count && !idlist__has(&options->target.cpus, cpu)))
 		return 0;
-	AUTO(close) int fd = open_event(options->counter, options->frequency_hz, -1, cpu);
+	AUTO(close) int fd = counter__open(options->counter, sampler->frequency_hz, cpu);
 	struct wire_cpu *state = producer__cpu(sampler->producer, cpu);
 
 	/* The CPU has just gone offline. */
@@ -137,7 +51,8 @@ static int open_cpu(struct sampler *sampler, uint32_t cpu)
 		return 0;
 	if (fd < 0)
 		return fd;
-	state->last_count = state->owed = 0;
+	state->due = (struct wire_ticks){ 0 };
+	state->timer_ns = 0;
 	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, producer__sampler_fd(sampler->producer)) ||
 	    (sampler->running && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0)))
 		return -errno;
@@ -186,6 +101,9 @@ int sampler__new(const struct capture_options *options, const struct producer *p
 	sampler->options = options;
 	sampler->producer = producer;
 	sampler->cpu_slots = cpu_slots;
+	sampler->frequency_hz = options->frequency_hz;
+	sampler->clock =
+		(struct clock_rate){ .hz = options->frequency_hz, .random = realtime_ns() };
 	for (uint32_t cpu = 0; cpu < cpu_slots; cpu++)
 		sampler->events[cpu].fd = -1;
 	int err = open_online_cpus(sampler);
@@ -213,8 +131,39 @@ static void set_running(struct sampler *sampler, bool running)
 	}
 }
 
+/* A clock takes its period in nanoseconds, and a counter its frequency. */
+static void set_rate(struct sampler *sampler, uint64_t value)
+{
+	for (uint32_t cpu = 0; cpu < sampler->cpu_slots; cpu++) {
+		if (sampler->events[cpu].fd < 0)
+			continue;
+		producer__cpu(sampler->producer, cpu)->timer_ns = value;
+		ioctl(sampler->events[cpu].fd, PERF_EVENT_IOC_PERIOD, &value);
+	}
+}
+
+/*
+ * The kernel can lower its limit at any time. A counter above it is stopped for a while, which
+ * leaves no trace, so it follows the limit down and each sample stands for more.
+ */
+static void adjust_rate(struct sampler *sampler)
+{
+	if (counter__kind(sampler->options->counter) == WIRE_COUNTER_CLOCK) {
+		if (clock_rate__vary(&sampler->clock, monotonic_ns()))
+			set_rate(sampler, sampler->clock.period_ns);
+		return;
+	}
+	long limit = read_number(MAX_RATE_FILE, INT32_MAX);
+
+	if (limit < sampler->frequency_hz) {
+		sampler->frequency_hz = limit;
+		set_rate(sampler, limit);
+	}
+}
+
 void sampler__start(struct sampler *sampler)
 {
+	adjust_rate(sampler);
 	set_running(sampler, true);
 }
 
@@ -256,6 +205,7 @@ void sampler__tend(struct sampler *sampler)
 		return;
 	for (uint32_t cpu = 0; cpu < sampler->cpu_slots; cpu++)
 		close_if_dead(sampler, cpu);
+	adjust_rate(sampler);
 	open_online_cpus(sampler);
 }
 

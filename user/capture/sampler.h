@@ -13,10 +13,7 @@ DEFINE_AUTO(sampler__free, struct sampler)
 
 void sampler__start(struct sampler *sampler);
 void sampler__stop(struct sampler *sampler);
-/* Call a few times a second: takes up CPUs that have come online. */
+/* Call a few times a second: varies the rate, and takes up CPUs that have come online. */
 void sampler__tend(struct sampler *sampler);
 /* What the events themselves have counted, on all CPUs and whoever was running. */
 uint64_t sampler__count(const struct sampler *sampler);
-
-/* Zero if this machine can sample the counter, else a negative errno. No message. */
-int counter__probe(const char *name);

@@ -104,7 +104,8 @@ void samples__record(struct samples *samples, const struct wire_sample *sample)
 			    .cpu = sample->cpu,
 			    .counter = header->flags & WIRE_OFF_CPU ? 1 : 0,
 			    .period = sample->period,
-			    .end = STACK_KERNEL_ONLY },
+			    .end = header->flags & WIRE_ENTERING ? STACK_NO_REGISTERS
+								 : STACK_KERNEL_ONLY },
 	};
 
 	if ((header->flags & WIRE_HAS_USER) || !sample->kernel_frames)

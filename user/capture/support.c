@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "capture/hazards.h"
 #include "system/procfs.h"
 
 const struct capability *support__capabilities(void)
@@ -100,6 +101,11 @@ int support__check(void)
 		return log_fail(
 			-ENOENT,
 			"the kernel has no BTF: /sys/kernel/btf/vmlinux is missing; mount /sys, or boot a kernel of 5.10 or later built with CONFIG_DEBUG_INFO_BTF=y");
+	const struct hazard *hazard = hazards__find();
+
+	if (hazard)
+		return log_fail(-ENOTSUP, "nothing was recorded, because %s. %s", hazard->cause,
+				hazard->remedy);
 	for (; capability->name; capability++) {
 		if (!support__has_capability(capability->number))
 			log_warning("without %s, %s", capability->name, capability->without);

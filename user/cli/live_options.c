@@ -50,13 +50,18 @@ static int parse_frequency(const char *command, struct capture_options *capture)
 	return 0;
 }
 
-static int parse_counter(const char *command, struct capture_options *capture)
+static int parse_counter(const char *command, struct live_options *options)
 {
+	struct capture_options *capture = &options->capture;
 	AUTO(free) char *names = counter__names();
 
 	if (!counter__exists(optarg))
 		return usage_error(command, "unknown event `%s`; -e takes one of %s", optarg,
 				   names);
+	if (options->has_counter && strcmp(capture->counter, optarg))
+		return usage_error(command, "-e takes one event; record `%s` and `%s` in two runs",
+				   capture->counter, optarg);
+	options->has_counter = true;
 	capture->counter = optarg;
 	return 0;
 }
@@ -101,7 +106,7 @@ int live_options__parse(struct live_options *options, int option, char **argv)
 	case 'F':
 		return parse_frequency(command, capture);
 	case 'e':
-		return parse_counter(command, capture);
+		return parse_counter(command, options);
 	case OPTION_DURATION:
 		if (parse_duration(optarg, &options->duration_ns) || !options->duration_ns)
 			return usage_error(

@@ -58,6 +58,7 @@ enum {
 struct live_options {
 	struct capture_options capture;
 	bool whole_machine;
+	bool has_counter; /* -e was given */
 	uint64_t duration_ns; /* 0 for no limit */
 	const char *user;
 	char **command; /* NULL for none */

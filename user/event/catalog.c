@@ -225,6 +225,7 @@ const char *stack_end__name(enum stack_end end)
 		[STACK_BAD_FRAME] = "bad_frame",
 		[STACK_TOO_DEEP] = "too_deep",
 		[STACK_DAMAGED] = "damaged",
+		[STACK_NO_REGISTERS] = "no_registers",
 	};
 
 	return names[end];

@@ -51,6 +51,7 @@ enum stack_end {
 	STACK_BAD_FRAME, /* a rule could not be evaluated, or did not move up the stack */
 	STACK_TOO_DEEP, /* more than STACK_MAX_FRAMES */
 	STACK_DAMAGED, /* its outer part was in a damaged chunk of the recording */
+	STACK_NO_REGISTERS, /* an NMI came before the kernel had saved the user's registers */
 	STACK_END_COUNT
 };
 

@@ -14,6 +14,7 @@ const REASONS = {
   no_mapping: 'an address outside every known mapping',
   bad_frame: 'an unwind rule failed',
   too_deep: 'too many frames',
+  no_registers: 'caught on entry to the kernel',
   damaged: 'in a damaged part of the recording',
   stripped: 'no symbol covers the address; install the debug symbols',
   anonymous: 'in memory without a file, as JIT code is',
