@@ -108,6 +108,7 @@ def test_it_shows_reports_numbers_and_the_losses(page):
 
 
 def test_names_stay_text(page):
+    page.open(story(), "--arguments")
     assert f"{HOSTILE} 100" in page.flame()[1]
     page.mouse(page.frame_point(HOSTILE))
     assert page.text("status").startswith(HOSTILE)
@@ -260,7 +261,7 @@ def test_kinds_of_frame_look_different_in_light_and_dark(page):
 def test_a_real_program_has_inlined_frames_and_source_lines(page):
     page.open(inlined(), "--no-inline")
     page.assert_matches_report(inlined())
-    page.open(inlined())
+    page.open(inlined(), "--source")
     assert ["inlined.c:8", "sink = sink * 31 + (sink < 7); /* the hot line: </script> */"] in \
         [row[2:] for row in page.table("lines")[:2]]
     page.mouse(page.frame_point("step"))
@@ -268,7 +269,7 @@ def test_a_real_program_has_inlined_frames_and_source_lines(page):
     page.keys(Keys.UP, Keys.UP)
     assert ["inlined.c:20", "mix();"] in [row[2:] for row in page.table("lines")]
     assert "inlined.c:8" not in page.text("lines")
-    page.open(inlined(), "--no-source")
+    page.open(inlined())
     assert ["inlined.c:8", "in step"] in [row[2:] for row in page.table("lines")[:2]]
     assert page.value("page.profile.source") == []
 

@@ -23,6 +23,7 @@ static const char help[] =
 	"      --threshold PERCENT\n"
 	"                         Exit with 1 if anything is slower by this much of BEFORE's total\n"
 	"      --all              List every row, not only the largest of those within noise\n"
+	"      --arguments        Include the commands' arguments, which may hold passwords\n"
 	"      --format FORMAT    text, json or html (by the ending of -o, else text)\n"
 	"  -o, --output FILE      Where to write (standard output)\n"
 	"  -h, --help             Print this text\n\n" INPUT_HELP
@@ -35,6 +36,7 @@ enum {
 	OPTION_CONFIDENCE,
 	OPTION_THRESHOLD,
 	OPTION_ALL,
+	OPTION_ARGUMENTS,
 	OPTION_FORMAT,
 };
 
@@ -46,6 +48,7 @@ static const struct option long_options[] = {
 	{ "confidence", required_argument, NULL, OPTION_CONFIDENCE },
 	{ "threshold", required_argument, NULL, OPTION_THRESHOLD },
 	{ "all", no_argument, NULL, OPTION_ALL },
+	{ "arguments", no_argument, NULL, OPTION_ARGUMENTS },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "output", required_argument, NULL, 'o' },
 	{ "help", no_argument, NULL, 'h' },
@@ -124,6 +127,9 @@ static int take_option(struct options *options, int option, char **argv)
 		return 0;
 	case OPTION_ALL:
 		options->all_rows = true;
+		return 0;
+	case OPTION_ARGUMENTS:
+		options->input.no_arguments = false;
 		return 0;
 	case OPTION_FORMAT:
 		options->format = optarg;
@@ -244,6 +250,8 @@ static int write_result(const struct options *options, const struct comparison *
 		return err;
 	FILE *out = destination__stream(destination);
 
+	if (!options->input.no_arguments)
+		destination__make_private(destination);
 	if (!strcmp(options->format, "html"))
 		diff_as_html(out, comparison);
 	else if (!strcmp(options->format, "json"))
@@ -277,7 +285,7 @@ static int diff(const struct options *options)
 int cmd_diff(int argc, char **argv)
 {
 	struct options options = {
-		.input.detail = DETAIL_NAMES,
+		.input = { .detail = DETAIL_NAMES, .no_arguments = true },
 		.comparison = { .keys = { { KEY_SYM }, 1 }, .confidence = 0.99, .threshold = -1 },
 		.output = "-",
 	};

@@ -23,6 +23,7 @@ struct format {
 	enum detail detail;
 	bool binary;
 	const char *summary;
+	bool has_kernel_addresses;
 };
 
 /* clang-format off */
@@ -40,7 +41,7 @@ static const struct format formats[] = {
 	{ "script", { ".script" }, script_exporter__new, DETAIL_INLINES, false,
 	  "The text of `perf script`, for the Firefox Profiler and scripts" },
 	{ "perf", { "perf.data", ".perf" }, perf_data_exporter__new, DETAIL_RECORDED, true,
-	  "A perf.data with whole call chains, for `perf report` and `perf annotate`" },
+	  "A perf.data with whole call chains, for `perf report` and `perf annotate`", true },
 	{ 0 },
 };
 /* clang-format on */
@@ -48,7 +49,9 @@ static const struct format formats[] = {
 enum {
 	OPTION_FORMAT = OPTION_AFTER_FILTERS,
 	OPTION_SOURCE_DIR,
+	OPTION_SOURCE,
 	OPTION_NO_SOURCE,
+	OPTION_ARGUMENTS,
 };
 
 static const struct option long_options[] = {
@@ -56,6 +59,8 @@ static const struct option long_options[] = {
 	{ "output", required_argument, NULL, 'o' },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "source-dir", required_argument, NULL, OPTION_SOURCE_DIR },
+	{ "source", no_argument, NULL, OPTION_SOURCE },
+	{ "arguments", no_argument, NULL, OPTION_ARGUMENTS },
 	{ "no-source", no_argument, NULL, OPTION_NO_SOURCE },
 	{ "help", no_argument, NULL, 'h' },
 	FILTER_LONG_OPTIONS,
@@ -67,7 +72,7 @@ struct options {
 	const char *output, *format_name, *source_dir;
 	const struct format *format;
 	char *filter_text;
-	bool help, no_source;
+	bool help, source, no_source;
 	struct filter filter;
 };
 
@@ -78,8 +83,10 @@ static void print_help(void)
 	      "Options:\n"
 	      "      --format FORMAT    One of those below; without it, the ending of FILE decides\n"
 	      "  -o, --output FILE      Where to write (standard output)\n"
-	      "      --source-dir DIR   For html: look for source files under this folder too\n"
-	      "      --no-source        For html: keep the text of source lines out of the page\n"
+	      "      --arguments        Include the commands' arguments, which may hold passwords\n"
+	      "      --source           For html: include the text of source lines\n"
+	      "      --source-dir DIR   The same, and look for source files under this folder too\n"
+	      "      --no-source        Leave that text out (the default)\n"
 	      "  -h, --help             Print this text\n\n"
 	      "Formats:\n",
 	      stdout);
@@ -179,8 +186,10 @@ static int parse_options(int argc, char **argv, struct options *options)
 			options->format_name = optarg;
 		else if (option == OPTION_SOURCE_DIR)
 			options->source_dir = optarg;
-		else if (option == OPTION_NO_SOURCE)
-			options->no_source = true;
+		else if (option == OPTION_SOURCE || option == OPTION_NO_SOURCE)
+			options->no_source = !(options->source = option == OPTION_SOURCE);
+		else if (option == OPTION_ARGUMENTS)
+			options->input.no_arguments = false;
 		else if (option == 'h')
 			options->help = true;
 		else if (is_input_option(option)
@@ -190,12 +199,13 @@ static int parse_options(int argc, char **argv, struct options *options)
 	}
 	while (optind < argc)
 		vec_push(&options->input.paths, argv[optind++]);
+	options->source |= options->source_dir && !options->no_source;
 	return options->help ? 0 : check_options(options);
 }
 
-static int convert(const struct options *options, struct input *input, FILE *out)
+static int convert(const struct options *options, struct input *input, struct catalog *catalog,
+		   FILE *out)
 {
-	AUTO(catalog__free) struct catalog *catalog = catalog__new();
 	const struct source_search sources = { options->input.search.symfs, options->source_dir };
 	const struct export_context context = {
 		.out = out,
@@ -203,7 +213,7 @@ static int convert(const struct options *options, struct input *input, FILE *out
 		.outcome = input__outcome(input),
 		.catalog = catalog,
 		.finder = input__finder(input),
-		.sources = options->no_source ? NULL : &sources,
+		.sources = options->source ? &sources : NULL,
 		.filters = options->filter_text ?: "",
 	};
 	AUTO(exporter__free) struct exporter *exporter = options->format->create(&context);
@@ -220,9 +230,19 @@ static int convert(const struct options *options, struct input *input, FILE *out
 	return exporter->finish ? exporter->finish(exporter) : 0;
 }
 
+/* Kernel code that belongs to no object has its address for an offset. */
+static bool has_kernel_addresses(const struct catalog *catalog)
+{
+	for (uint32_t id = catalog__counts(catalog).frames; id--;)
+		if (catalog__frame(catalog, id).offset >> 56 == 0xff)
+			return true;
+	return false;
+}
+
 /* Gives the exit status. */
 static int export(const struct options *options)
 {
+	AUTO(catalog__free) struct catalog *catalog = catalog__new();
 	AUTO(input__free) struct input *input = NULL;
 	AUTO(destination__free) struct destination *destination = NULL;
 
@@ -234,12 +254,19 @@ static int export(const struct options *options)
 	if (options->format->binary && isatty(fileno(out)))
 		return usage_error("export", "%s is not text; use -o FILE, or redirect the output",
 				   options->format->name);
-	return convert(options, input, out) || destination__commit(destination) ? EXIT_FAILURE : 0;
+	if (options->source || !options->input.no_arguments ||
+	    options->format->has_kernel_addresses)
+		destination__make_private(destination);
+	if (convert(options, input, catalog, out))
+		return EXIT_FAILURE;
+	if (has_kernel_addresses(catalog))
+		destination__make_private(destination);
+	return destination__commit(destination) ? EXIT_FAILURE : 0;
 }
 
 int cmd_export(int argc, char **argv)
 {
-	struct options options = { .output = "-" };
+	struct options options = { .input.no_arguments = true, .output = "-" };
 	int status = parse_options(argc, argv, &options);
 
 	if (!status && options.help)

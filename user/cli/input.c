@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "cli/input_list.h"
+#include "event/redact.h"
 #include "fleet/merge.h"
 #include "perfdata/reader.h"
 #include "recording/reader.h"
@@ -21,7 +22,7 @@ struct input_file {
 	struct finder *finder;
 	struct opened_file file;
 	struct source *source; /* NULL while it is closed */
-	bool stays_open;
+	bool stays_open, no_arguments;
 };
 
 struct input {
@@ -86,8 +87,11 @@ static int open_source(struct input_file *self)
 	}
 	if (err)
 		return err;
-	return perfdata__recognises(file) ? perfdata__open(file, self->finder, &self->source)
-					  : reader__open(file, &self->source);
+	err = perfdata__recognises(file) ? perfdata__open(file, self->finder, &self->source)
+					 : reader__open(file, &self->source);
+	if (!err && self->no_arguments)
+		self->source = redact_arguments(self->source);
+	return err;
 }
 
 static int open_piece(struct piece *piece, struct source **source)
@@ -116,7 +120,7 @@ static void close_piece(struct piece *piece, bool for_good)
 	self->file.fd = -1;
 }
 
-static int open_files(struct input *input, struct source **out)
+static int open_files(struct input *input, const struct input_options *options, struct source **out)
 {
 	const struct listed_file *first = &input->list.items[0];
 	size_t count = input->list.count;
@@ -134,6 +138,7 @@ static int open_files(struct input *input, struct source **out)
 			.finder = input->finder,
 			.file = { -1, name },
 			.stays_open = count <= MAX_OPEN_FILES || !listed->is_regular,
+			.no_arguments = options->no_arguments,
 		};
 		pieces[i] = &input->files[i].piece;
 	}
@@ -151,7 +156,7 @@ int input__open(const struct input_options *options, struct input **out)
 	struct source *source;
 
 	input->finder = finder__new(&options->search);
-	int err = input_list__make(&input->list, options) ?: open_files(input, &source);
+	int err = input_list__make(&input->list, options) ?: open_files(input, options, &source);
 
 	if (err)
 		return err;

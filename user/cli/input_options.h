@@ -55,6 +55,7 @@ struct input_options {
 	struct search_options search;
 	enum detail detail; /* the command sets what it needs */
 	bool no_inline;
+	bool no_arguments; /* the result may be shared */
 };
 
 void input_options__release(struct input_options *options);

@@ -7,7 +7,7 @@
 
 #include "base/vec.h"
 #include "store/io.h"
-#include "system/account.h"
+#include "system/invoker.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -39,14 +39,17 @@ static int find_source(const struct source_search *search, const char *path)
 	return fd < 0 && *path == '/' ? open_regular(AT_FDCWD, path) : fd;
 }
 
-static bool may_show(const struct stat *status)
+/* Root may open anything, so it is held to the files that are meant for everyone. */
+static int open_as_invoker(const struct source_search *search, const char *path,
+			   struct stat *status)
 {
-	uid_t uid = getuid();
-	gid_t gid;
+	AUTO(invoker__free) struct invoker *invoker = invoker__new();
+	AUTO(invoker__leave) struct saved_rights rights = invoker__enter(invoker);
+	AUTO(close) int fd = rights.refused ? -1 : find_source(search, path);
 
-	if (status->st_mode & S_IROTH || uid)
-		return true;
-	return sudo_user(&uid, &gid) && uid && status->st_uid == uid;
+	if (fd < 0 || fstat(fd, status) || (!geteuid() && !(status->st_mode & S_IROTH)))
+		return -1;
+	return move_fd(&fd);
 }
 
 static void find_starts(struct source_text *text)
@@ -65,11 +68,10 @@ static void find_starts(struct source_text *text)
 struct source_text *source_text__open(const struct source_search *search, const char *path)
 {
 	AUTO(source_text__free) struct source_text *text = xcalloc(1, sizeof(*text));
-	AUTO(close) int fd = find_source(search, path);
 	struct stat status;
+	AUTO(close) int fd = open_as_invoker(search, path, &status);
 
-	if (fd < 0 || fstat(fd, &status) || !may_show(&status) ||
-	    (uint64_t)status.st_size > SOURCE_MAX_FILE)
+	if (fd < 0 || (uint64_t)status.st_size > SOURCE_MAX_FILE)
 		return NULL;
 	text->bytes = xcalloc(status.st_size + 1, 1);
 	if (pread(fd, text->bytes, status.st_size, 0) != status.st_size ||

@@ -1,6 +1,6 @@
 /*
  * The text of source lines. The paths come from debug information, which other users write, so a
- * file is read only if it is plain text, and readable by everyone or owned by the invoking user.
+ * file is read only if it is plain text, and with the rights of the user who ran sudo.
  */
 #pragma once
 

@@ -15,6 +15,7 @@
 struct destination {
 	FILE *stream;
 	char *path;
+	bool is_new_file; /* it is regular, and was empty */
 	char *draft; /* its name before it takes the place of `path`; NULL if it is written in place
 		      */
 	bool draft_exists; /* a file without a name leaves nothing behind, even after a signal */
@@ -88,6 +89,10 @@ int destination__open(const char *path, struct destination **out)
 		if (!destination->stream)
 			out_of_memory();
 	}
+	struct stat status;
+
+	destination->is_new_file = !fstat(fileno(destination->stream), &status) &&
+				   S_ISREG(status.st_mode) && !status.st_size;
 	*out = MOVE(destination);
 	return 0;
 }
@@ -95,6 +100,12 @@ int destination__open(const char *path, struct destination **out)
 FILE *destination__stream(const struct destination *destination)
 {
 	return destination->stream;
+}
+
+void destination__make_private(struct destination *destination)
+{
+	if (destination->is_new_file && fchmod(fileno(destination->stream), 0600))
+		log_warning("cannot make %s private: %m", destination->path);
 }
 
 int destination__commit(struct destination *destination)

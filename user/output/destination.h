@@ -11,6 +11,8 @@ struct destination;
  */
 int destination__open(const char *path, struct destination **out);
 FILE *destination__stream(const struct destination *destination);
+/* Gives the file mode 0600, also one that the shell has just made for standard output. */
+void destination__make_private(struct destination *destination);
 /* Checks that every write succeeded, and puts the file in place. */
 int destination__commit(struct destination *destination);
 /* Discards a file that was not committed. */
