@@ -152,6 +152,19 @@ def test_under_sudo_the_users_rights_are_used(programs, public, monkeypatch):
     assert hot_lines(result.path)[0] == {"a.c:102"}
 
 
+def test_under_sudo_nothing_is_saved_that_the_user_could_not_reach(programs, public, monkeypatch):
+    monkeypatch.setenv("SUDO_UID", str(NOBODY))
+    monkeypatch.setenv("TRUESTACK_CACHE", str(public / "cache"))
+    result = record_shell(public, f"""
+        mkdir -m 700 private gone
+        cp {programs}/a private; private/a; rm private/a
+        cp {programs}/b gone; (exec 3<gone/b; rm -r gone; sleep 0.1; mkdir gone; /dev/fd/3)
+        {WORKLOADS}/memfd-exec {programs}/c
+        install -o {NOBODY} {programs}/a own; ./own; rm own""")
+    assert "3 files that no path reaches any more could not be saved" in result.log
+    assert kinds() == [("mapped", "own")]
+
+
 def test_record_saves_what_no_path_reaches(programs, tmp_path):
     build("no-id", "d", "-Wl,--build-id=none")
     build("kept", "e")

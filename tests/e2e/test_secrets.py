@@ -12,7 +12,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import TRUESTACK, record, run, truestack
+from harness import TRUESTACK, background, record, run, truestack
 
 FORMATS = ["html", "svg", "speedscope", "pprof", "folded", "script", "perf"]
 WITH_ARGUMENTS = ["html", "svg", "speedscope", "perf"]
@@ -79,9 +79,10 @@ def test_merged_recordings_and_a_perf_data_lose_their_arguments_too(secret, tmp_
 
 
 def test_a_target_that_is_no_command_stays_whole(tmp_path):
-    path = record(tmp_path / "r.data", "-p", os.getpid(), "--duration", "0.01").path
+    with background("sh", "-c", "while :; do :; done") as busy:
+        path = record(tmp_path / "r.data", "-p", busy.pid, "--duration", "0.3").path
     result = json.loads(truestack("diff", path, path, "--format", "json").stdout)
-    assert result["before"]["target"] == f"pid {os.getpid()}"
+    assert result["before"]["target"] == f"pid {busy.pid}"
 
 
 def test_a_redirected_export_is_private_too(secret, tmp_path):

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -73,13 +74,44 @@ static bool is_reachable(const struct save *save)
 	       is_same_build(save->fd, there);
 }
 
+/*
+ * Whether this thread can enter the folder that the file is in, or was deleted from. A folder of
+ * that name on another mount, or made since, is another folder. A memfd is on a mount of its own.
+ */
+static bool can_enter_folder_of(int fd)
+{
+	AUTO(free) char *link = xasprintf("/proc/self/fd/%d", fd);
+	char path[PATH_MAX + 2] = { 0 };
+	char *slash = readlink(link, path, PATH_MAX) > 0 ? strrchr(path, '/') : NULL;
+	struct statx file, folder;
+
+	if (!slash)
+		return false;
+	memcpy(slash, "/.", sizeof("/."));
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID | STATX_CTIME, &file) ||
+	    statx(AT_FDCWD, path, 0, STATX_MNT_ID | STATX_BTIME, &folder))
+		return false;
+	bool is_newer =
+		(folder.stx_mask & STATX_BTIME) &&
+		(compare_u64(folder.stx_btime.tv_sec, file.stx_ctime.tv_sec)
+			 ?: compare_u64(folder.stx_btime.tv_nsec, file.stx_ctime.tv_nsec)) > 0;
+
+	return folder.stx_mnt_id == file.stx_mnt_id && !is_newer;
+}
+
+/* The copy will be the invoker's, so it must be of a file that they could have read. */
 static bool invoker_may_read(const struct save *save)
 {
 	const struct invoker *invoker = cache__invoker(save->saver->cache);
-	AUTO(invoker__leave) struct saved_rights rights = invoker__enter(invoker);
-	AUTO(close) int fd = rights.refused || !invoker->account ? -1 : reopen_regular(save->fd);
 
-	return !invoker->account || fd >= 0;
+	if (!invoker->account)
+		return true;
+	AUTO(invoker__leave) struct saved_rights rights = invoker__enter(invoker);
+	AUTO(close) int fd = rights.refused ? -1 : reopen_regular(save->fd);
+	struct stat status;
+
+	return fd >= 0 && !fstat(fd, &status) &&
+	       (status.st_uid == invoker->account->uid || can_enter_folder_of(fd));
 }
 
 static int copy(const struct save *save, uint64_t limit)
