@@ -1,6 +1,8 @@
 """Each failure names its cause, and the fix where there is one."""
 
 import re
+import resource
+import shutil
 import zlib
 from pathlib import Path
 
@@ -43,6 +45,36 @@ def test_unwritable_output_stops_before_the_command_runs(tmp_path):
     error = record(output, "--", "touch", tmp_path / "ran", status=1).log
     assert str(output) in error and "No such file or directory" in error and "-o" in error
     assert not (tmp_path / "ran").exists()
+
+
+def descriptors(limit):
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))}
+
+
+@pytest.mark.parametrize("limit", [6, 32])
+def test_too_few_descriptors(data, limit):
+    error = record(data, "--", "true", status=1, **descriptors(limit)).log
+    assert error.count("error:") == 1 and error.endswith("raise the limit with `ulimit -n`\n")
+
+
+def test_more_mapped_files_than_descriptors_keep_their_names(data, tmp_path):
+    source = "void copy_hot(void) { for (volatile int i = 0; i < 4000000; i++); }"
+    run("gcc", "-shared", "-xc", "-", "-o", tmp_path / "0.so", input=source, stdin=None)
+    for number in range(1, 200):
+        shutil.copy(tmp_path / "0.so", tmp_path / f"{number}.so")
+    script = "import ctypes\nfor c in [ctypes.CDLL(f'./{n}.so') for n in range(200)]: c.copy_hot()"
+    result = record(data, "--", "/usr/bin/python3", "-c", script, cwd=tmp_path, **descriptors(128))
+    rows = [row for row in result.rows("dso,sym") if re.fullmatch(r"\d+\.so", row["dso"])]
+    assert len([row for row in rows if row["sym"] == "copy_hot"]) > 128
+    assert "file_unreadable" not in result.stats()["unnamed_frames"]
+
+
+def test_a_binary_that_may_not_be_read_is_not_just_called_missing(public):
+    (public / "private").mkdir(0o700)
+    program = shutil.copy(WORKLOADS / "spin-a", public / "private")
+    record(public / "data", "--", program, 50).path.chmod(0o644)
+    log = run("./truestack", "report", "-i", "data", "-s", "srcline", cwd=public, user="nobody").stderr
+    assert f"cannot read {program}: Permission denied" in log
 
 
 def test_no_recording_yet(tmp_path):

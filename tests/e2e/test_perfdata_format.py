@@ -356,6 +356,15 @@ def test_kallsyms_names_a_module_only_if_it_is_from_that_boot(read, home, vmlinu
     assert "[scsi_mod]" in result.log
 
 
+def test_kallsyms_that_an_editor_saved_gives_the_same_names(read, home, vmlinux, module, tmp_path):
+    file = kernel_file(vmlinux, module, layout="no-pid")
+    saved = ("\ufeff" + kallsyms(vmlinux, module).rstrip().replace("\n", "\r\n")).encode()
+    (tmp_path / "copy").write_bytes(saved)
+    assert read(file, "--kallsyms", tmp_path / "copy").rows("dso,sym") == NAMED
+    cache(home, KERNEL_ID, "kallsyms", saved)
+    assert read(file).rows("dso,sym") == NAMED
+
+
 def test_another_kernel_gives_no_names(read, vmlinux, module, tmp_path):
     file = kernel_file(vmlinux, module)
     result = read(file)

@@ -165,7 +165,7 @@ def test_a_wrong_token_loses_nothing_and_is_not_logged(agent, receiver, busy, tm
     with agent.running("--push-token-file", tmp_path / "token", *busy):
         wait_for(lambda: len(receiver.requests) >= 3, "three requests")
         refused = [request.body for request in receiver.requests]
-        (tmp_path / "token").write_text("right\n")
+        (tmp_path / "token").write_bytes("\ufeffright\r\n".encode())
         wait_for(lambda: receiver.profiles, "a delivery")
     assert len(set(refused)) == len(refused)
     assert agent.log().count("HTTP 401") == 1 and "wrong-token" not in agent.log()

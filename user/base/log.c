@@ -14,6 +14,18 @@
 
 static atomic_bool status_shown;
 
+/* Any call that opens something can fail so, and then no caller's own advice would help. */
+static void advise_on_descriptors(char *text, size_t size)
+{
+	char *cause = strstr(text, strerror(EMFILE));
+
+	if (!cause || strstr(text, strerror(ENFILE)))
+		return;
+	char *advice = strchrnul(cause, ';');
+
+	snprintf(advice, size - (advice - text), "; raise the limit with `ulimit -n`");
+}
+
 static void print(const char *prefix, const char *suffix, size_t max, const char *format,
 		  va_list args)
 {
@@ -21,6 +33,7 @@ static void print(const char *prefix, const char *suffix, size_t max, const char
 	char text[8192];
 
 	vsnprintf(text, min_u64(sizeof(text), max + 1), format, args);
+	advise_on_descriptors(text, min_u64(sizeof(text), max + 1));
 	text_sanitize(text);
 	fprintf(stderr, "%s%s%s%s", atomic_exchange(&status_shown, false) ? CLEAR_LINE : "", prefix,
 		text, suffix);

@@ -48,6 +48,11 @@ void text_sanitize(char *text)
 	}
 }
 
+size_t bom_length(const void *bytes, size_t size)
+{
+	return size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
+}
+
 int parse_u64(const char *text, uint64_t *value)
 {
 	char *end;

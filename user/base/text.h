@@ -12,6 +12,9 @@ size_t utf8_decode(const char *text, uint32_t *code_point);
  */
 void text_sanitize(char *text);
 
+/* The length of the byte order mark that some editors start a UTF-8 file with, or 0. */
+size_t bom_length(const void *bytes, size_t size);
+
 /* Whole-string parsers. They return -EINVAL, without a message, for anything else. */
 int parse_u64(const char *text, uint64_t *value);
 /* A byte count such as 4096, 64K, 1.5M or 2GiB; the units are powers of 1024. */

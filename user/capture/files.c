@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/log.h"
 #include "base/thread.h"
 #include "base/u64map.h"
 #include "capture/locate.h"
 #include "store/digest.h"
 #include "store/saver.h"
+#include "system/io.h"
 
 /* How long samples wait for one file, in all. Later ones get its names if it turns up. */
 #define LOAD_PATIENCE_NS (3 * NS_PER_SEC)
@@ -57,6 +59,8 @@ struct files {
 	struct file *awaited; /* by a sample */
 	struct u64map by_hash;
 	uint64_t serial;
+	uint64_t max_kept_fd; /* half of the limit: the rest is for work in progress */
+	uint64_t closed_early; /* files that could not be kept open */
 	/* An early, so probably lasting, process of each mount namespace. */
 	struct {
 		uint32_t mount_ns;
@@ -119,10 +123,18 @@ static void open_file(struct file *file)
 	file->why = why;
 }
 
+/* Descriptors are handed out lowest first, so a high one shows that few are left. */
+static bool is_scarce(const struct files *files, int fd)
+{
+	return fd >= 0 && (uint64_t)fd > files->max_kept_fd;
+}
+
 static void load_image(struct file *file)
 {
 	struct image *image = NULL;
-	int fd = move_fd(&file->fd), spare = file->path ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+	int fd = move_fd(&file->fd);
+	int spare = file->path ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+	bool must_close = is_scarce(file->files, fd);
 
 	pthread_mutex_unlock(&file->files->lock);
 	enum miss why = read_image(file, fd, &image);
@@ -132,10 +144,13 @@ static void load_image(struct file *file)
 	file->hopeless = !image;
 	file->image = image;
 	/* What is gone already is saved now, and not when the recording ends. */
-	if (offer(file, fd)) {
-		file->fd = spare;
-		return;
+	if (!must_close && offer(file, fd)) {
+		fd = -1;
+		must_close = is_scarce(file->files, spare);
+		if (!must_close)
+			file->fd = move_fd(&spare);
 	}
+	file->files->closed_early += must_close;
 	pthread_mutex_unlock(&file->files->lock);
 	close_auto(&fd);
 	close_auto(&spare);
@@ -154,8 +169,16 @@ static void run_job(struct job *job, bool cancelled)
 
 	while (!cancelled && file->last_mmap && file->fd < 0)
 		open_file(file);
-	if (!cancelled && file->wanted_ns && can_load(file))
+	/* A file that cannot stay open until a sample needs it is read now. */
+	if (!cancelled && can_load(file) && (file->wanted_ns || is_scarce(file->files, file->fd)))
 		load_image(file);
+	if (is_scarce(file->files, file->fd)) {
+		int fd = move_fd(&file->fd);
+
+		pthread_mutex_unlock(&file->files->lock);
+		close(fd);
+		pthread_mutex_lock(&file->files->lock);
+	}
 	free(MOVE(file->last_mmap));
 	file->busy = false;
 	pthread_cond_broadcast(&file->files->finished);
@@ -357,6 +380,10 @@ static struct saver *offer_all(struct files *files)
 				file->fd = -1;
 		}
 	}
+	if (files->saver && files->closed_early)
+		log_warning(
+			"%lu mapped files could not be kept open, so any of them that were deleted have names but no source lines; raise the hard limit of `ulimit -n`",
+			files->closed_early);
 	return MOVE(files->saver);
 }
 
@@ -374,6 +401,7 @@ struct files *files__new(struct producer *producer, struct pool *pool)
 
 	files->producer = producer;
 	files->pool = pool;
+	files->max_kept_fd = descriptor_limit() / 2;
 	return files;
 }
 

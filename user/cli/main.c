@@ -1,8 +1,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "cli/usage.h"
 #include "output/stream.h"
+#include "system/io.h"
+
+#define MIN_DESCRIPTORS 32
 
 struct command {
 	const char *name;
@@ -74,6 +78,11 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	/* With fewer, probes of the system fail, and would be taken for its answers. */
+	if (descriptor_limit() < MIN_DESCRIPTORS)
+		return log_fail(EXIT_FAILURE,
+				"only %lu files may be open; raise the limit with `ulimit -n`",
+				descriptor_limit());
 	int status = dispatch(argc, argv);
 
 	if (stream_flush(stdout, "standard output") && !status)

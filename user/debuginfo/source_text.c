@@ -5,11 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/vec.h"
-#include "store/io.h"
 #include "system/invoker.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "system/io.h"
 
 struct source_text {
 	char *bytes;
@@ -54,8 +53,7 @@ static int open_as_invoker(const struct source_search *search, const char *path,
 
 static void find_starts(struct source_text *text)
 {
-	size_t mark = strlen(BYTE_ORDER_MARK);
-	const char *at = text->bytes + (strncmp(text->bytes, BYTE_ORDER_MARK, mark) ? 0 : mark);
+	const char *at = text->bytes + bom_length(text->bytes, strlen(text->bytes));
 
 	while (*at) {
 		vec_push(&text->starts, at - text->bytes);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/text.h"
 
 #define MAX_SECRET 8192
 
@@ -35,6 +36,10 @@ static const char *set_secret(struct credentials *credentials, const char *text,
 {
 	if (length > MAX_SECRET)
 		return "it is longer than " STRINGIFY(MAX_SECRET) " bytes";
+	size_t mark = bom_length(text, length);
+
+	text += mark;
+	length -= mark;
 	while (length && (text[length - 1] == '\n' || text[length - 1] == '\r'))
 		length--;
 	if (!length)

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -12,70 +11,37 @@
 
 #include "base/log.h"
 #include "base/vec.h"
+#include "system/io.h"
+#include "system/spawn.h"
 
-/* curl's descriptors: the body, its output, its messages, and the headers. */
-#define CURL_FD_COUNT 4
+/* curl's descriptors are the body, its output, its messages, and the headers. */
 #define HEADERS_ARGUMENT "@/proc/self/fd/3"
 /* Beyond curl's own time limit. */
 #define PATIENCE_NS (5 * NS_PER_SEC)
 
-/* Numbered above curl's own, so that putting one in its place overwrites no other. */
-static int set_aside(int fd)
-{
-	AUTO(close) int original = fd;
-
-	return original < 0 ? -1 : fcntl(original, F_DUPFD_CLOEXEC, CURL_FD_COUNT);
-}
-
 static int memory_file(const void *bytes, size_t size)
 {
-	AUTO(close) int fd = set_aside(memfd_create("truestack-push", MFD_CLOEXEC));
+	AUTO(close) int fd = memfd_create("truestack-push", MFD_CLOEXEC);
+	int err = fd < 0 ? -errno : write_all(fd, bytes, size);
 
-	return fd < 0 || pwrite(fd, bytes, size, 0) != (ssize_t)size ? -1 : move_fd(&fd);
-}
-
-/* In a process group of its own, so that Ctrl-C leaves the last interval its chance. */
-static int spawn(const char *const *argv, const int fds[CURL_FD_COUNT], pid_t *pid)
-{
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t none, all;
-	int err = 0;
-
-	sigemptyset(&none);
-	sigfillset(&all);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-						      POSIX_SPAWN_SETPGROUP);
-	posix_spawn_file_actions_init(&actions);
-	for (int i = 0; i < CURL_FD_COUNT && !err; i++)
-		err = fds[i] < 0 ? EMFILE : posix_spawn_file_actions_adddup2(&actions, fds[i], i);
-	err = err ?: posix_spawnp(pid, argv[0], &actions, &attributes, (char **)argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	return -err;
+	return err ?: lseek(fd, 0, SEEK_SET) ? -errno : move_fd(&fd);
 }
 
 int http__check(void)
 {
 	AUTO(close) int fd = memory_file("", 0);
-	pid_t pid = 0;
+	int status = spawn_and_wait(&(struct spawn_options){
+		.argv = (const char *[]){ "curl", "-q", "--version", NULL },
+		.fds = { fd, fd, fd },
+		.fd_count = 3 });
 
-	/* If it were ignored, as a parent may leave it, there would be nothing to wait for. */
-	signal(SIGCHLD, SIG_DFL);
-	int err = spawn((const char *[]){ "curl", "-q", "--version", NULL },
-			(int[]){ fd, fd, fd, fd }, &pid);
-
-	if (err)
-		return log_fail(err, "--push needs curl, which cannot be run (%s); install it",
-				strerror(-err));
-	waitpid(pid, NULL, 0);
+	if (status < 0)
+		return log_fail(status, "--push needs curl, which cannot be run (%s)%s",
+				strerror(-status), status == -ENOENT ? "; install it" : "");
 	return 0;
 }
 
-static int start_curl(const struct http_request *request, int output, int messages, pid_t *pid)
+static pid_t start_curl(const struct http_request *request, int output, int messages)
 {
 	AUTO(close) int body = memory_file(request->body, request->body_size);
 	AUTO(close) int headers = memory_file(request->headers, strlen(request->headers));
@@ -102,7 +68,11 @@ static int start_curl(const struct http_request *request, int output, int messag
 		*next++ = "--cert";
 		*next++ = request->certificate_file;
 	}
-	return spawn(argv, (int[]){ body, output, messages, headers }, pid);
+	/* Ctrl-C leaves the last interval its chance. */
+	return spawn(&(struct spawn_options){ .argv = argv,
+					      .fds = { body, output, messages, headers },
+					      .fd_count = 4,
+					      .in_own_group = true });
 }
 
 /* Until curl closes its output, the text is full, or the request is cancelled. */
@@ -167,15 +137,14 @@ void http__post(const struct http_request *request, struct http_reply *reply)
 	int ends[2] = { -1, -1 };
 	int err = pipe2(ends, O_CLOEXEC) ? -errno : 0;
 	AUTO(close) int output = ends[0];
-	AUTO(close) int curls_output = set_aside(ends[1]);
+	AUTO(close) int curls_output = ends[1];
 	AUTO(close) int messages = memory_file("", 0);
-	pid_t pid = 0;
+	pid_t pid = err ?: start_curl(request, curls_output, messages);
 
 	reply->status = 0;
 	reply->retry_after_s = reply->cpu_ns = 0;
-	err = err ?: start_curl(request, curls_output, messages, &pid);
-	if (err) {
-		snprintf(reply->text, sizeof(reply->text), "cannot run curl: %s", strerror(-err));
+	if (pid < 0) {
+		snprintf(reply->text, sizeof(reply->text), "cannot run curl: %s", strerror(-pid));
 		return;
 	}
 	close(move_fd(&curls_output));

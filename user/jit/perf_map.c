@@ -1,6 +1,7 @@
 /* /tmp/perf-PID.map: a line `START SIZE NAME` for each function, the numbers in hexadecimal. */
 #include <ctype.h>
 
+#include "base/text.h"
 #include "jit/code_log.h"
 
 static int peek(const struct cursor *c, size_t ahead)
@@ -33,6 +34,7 @@ static bool add_line(struct code_log *log, struct cursor line, bool is_whole)
 {
 	uint64_t start, size;
 
+	cursor__take(&line, bom_length(line.bytes + line.at, cursor__left(&line)));
 	if (!parse_hex(&line, &start) || !parse_hex(&line, &size))
 		return false;
 	size_t length = is_whole ? cursor__left(&line) : 0;

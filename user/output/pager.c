@@ -1,16 +1,14 @@
 #include "output/pager.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "system/child.h"
+#include "system/spawn.h"
 
 #define MAX_CELLS 10000
 
@@ -62,34 +60,27 @@ static bool fills_terminal(FILE *held, int height)
 	return !height;
 }
 
-static __attribute__((noreturn)) void become_pager(int fd)
-{
-	setenv("LESS", "FRX", false);
-	/* Whoever may run only this program as root must not get a shell out of it. */
-	if (getenv("SUDO_UID"))
-		setenv("LESSSECURE", "1", true);
-	if (!lseek(fd, 0, SEEK_SET) && dup2(fd, STDIN_FILENO) >= 0)
-		execl("/bin/sh", "sh", "-c", pager_command(), NULL);
-	_exit(STATUS_NOT_FOUND);
-}
-
 /* False if there is no pager to run. Ctrl-C belongs to the pager while it does. */
 static bool run_pager(int fd)
 {
-	pid_t pid = fork();
-	int status = 0;
+	const char *environment[3] = { 0 }, **next = environment;
 
-	if (!pid)
-		become_pager(fd);
-	if (pid < 0)
+	if (!getenv("LESS"))
+		*next++ = "LESS=FRX";
+	/* Whoever may run only this program as root must not get a shell out of it. */
+	if (getenv("SUDO_UID"))
+		*next = "LESSSECURE=1";
+	if (lseek(fd, 0, SEEK_SET))
 		return false;
 	sighandler_t before = signal(SIGINT, SIG_IGN);
+	int status = spawn_and_wait(&(struct spawn_options){
+		.argv = (const char *[]){ "/bin/sh", "-c", pager_command(), NULL },
+		.fds = { fd },
+		.fd_count = 1,
+		.environment = environment });
 
-	while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-		continue;
 	signal(SIGINT, before);
-	return !WIFEXITED(status) || (WEXITSTATUS(status) != STATUS_NOT_FOUND &&
-				      WEXITSTATUS(status) != STATUS_CANNOT_RUN);
+	return status >= 0 && status != STATUS_NOT_FOUND && status != STATUS_CANNOT_RUN;
 }
 
 void pager__finish(struct pager *pager)

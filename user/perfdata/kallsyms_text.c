@@ -5,9 +5,25 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 #define MAX_TEXT (256 * MIB)
 #define MAX_LINE 1024
 #define PAGE_MASK 0xfffULL
+
+/* A copy may have passed through an editor, or another system. */
+static void make_plain(struct kallsyms_text *lines)
+{
+	size_t kept = 0;
+
+	for (size_t i = bom_length(lines->items, lines->count); i < lines->count; i++) {
+		if (lines->items[i] != '\r')
+			lines->items[kept++] = lines->items[i];
+	}
+	if (kept && lines->items[kept - 1] != '\n')
+		lines->items[kept++] = '\n';
+	lines->items[lines->count = kept] = '\0';
+}
 
 bool kallsyms_text__read(struct kallsyms_text *lines, int fd)
 {
@@ -16,9 +32,12 @@ bool kallsyms_text__read(struct kallsyms_text *lines, int fd)
 		got = read(fd, lines->items + lines->count, 64 * KIB);
 		lines->count += got > 0 ? got : 0;
 		lines->items[lines->count] = '\0';
+		if (lines->count > MAX_TEXT)
+			errno = EFBIG;
 		if ((got < 0 && errno != EINTR) || lines->count > MAX_TEXT)
 			return false;
 	}
+	make_plain(lines);
 	return true;
 }
 

@@ -2,188 +2,160 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "store/digest.h"
+#include "store/unpack.h"
 #include "system/io.h"
-#include "system/child.h"
+#include "system/spawn.h"
 
 /* After one failure that took this long, no more files are asked for. */
 #define SLOW_FAILURE_NS (5 * NS_PER_SEC)
-#define DEFAULT_TIMEOUT_S 30
+#define DEFAULT_TIMEOUT_S "30"
+#define BLANKS " \t\r\n"
+/* In the list of servers: those that follow count only if their files' signatures are good. */
+#define ENFORCING "ima:enforcing"
 
-struct request {
-	struct debuginfod *client;
-	const struct cache *cache;
-	struct search *search;
-	const char *artifact;
-	struct build_id_text id;
-	char timeout_s[24], max_size[24];
+struct answer {
+	int status; /* a shell's, or a negative errno if the program did not run */
+	char path[PATH_MAX], messages[4096];
 };
 
-static __attribute__((noreturn)) void become(const struct request *request, const char *const *argv,
-					     int out, int errors)
-{
-	const struct invoker *invoker = cache__invoker(request->cache);
-	sigset_t none;
-
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (dup2(out, STDOUT_FILENO) < 0 || dup2(errors, STDERR_FILENO) < 0 ||
-	    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0 ||
-	    (invoker->account && account__become(invoker->account)))
-		_exit(STATUS_CANNOT_RUN);
-	if (invoker->home)
-		setenv("HOME", invoker->home, true);
-	setenv("LC_ALL", "C", true);
-	setenv("DEBUGINFOD_TIMEOUT", request->timeout_s, true);
-	setenv("DEBUGINFOD_MAXSIZE", request->max_size, false);
-	unsetenv("DEBUGINFOD_VERBOSE");
-	unsetenv("DEBUGINFOD_PROGRESS");
-	execvp(argv[0], (char *const *)argv);
-	_exit(STATUS_NOT_FOUND);
-}
-
-static void read_first_line(int fd, char *text, size_t size)
+static void read_text(int fd, char *text, size_t size)
 {
 	ssize_t got = pread(fd, text, size - 1, 0);
 
 	text[got > 0 ? got : 0] = '\0';
-	text[strcspn(text, "\n")] = '\0';
 }
 
-static void note_failure(const struct request *request, const char *program, int errors,
+static void ask(const struct invoker *invoker, const char *urls, const char *const *argv,
+		struct answer *answer)
+{
+	AUTO(close) int in = scratch_file();
+	AUTO(close) int out = scratch_file();
+	AUTO(close) int messages = scratch_file();
+	AUTO(free) char *servers = xasprintf("DEBUGINFOD_URLS=%s", urls);
+	AUTO(free) char *home = invoker->home ? xasprintf("HOME=%s", invoker->home) : NULL;
+	AUTO(free) char *max_size = xasprintf("DEBUGINFOD_MAXSIZE=%llu", STORE_MAX_FILE);
+	const char *environment[8] = { servers, "LC_ALL=C", "DEBUGINFOD_VERBOSE",
+				       "DEBUGINFOD_PROGRESS" };
+	const char **next = environment + 4;
+
+	if (!getenv("DEBUGINFOD_TIMEOUT"))
+		*next++ = "DEBUGINFOD_TIMEOUT=" DEFAULT_TIMEOUT_S;
+	if (!getenv("DEBUGINFOD_MAXSIZE"))
+		*next++ = max_size;
+	*next = home;
+	answer->status = spawn_and_wait(&(struct spawn_options){ .argv = argv,
+								 .fds = { in, out, messages },
+								 .fd_count = 3,
+								 .environment = environment,
+								 .as = invoker });
+	read_text(out, answer->path, sizeof(answer->path));
+	answer->path[strcspn(answer->path, "\n")] = '\0';
+	read_text(messages, answer->messages, sizeof(answer->messages));
+}
+
+/*
+ * Clients before elfutils 0.192 take the policy for a server, and later ones may be built to ignore
+ * it; both then download unsigned files. Given the policy alone, one that obeys it finds no server,
+ * which is ENOSYS, and does not say that it is `not enabled`.
+ */
+static bool checks_signatures(const struct invoker *invoker)
+{
+	struct answer answer;
+
+	ask(invoker, ENFORCING,
+	    (const char *[]){ "debuginfod-find", "-v", "debuginfo", "00", NULL }, &answer);
+	return answer.status < 0 || (strstr(answer.messages, strerror(ENOSYS)) &&
+				     !strstr(answer.messages, "not enabled"));
+}
+
+static char *allowed_servers(const struct invoker *invoker, const char *urls)
+{
+	AUTO(free) char *copy = xstrdup(urls);
+	char *allowed = xcalloc(strlen(urls) + 2, 1), *end = allowed, *rest;
+	bool can_check = strstr(urls, ENFORCING) && checks_signatures(invoker);
+	bool is_forbidden = false;
+
+	for (char *word = strtok_r(copy, BLANKS, &rest); word;
+	     word = strtok_r(NULL, BLANKS, &rest)) {
+		if (!can_check && !strncmp(word, "ima:", 4))
+			is_forbidden = !strcmp(word, ENFORCING) ||
+				       (is_forbidden && strcmp(word, "ima:ignore"));
+		else if (is_forbidden)
+			log_warning(
+				"%s is not asked: DEBUGINFOD_URLS puts it under " ENFORCING
+				", and this debuginfod-find cannot check signatures; install one that can",
+				word);
+		else
+			end = stpcpy(stpcpy(end, end == allowed ? "" : " "), word);
+	}
+	return allowed;
+}
+
+static void note_failure(struct debuginfod *client, struct answer *answer, const char *path,
 			 uint64_t took_ns)
 {
-	struct debuginfod *client = request->client;
-	char why[256];
-
-	read_first_line(errors, why, sizeof(why));
-	/* A server that does not have the file is no news. */
-	if (strstr(why, "No such file") || strstr(why, "error: 404") || strstr(why, "curl: (37)"))
+	if (answer->status < 0) {
+		log_warning(
+			"DEBUGINFOD_URLS is set, but debuginfod-find cannot be run: %s%s",
+			strerror(-answer->status),
+			answer->status == -ENOENT
+				? "; install it, from the package debuginfod or elfutils-debuginfod-client"
+				: "");
+		client->given_up = true;
 		return;
+	}
+	answer->messages[strcspn(answer->messages, "\n")] = '\0';
+	/* A server that does not have the file is no news. */
+	if (strstr(answer->messages, strerror(ENOENT)))
+		return;
+	if (strstr(answer->messages, strerror(EFBIG))) {
+		log_warning(
+			"the server's file for %s is not fetched: it is over DEBUGINFOD_MAXSIZE",
+			path);
+		return;
+	}
 	client->given_up = took_ns > SLOW_FAILURE_NS;
 	if (!client->warned || client->given_up)
 		log_warning(
-			"%s could not fetch the %s of %s (%s)%s; check or unset DEBUGINFOD_URLS",
-			program, request->artifact, request->search->wanted.path, why,
+			"debuginfod-find got nothing for %s (%s)%s; check or unset DEBUGINFOD_URLS",
+			path, answer->messages,
 			client->given_up ? ", and will not be asked again" : "");
 	client->warned = true;
 }
 
-/* A scratch file with the program's output. -ENOEXEC if there is no such program. */
-static int run(const struct request *request, const char *const *argv)
+void debuginfod__offer(struct debuginfod *client, const struct invoker *invoker,
+		       struct search *search)
 {
-	AUTO(close) int out = scratch_file();
-	AUTO(close) int errors = scratch_file();
-	uint64_t started_ns = monotonic_ns();
-	pid_t pid = out < 0 || errors < 0 ? -1 : fork();
-	int status;
+	struct build_id id = build_id__unpadded(&search->wanted.build_id);
+	struct build_id_text id_text = build_id__format(&id);
+	const char *artifact = search->wanted.kind == WANT_DEBUG ? "debuginfo" : "executable";
+	struct answer answer;
 
-	if (!pid)
-		become(request, argv, out, errors);
-	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
-		return -errno;
-	if (!status)
-		return move_fd(&out);
-	if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_NOT_FOUND)
-		return -ENOEXEC;
-	note_failure(request, argv[0], errors, monotonic_ns() - started_ns);
-	return -ENOENT;
-}
-
-static void ask_client(const struct request *request)
-{
-	const char *argv[] = { "debuginfod-find", request->artifact, request->id.text, NULL };
-	AUTO(close) int out = run(request, argv);
-	char path[PATH_MAX];
-
-	request->client->use_curl = out == -ENOEXEC;
-	if (out < 0)
+	if (!client->urls)
+		client->urls = allowed_servers(invoker, getenv("DEBUGINFOD_URLS") ?: "");
+	if (!client->urls[0] || client->given_up || build_id__is_digest(&id))
 		return;
-	read_first_line(out, path, sizeof(path));
-	AUTO(invoker__leave)
-	struct saved_rights rights = invoker__enter(cache__invoker(request->cache));
+	uint64_t started_ns = monotonic_ns();
+
+	log_status("Asking debuginfod for %s...", search->wanted.path);
+	ask(invoker, client->urls,
+	    (const char *[]){ "debuginfod-find", artifact, id_text.text, NULL }, &answer);
+	log_status_clear();
+	if (answer.status) {
+		note_failure(client, &answer, search->wanted.path, monotonic_ns() - started_ns);
+		return;
+	}
+	AUTO(invoker__leave) struct saved_rights rights = invoker__enter(invoker);
 
 	if (!rights.refused)
-		search__try(request->search, AT_FDCWD, "%s", path);
+		search__try(search, AT_FDCWD, "%s", answer.path);
 }
 
-static void keep(const struct request *request)
+void debuginfod__release(struct debuginfod *client)
 {
-	struct stored_file file = { .fd = request->search->fd };
-
-	stored_file__name(&file, request->search->wanted.path);
-	int err = stored_file__identify(&file) ?: stored_file__hash(&file);
-	int result = err ?: cache__add(request->cache, &file);
-
-	if (result < 0)
-		log_warning("cannot keep %s in %s: %s", file.name, cache__path(request->cache),
-			    cache_error(result));
-}
-
-static void ask_server(const struct request *request, const char *server)
-{
-	int length = strlen(server) - (server[strlen(server) - 1] == '/');
-	AUTO(free)
-	char *url = xasprintf("%.*s/buildid/%s/%s", length, server, request->id.text,
-			      request->artifact);
-	/* clang-format off */
-	const char *argv[] = {
-		"curl", "--disable", "--silent", "--show-error", "--fail", "--globoff",
-		"--location", "--proto", "=http,https,file", "--proto-redir", "=http,https",
-		"--connect-timeout", request->timeout_s, "--speed-time", request->timeout_s,
-		"--speed-limit", "1000", "--max-filesize", request->max_size, "--url", url, NULL
-	};
-	/* clang-format on */
-	enum fit before = request->search->fit;
-	int fd = run(request, argv);
-
-	if (fd == -ENOEXEC) {
-		log_warning(
-			"DEBUGINFOD_URLS is set, but using it needs debuginfod-find or curl; install one");
-		request->client->given_up = true;
-	}
-	search__offer(request->search, fd);
-	if (request->search->fit > before)
-		keep(request);
-}
-
-static void ask_servers(const struct request *request, const char *urls)
-{
-	AUTO(free) char *copy = xstrdup(urls);
-
-	for (char *rest = copy, *server; (server = strsep(&rest, " \t\n"));) {
-		/* The list may also hold policies, such as `ima:enforcing`. */
-		if (server[0] && strncmp(server, "ima:", 4) && !request->client->given_up &&
-		    !search__is_done(request->search))
-			ask_server(request, server);
-	}
-}
-
-void debuginfod__offer(struct debuginfod *client, const struct cache *cache, struct search *search)
-{
-	const char *urls = getenv("DEBUGINFOD_URLS") ?: "";
-	struct build_id id = build_id__unpadded(&search->wanted.build_id);
-	struct request request = { client, cache, search,
-				   search->wanted.kind == WANT_DEBUG ? "debuginfo" : "executable",
-				   build_id__format(&id) };
-	uint64_t timeout_s;
-
-	if (!urls[strspn(urls, " \t\n")] || client->given_up || build_id__is_digest(&id))
-		return;
-	if (parse_u64(getenv("DEBUGINFOD_TIMEOUT") ?: "", &timeout_s))
-		timeout_s = DEFAULT_TIMEOUT_S;
-	snprintf(request.timeout_s, sizeof(request.timeout_s), "%lu", timeout_s);
-	snprintf(request.max_size, sizeof(request.max_size), "%llu", STORE_MAX_FILE);
-	log_status("Asking debuginfod for %s...", search->wanted.path);
-	if (!client->use_curl)
-		ask_client(&request);
-	if (client->use_curl)
-		ask_servers(&request, urls);
-	log_status_clear();
+	free(MOVE(client->urls));
 }

@@ -1,12 +1,16 @@
-/* Files from the servers in DEBUGINFOD_URLS, through `debuginfod-find`, or else `curl`. */
+/* Files from the servers in DEBUGINFOD_URLS, through `debuginfod-find`, which knows their rules. */
 #pragma once
 
-#include "store/cache.h"
+#include "store/search.h"
+#include "system/invoker.h"
 
 /* Zeroed is ready. */
 struct debuginfod {
-	bool use_curl, given_up, warned;
+	char *urls; /* the servers that may be asked; NULL until the first request */
+	bool given_up, warned;
 };
 
-/* Does nothing unless the variable is set. What curl fetches is kept in the cache. */
-void debuginfod__offer(struct debuginfod *client, const struct cache *cache, struct search *search);
+void debuginfod__release(struct debuginfod *client);
+/* Does nothing unless the variable is set. */
+void debuginfod__offer(struct debuginfod *client, const struct invoker *invoker,
+		       struct search *search);

@@ -6,9 +6,10 @@
 
 #include "base/log.h"
 #include "store/archive_reader.h"
+#include "store/cache.h"
 #include "store/debuginfod.h"
-#include "system/io.h"
 #include "store/search_paths.h"
+#include "system/io.h"
 
 struct finder {
 	struct search_options options;
@@ -20,6 +21,7 @@ struct finder {
 	char *perf_cache;
 	struct debuginfod debuginfod;
 	VEC(const char *) refused; /* the options that have been warned about */
+	bool told_of_refusal;
 };
 
 struct finder *finder__new(const struct search_options *options)
@@ -45,6 +47,7 @@ void finder__free(struct finder *finder)
 	vec_free(&finder->archives);
 	vec_free(&finder->refused);
 	close_auto(&finder->symfs);
+	debuginfod__release(&finder->debuginfod);
 	cache__free(finder->cache);
 	free(finder->perf_cache);
 	free(finder);
@@ -202,6 +205,12 @@ int finder__open(struct finder *finder, const struct wanted_file *wanted)
 						     : wanted->kind == WANT_BINARY && !search->fit;
 
 	if (wants_more && search->wanted.build_id.size)
-		debuginfod__offer(&finder->debuginfod, finder->cache, search);
+		debuginfod__offer(&finder->debuginfod, cache__invoker(finder->cache), search);
+	if (!search->fit && search->refusal && !finder->told_of_refusal) {
+		log_warning("cannot read %s: %s%s", wanted->path, strerror(-search->refusal),
+			    search->refusal == -EACCES ? "; use sudo, or an archive made with it"
+						       : "");
+		finder->told_of_refusal = true;
+	}
 	return search__finish(search);
 }

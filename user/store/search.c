@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "store/digest.h"
-#include "system/io.h"
 #include "store/unpack.h"
+#include "system/io.h"
 
 #define MAX_KALLSYMS_LINES (4 << 20)
 
@@ -70,13 +71,13 @@ static enum fit fit_of_kallsyms(const struct wanted_file *wanted, int fd)
 
 	for (uint64_t lines = 0;
 	     file && lines < MAX_KALLSYMS_LINES && fgets(line, sizeof(line), file); lines++) {
-		uint64_t address = strtoull(line, &end, 16);
+		uint64_t address = strtoull(line + bom_length(line, strlen(line)), &end, 16);
 
 		if (end[0] != ' ' || !end[1] || end[2] != ' ')
 			break;
 		if (address && !wanted->reference)
 			return FIT_FULLY;
-		end[3 + strcspn(end + 3, "\n")] = '\0';
+		end[3 + strcspn(end + 3, "\r\n")] = '\0';
 		if (address && !strcmp(end + 3, wanted->reference))
 			return address == wanted->reference_address ? FIT_FULLY : FIT_PARTLY;
 		fit = address ? FIT_PARTLY : fit;
@@ -137,6 +138,8 @@ void search__try(struct search *search, int root, const char *format, ...)
 
 	log_debug("looking for %s: %s: %s", search->wanted.path, path,
 		  fd < 0 ? strerror(-fd) : "opened");
+	if ((fd == -EACCES && !strcmp(path, search->wanted.path)) || fd == -EMFILE || fd == -EIO)
+		search->refusal = fd;
 	search__offer(search, fd);
 }
 

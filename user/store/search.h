@@ -16,6 +16,7 @@ struct search {
 	struct debuglink debuglink;
 	uint64_t text_size;
 	bool saw_another_build, saw_other_format;
+	int refusal; /* why the recorded path could not be opened, if not for its absence */
 	/* The best so far. */
 	enum fit fit;
 	int fd;

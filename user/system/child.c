@@ -131,8 +131,7 @@ bool child__has_ended(struct child *child, int *status)
 
 	if (!child->ended && waitpid(child->pid, &raw, WNOHANG) == child->pid) {
 		child->ended = true;
-		child->status =
-			WIFEXITED(raw) ? WEXITSTATUS(raw) : STATUS_SIGNALLED + WTERMSIG(raw);
+		child->status = shell_status(raw);
 	}
 	*status = child->status;
 	return child->ended;

@@ -1,7 +1,7 @@
 /* The command to profile: forked first, and held just before its exec until all is ready. */
 #pragma once
 
-#include "system/account.h"
+#include "system/spawn.h"
 
 struct child_options {
 	char **argv;
@@ -25,9 +25,3 @@ void child__release(struct child *child);
 /* Does not wait. Once true, `status` is what a shell would give. */
 bool child__has_ended(struct child *child, int *status);
 void child__signal(const struct child *child, int signal);
-
-enum {
-	STATUS_CANNOT_RUN = 126,
-	STATUS_NOT_FOUND = 127,
-	STATUS_SIGNALLED = 128
-};

@@ -34,6 +34,8 @@ int scratch_file(void);
 int spool(int fd);
 /* Lets this process keep as many descriptors as it may. */
 void raise_descriptor_limit(void);
+/* How many it may keep now. */
+uint64_t descriptor_limit(void);
 bool is_device(int fd);
 /* 0 on failure. */
 uint64_t file_size(int fd);

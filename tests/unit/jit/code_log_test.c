@@ -35,7 +35,8 @@ static const char *name_now(struct code_log *log, uint64_t address)
 
 static void reads_each_runtimes_lines(void **state)
 {
-	static const char text[] = "1000 10 JS:*f /a b.js:1:2\n"
+	static const char text[] = "\xef\xbb\xbf"
+				   "1000 10 JS:*f /a b.js:1:2\n"
 				   "0x0000000000002000 0x0000000000000010 int A.f(int)\r\n"
 				   "the rest of a regular expression\n\n"
 				   "10000000000003000 10 too far\n"
