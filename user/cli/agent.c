@@ -8,6 +8,7 @@
 #include "fleet/health.h"
 #include "fleet/recover.h"
 #include "output/progress.h"
+#include "system/out_path.h"
 
 #define HEALTH_INTERVAL_NS (10 * NS_PER_SEC)
 #define LAST_PUSH_PATIENCE_NS (10 * NS_PER_SEC)
@@ -38,7 +39,7 @@ static void write_health(struct agent *agent)
 
 	if (err && !agent->health_is_failing)
 		log_warning("cannot write %s: %s; choose another regular file with --metrics", path,
-			    strerror(-err));
+			    out_path__explain(err));
 	agent->health_is_failing = err;
 	agent->health_due_ns = monotonic_ns() + HEALTH_INTERVAL_NS;
 }

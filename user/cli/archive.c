@@ -109,25 +109,24 @@ static int pack_object(struct packer *packer, const struct catalog *catalog, uin
 static int pack(const struct input *input, const struct catalog *catalog, int recording,
 		const char *path)
 {
-	AUTO(close) int fd = outfile__create(path);
+	AUTO(outfile__free) struct outfile *file = NULL;
 	AUTO(archive_writer__free) struct archive_writer *writer = NULL;
-	struct stat made, there;
+	int err = outfile__open(
+		path, (struct outfile_options){ .is_private = true, .keeps_old = true }, &file);
 
-	if (fd < 0)
-		return fd;
-	int err = archive_writer__new(fd, recording, &writer);
+	if (err)
+		return err;
+	err = archive_writer__new(outfile__fd(file), recording, &writer);
 	struct packer packer = { { input__finder(input), pack_file }, writer };
 
 	for (uint32_t id = 1; !err && id < catalog__counts(catalog).dsos; id++)
 		err = pack_object(&packer, catalog, id);
 	err = err ?: archive_writer__finish(writer);
-	if (err && !fstat(fd, &made) && !lstat(path, &there) && S_ISREG(there.st_mode) &&
-	    made.st_dev == there.st_dev && made.st_ino == there.st_ino)
-		unlink(path);
-	if (!err && close(move_fd(&fd)))
-		err = -errno;
 	if (err)
 		return log_fail(err, "cannot write %s: %s", path, strerror(-err));
+	err = outfile__publish(file);
+	if (err)
+		return err;
 	if (packer.missing > MAX_MISSING_SHOWN)
 		log_warning("%zu more are left out", packer.missing - MAX_MISSING_SHOWN);
 	log_info("Packed the recording and %zu file%s into %s (%s).", packer.files,

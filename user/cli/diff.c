@@ -5,9 +5,9 @@
 #include "cli/filters.h"
 #include "cli/input.h"
 #include "cli/usage.h"
-#include "output/destination.h"
 #include "output/diff.h"
 #include "profile/comparison_feed.h"
+#include "system/outfile.h"
 
 static const char help[] =
 	"Usage: truestack diff BEFORE AFTER [OPTIONS] [FILTERS]\n\n"
@@ -243,22 +243,22 @@ static int read_side(struct input *input, const struct filter *filter, struct co
 
 static int write_result(const struct options *options, const struct comparison *comparison)
 {
-	AUTO(destination__free) struct destination *destination = NULL;
-	int err = destination__open(options->output, &destination);
+	AUTO(outfile__free) struct outfile *file = NULL;
+	int err = outfile__open(options->output, (struct outfile_options){ 0 }, &file);
 
 	if (err)
 		return err;
-	FILE *out = destination__stream(destination);
+	FILE *out = outfile__stream(file);
 
 	if (!options->input.no_arguments)
-		destination__make_private(destination);
+		outfile__make_private(file);
 	if (!strcmp(options->format, "html"))
 		diff_as_html(out, comparison);
 	else if (!strcmp(options->format, "json"))
 		diff_as_json(out, comparison);
 	else
 		diff_as_text(out, comparison, options->all_rows);
-	return destination__commit(destination);
+	return outfile__publish(file);
 }
 
 static int diff(const struct options *options)

@@ -7,7 +7,6 @@
 #include "cli/input.h"
 #include "cli/usage.h"
 #include "debuginfo/source_text.h"
-#include "output/destination.h"
 #include "output/folded.h"
 #include "output/html.h"
 #include "output/perf_data.h"
@@ -15,6 +14,7 @@
 #include "output/script.h"
 #include "output/speedscope.h"
 #include "output/svg.h"
+#include "system/outfile.h"
 
 struct format {
 	const char *name;
@@ -244,24 +244,24 @@ static int export(const struct options *options)
 {
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
 	AUTO(input__free) struct input *input = NULL;
-	AUTO(destination__free) struct destination *destination = NULL;
+	AUTO(outfile__free) struct outfile *file = NULL;
 
 	if (input__open(&options->input, &input) ||
-	    destination__open(options->output, &destination))
+	    outfile__open(options->output, (struct outfile_options){ 0 }, &file))
 		return EXIT_FAILURE;
-	FILE *out = destination__stream(destination);
+	FILE *out = outfile__stream(file);
 
 	if (options->format->binary && isatty(fileno(out)))
 		return usage_error("export", "%s is not text; use -o FILE, or redirect the output",
 				   options->format->name);
 	if (options->source || !options->input.no_arguments ||
 	    options->format->has_kernel_addresses)
-		destination__make_private(destination);
+		outfile__make_private(file);
 	if (convert(options, input, catalog, out))
 		return EXIT_FAILURE;
 	if (has_kernel_addresses(catalog))
-		destination__make_private(destination);
-	return destination__commit(destination) ? EXIT_FAILURE : 0;
+		outfile__make_private(file);
+	return outfile__publish(file) ? EXIT_FAILURE : 0;
 }
 
 int cmd_export(int argc, char **argv)

@@ -1,13 +1,11 @@
 #include "cli/late_names.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "recording/reader.h"
 #include "recording/writer.h"
+#include "system/io.h"
 
 /* As in the first writing, a chunk that is damaged should take little with it. */
 #define FLUSH_INTERVAL_NS NS_PER_SEC
@@ -84,47 +82,30 @@ static int rewrite(const struct jit *jit, int from, int to, const char *path, ui
 	return err;
 }
 
-static bool is_at(const char *path, const struct stat *file)
+static int replace(const struct jit *jit, const struct outfile *file, uint64_t *size)
 {
-	struct stat info;
-
-	return !lstat(path, &info) && S_ISREG(info.st_mode) && info.st_dev == file->st_dev &&
-	       info.st_ino == file->st_ino;
-}
-
-static int replace(const struct jit *jit, int fd, const char *path, uint64_t *size)
-{
-	AUTO(free) char *link = xasprintf("/proc/self/fd/%d", fd);
-	AUTO(free) char *draft = xasprintf("%s.XXXXXX", path);
-	struct stat info;
+	AUTO(outfile__free) struct outfile *revision = NULL;
 	uint64_t new_size = 0;
+	int err = outfile__revise(file, &revision);
+	AUTO(close) int from = err ?: reopen_regular(outfile__fd(file));
 
-	if (fstat(fd, &info) || !is_at(path, &info))
-		return -ESPIPE;
-	AUTO(close) int from = open(link, O_RDONLY | O_CLOEXEC);
-	AUTO(close) int to = from < 0 ? -1 : mkostemp(draft, O_CLOEXEC);
-
-	if (to < 0)
-		return -errno;
-	int err = rewrite(jit, from, to, path, &new_size);
-
-	if (!err &&
-	    (fchown(to, info.st_uid, info.st_gid) || close(move_fd(&to)) || rename(draft, path)))
-		err = -errno;
-	if (err)
-		unlink(draft);
-	else
+	if (from < 0)
+		return from;
+	err = rewrite(jit, from, outfile__fd(revision), outfile__path(file), &new_size)
+		      ?: outfile__publish(revision);
+	if (!err)
 		*size = new_size;
 	return err;
 }
 
-void late_names__add(struct jit *jit, int fd, const char *path, uint64_t *size)
+void late_names__add(struct jit *jit, const struct outfile *file, uint64_t *size)
 {
-	int err = jit__finish(jit) ? replace(jit, fd, path, size) : 0;
+	int err = jit__finish(jit) ? replace(jit, file, size) : 0;
 
 	if (err == -ESPIPE)
 		log_warning("a jitdump gave names after their samples were written; "
 			    "to have them, record to a file with -o FILE");
 	else if (err)
-		log_warning("cannot add the names from a jitdump to %s: %s", path, strerror(-err));
+		log_warning("cannot add the names from a jitdump to %s: %s", outfile__path(file),
+			    strerror(-err));
 }

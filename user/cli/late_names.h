@@ -2,9 +2,10 @@
 #pragma once
 
 #include "jit/jit.h"
+#include "system/outfile.h"
 
 /*
- * Replaces the finished recording at `path`, which `fd` has open, by one with those names, and
- * updates `size`. Without any it does nothing. A failure is a warning, and leaves the recording.
+ * Replaces the finished recording by one with those names, and updates `size`. Without any it does
+ * nothing. A failure is a warning, and leaves the recording.
  */
-void late_names__add(struct jit *jit, int fd, const char *path, uint64_t *size);
+void late_names__add(struct jit *jit, const struct outfile *file, uint64_t *size);

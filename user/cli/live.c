@@ -156,6 +156,16 @@ int live__run(struct live *live, struct live_hooks *hooks)
 	return err ?: stop_err;
 }
 
+bool live__command_has_run(const struct live *live)
+{
+	return !live->child || child__has_run(live->child);
+}
+
+bool live__was_interrupted(const struct live *live)
+{
+	return live->signal;
+}
+
 void live__linger(struct live *live)
 {
 	struct pollfd fds[] = { { live->signal_fd, POLLIN }, { live->quit_fd, POLLIN } };

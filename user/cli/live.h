@@ -28,6 +28,9 @@ struct capture *live__capture(const struct live *live);
 void live__quit_on(struct live *live, int fd);
 /* Runs until the command or the target ends, the time is up or a signal comes. */
 int live__run(struct live *live, struct live_hooks *hooks);
+/* Whether the command has been started with success; true if there is none. */
+bool live__command_has_run(const struct live *live);
+bool live__was_interrupted(const struct live *live);
 /* After live__run: waits for a signal or for live__quit_on's descriptor, unless one has come. */
 void live__linger(struct live *live);
 /* The first step of live__exit_status, for a caller that has more to do before it waits. */

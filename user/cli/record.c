@@ -36,6 +36,8 @@ struct recorder {
 	const struct live_options *options;
 	const struct source_info *info;
 	struct catalog *catalog;
+	struct live *live;
+	struct outfile *file;
 	struct writer *writer;
 	struct stats stats;
 	uint64_t started_ns, flushed_ns, shown_ns;
@@ -59,6 +61,11 @@ static void on_started(struct live_hooks *hooks)
 		       !recorder->options->command && !recorder->options->duration_ns);
 }
 
+static bool has_samples(const struct recorder *recorder)
+{
+	return recorder->stats.counts.samples && live__command_has_run(recorder->live);
+}
+
 static int on_tick(struct live_hooks *hooks, uint64_t now)
 {
 	struct recorder *recorder = container_of(hooks, struct recorder, hooks);
@@ -73,20 +80,36 @@ static int on_tick(struct live_hooks *hooks, uint64_t now)
 	if (now - recorder->flushed_ns < FLUSH_INTERVAL_NS)
 		return 0;
 	recorder->flushed_ns = now;
-	return writer__flush(recorder->writer);
+	return writer__flush(recorder->writer)
+		       ?: has_samples(recorder) ? outfile__publish(recorder->file)
+						: 0;
+}
+
+/* A run that has nothing to show must not cost an earlier recording its place. */
+static bool is_worth_keeping(const struct recorder *recorder)
+{
+	if (has_samples(recorder))
+		return true;
+	return live__command_has_run(recorder->live) &&
+	       !(live__was_interrupted(recorder->live) && outfile__displaces(recorder->file));
 }
 
 static int write_recording(struct recorder *recorder, struct live *live, const char *path)
 {
-	AUTO(close) int fd = outfile__create(path);
+	const struct outfile_options how = { .is_private = true, .keeps_old = true, .grows = true };
+	AUTO(outfile__free) struct outfile *file = NULL;
 	AUTO(writer__free) struct writer *writer = NULL;
-	int err = fd < 0 ? fd : writer__new(fd, path, recorder->info, recorder->catalog, &writer);
+	int err = outfile__open(path, how, &file)
+			  ?: writer__new(outfile__fd(file), path, recorder->info, recorder->catalog,
+					 &writer);
 
 	if (err)
 		return err;
 	struct jit *jit = capture__jit(live__capture(live));
 
 	jit__keep_late_names(jit);
+	recorder->live = live;
+	recorder->file = file;
 	recorder->writer = writer;
 	err = live__run(live, &recorder->hooks);
 	uint64_t end_ns = monotonic_ns();
@@ -99,16 +122,23 @@ static int write_recording(struct recorder *recorder, struct live *live, const c
 	err = err ?: writer__finish(writer, end_ns);
 	uint64_t size = writer__size(writer);
 
-	if (!err)
-		late_names__add(jit, fd, path, &size);
-	if (!err && close(move_fd(&fd)))
-		err = log_fail(-errno, "cannot write %s: %m", path);
-	if (!err && recorder->options->capture.off_cpu)
+	if (err)
+		return err;
+	if (!is_worth_keeping(recorder)) {
+		if (outfile__displaces(file))
+			log_info("Nothing was recorded, so %s is left as it was.", path);
+		/* A command has an exit status of its own. */
+		return recorder->options->command ? 0 : -ENODATA;
+	}
+	err = outfile__publish(file);
+	if (err)
+		return err;
+	late_names__add(jit, file, &size);
+	if (recorder->options->capture.off_cpu)
 		progress_waits(&recorder->stats.waits, ticks.waits, ticks.waited_ns);
-	if (!err)
-		progress_summary(&recorder->stats.counts, end_ns - recorder->started_ns, size, path,
-				 !strcmp(path, DEFAULT_RECORDING));
-	return err;
+	progress_summary(&recorder->stats.counts, end_ns - recorder->started_ns, size,
+			 outfile__path(file), !strcmp(outfile__path(file), DEFAULT_RECORDING));
+	return 0;
 }
 
 static int record(struct live_options *options, const char *path)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "system/procfs.h"
+#include "system/outfile.h"
 
 /* Prometheus's convention tells the type: the name of a counter ends in `_total`. */
 static void put_heading(FILE *out, const char *name, const char *help)
@@ -106,40 +107,19 @@ static void put_process(FILE *out, uint64_t start_realtime_ns)
 		   "When it wrote this");
 }
 
-static int write_new(const struct health *health, const char *path)
+int health__write(const struct health *health, const char *path)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	AUTO(outfile__free) struct outfile *file = NULL;
+	int err = outfile__open(path, (struct outfile_options){ .is_metrics = true }, &file);
 
-	if (fd < 0)
-		return -errno;
-	/* The collector is another user, whatever our umask says. */
-	fchmod(fd, 0644);
-	FILE *out = fdopen(fd, "w");
+	if (err)
+		return err;
+	FILE *out = outfile__stream(file);
 
-	if (!out)
-		out_of_memory();
 	put_samples(out, health->stats);
 	put_folder(out, health->intervals, health->recovered);
 	if (health->push)
 		put_push(out, health->push, health->intervals->removed_unsent);
 	put_process(out, health->start_realtime_ns);
-	bool failed = ferror(out);
-
-	return fclose(out) || failed ? -(errno ?: EIO) : 0;
-}
-
-int health__write(const struct health *health, const char *path)
-{
-	AUTO(free) char *temporary = xasprintf("%s.tmp", path);
-	struct stat old;
-
-	/* Renaming over /dev/null would break the machine. */
-	if (!lstat(path, &old) && !S_ISREG(old.st_mode))
-		return -EEXIST;
-	unlink(temporary);
-	int err = write_new(health, temporary) ?: rename(temporary, path) ? -errno : 0;
-
-	if (err)
-		unlink(temporary);
-	return err;
+	return outfile__publish(file);
 }

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "system/account.h"
+#include "system/out_path.h"
+#include "system/outfile.h"
 
 #define STEM_PATTERN "00000000T000000.000Z-"
 
@@ -63,31 +64,13 @@ static bool parse_name(const char *name, const char *suffix, struct stem *stem)
 	return true;
 }
 
-/* Whether the folder itself is new. What goes wrong shows when it is opened. */
-static bool make_folders(const char *path)
-{
-	AUTO(free) char *copy = xasprintf("%s/", path);
-	bool made = false;
-
-	for (char *slash = copy; (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = 0;
-		made |= !mkdir(copy, 0755);
-	}
-	return made;
-}
-
 int spool__open(const char *path, struct spool **out)
 {
-	bool is_new = make_folders(path);
-	int why = is_new || errno == EEXIST ? 0 : errno;
-	AUTO(close)
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_new ? O_NOFOLLOW : 0));
+	AUTO(close) int fd = out_path__make_folder(path);
 
-	if (fd < 0 || faccessat(fd, ".", W_OK, AT_EACCESS)) {
-		why = why ?: errno;
-		return log_fail(-why, "cannot write in %s: %s; choose another folder with --dir",
-				path, strerror(why));
-	}
+	if (fd < 0)
+		return log_fail(fd, "cannot write in %s: %s; choose another folder with --dir",
+				path, out_path__explain(fd));
 	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return log_fail(-EBUSY, "another agent is using %s; stop it, or give another --dir",
 				path);
@@ -147,14 +130,12 @@ int spool__create(const struct spool *spool, const struct stem *stem, const char
 {
 	int fd = openat(spool->fd, name_of(stem, suffix).text,
 			O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	uid_t uid;
-	gid_t gid;
 
 	if (fd < 0)
 		return log_fail(-errno, "cannot create %s/%s%s: %m", spool->path, stem->text,
 				suffix);
-	if (sudo_user(&uid, &gid) && fchown(fd, uid, gid))
-		log_debug("cannot give %s%s to user %u: %m", stem->text, suffix, uid);
+	if (!give_to_invoker(fd))
+		log_debug("cannot give %s%s to whoever ran sudo: %m", stem->text, suffix);
 	return fd;
 }
 

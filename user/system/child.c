@@ -11,7 +11,8 @@
 
 struct child {
 	pid_t pid;
-	int socket; /* -1 once released */
+	int socket; /* the command's end closes at its exec, or tells that the exec failed */
+	bool released;
 	bool ended;
 	int status;
 };
@@ -25,7 +26,7 @@ static int check_program(const char *path)
 	return S_ISREG(info.st_mode) && !access(path, X_OK) ? 0 : -EACCES;
 }
 
-/* What execvp would find, so that a mistyped command costs no earlier recording its place. */
+/* What execvp would find, so that a mistyped command is refused before anything is loaded. */
 static int check_command(const char *name)
 {
 	if (strchr(name, '/'))
@@ -72,6 +73,7 @@ static int run_child(const struct child_options *options, int socket)
 		return EXIT_FAILURE;
 	execvp(options->argv[0], options->argv);
 	err = errno;
+	send(socket, "", 1, MSG_NOSIGNAL);
 	log_error("cannot run %s: %s", options->argv[0],
 		  err == ENOENT ? "its interpreter or loader is missing" : strerror(err));
 	return err == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
@@ -105,11 +107,11 @@ int child__start(const struct child_options *options, struct child **out)
 
 void child__free(struct child *child)
 {
-	if (child && child->socket >= 0) {
-		close(child->socket);
-		if (!child->ended)
-			waitpid(child->pid, NULL, 0);
-	}
+	if (!child)
+		return;
+	close(child->socket);
+	if (!child->released && !child->ended)
+		waitpid(child->pid, NULL, 0);
 	free(child);
 }
 
@@ -122,7 +124,14 @@ void child__release(struct child *child)
 {
 	/* If it has died meanwhile, its status says so. */
 	send(child->socket, "", 1, MSG_NOSIGNAL);
-	close(move_fd(&child->socket));
+	child->released = true;
+}
+
+bool child__has_run(const struct child *child)
+{
+	char failure;
+
+	return child->released && !recv(child->socket, &failure, 1, MSG_PEEK | MSG_DONTWAIT);
 }
 
 bool child__has_ended(struct child *child, int *status)

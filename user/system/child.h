@@ -22,6 +22,8 @@ DEFINE_AUTO(child__free, struct child)
 
 pid_t child__pid(const struct child *child);
 void child__release(struct child *child);
+/* Whether its exec has succeeded by now. */
+bool child__has_run(const struct child *child);
 /* Does not wait. Once true, `status` is what a shell would give. */
 bool child__has_ended(struct child *child, int *status);
 void child__signal(const struct child *child, int signal);

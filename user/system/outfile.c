@@ -1,85 +1,336 @@
 #include "system/outfile.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <inttypes.h>
+#include <stdio_ext.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "system/account.h"
+#include "system/io.h"
+#include "system/out_path.h"
 
-static int refuse(const char *path, int err)
+#define MAX_PUBLISH_TRIES 8
+
+enum stage {
+	DRAFT,
+	RESERVED, /* it has its name, and gives it up unless it is published */
+	PUBLISHED
+};
+
+struct outfile {
+	struct outfile_options options;
+	char *path;
+	int fd;
+	FILE *stream;
+	bool is_new_file; /* it is regular, and was empty */
+	struct out_path *place; /* NULL for a stream */
+	const struct outfile *revises;
+	enum stage stage;
+	char draft[48];
+	bool draft_exists; /* a file without a name leaves nothing behind, even after a signal */
+};
+
+static const char *label(const struct outfile *file)
 {
-	return log_fail(-err, "cannot write %s: %s; choose another place with -o FILE", path,
-			err == ENXIO ? "nothing is reading from it" : strerror(err));
+	return file->stream == stdout ? "standard output" : file->path;
 }
 
-/* These links lead to this process's own descriptors. */
-static bool names_a_descriptor(const char *path)
+static int refuse(const struct outfile *file, int err)
 {
-	return !strcmp(path, "/dev/stdout") || !strncmp(path, "/dev/fd/", strlen("/dev/fd/")) ||
-	       !strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/"));
+	if (file->options.is_metrics)
+		return err;
+	return log_fail(err, "cannot write %s: %s; %s", label(file), out_path__explain(err),
+			err == -ENOSPC || err == -EDQUOT ? "free some space or write elsewhere"
+							 : "choose another place with -o FILE");
 }
 
-static int open_existing(const char *path, int flags)
+bool give_to_invoker(int fd)
 {
-	AUTO(close) int fd = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags);
-	struct stat info;
-	uid_t uid = geteuid();
-	gid_t gid;
-
-	if (fd < 0 || fstat(fd, &info) || fcntl(fd, F_SETFL, 0))
-		return refuse(path, errno);
-	sudo_user(&uid, &gid);
-	bool is_ours = !info.st_uid || info.st_uid == uid;
-
-	/* A regular file here was swapped in after we looked. */
-	if ((flags & O_NOFOLLOW) && (!is_ours || S_ISREG(info.st_mode) || S_ISBLK(info.st_mode)))
-		return refuse(path, EPERM);
-	return move_fd(&fd);
-}
-
-static int open_stdout(void)
-{
-	if (isatty(STDOUT_FILENO))
-		return log_fail(
-			-EINVAL,
-			"a recording is not text; redirect standard output, or use -o FILE");
-	int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-
-	return fd < 0 ? refuse("standard output", errno) : fd;
-}
-
-int outfile__create(const char *path)
-{
-	AUTO(free) char *old = xasprintf("%s.old", path);
-	struct stat info;
 	uid_t uid;
 	gid_t gid;
 
-	if (!strcmp(path, "-"))
-		return open_stdout();
-	if (names_a_descriptor(path))
-		return open_existing(path, 0);
-	bool exists = !lstat(path, &info);
+	return !sudo_user(&uid, &gid) || !fchown(fd, uid, gid);
+}
 
-	if (exists && !S_ISREG(info.st_mode) && !S_ISLNK(info.st_mode))
-		return open_existing(path, O_NOFOLLOW);
-	if (exists && rename(path, old))
-		return log_fail(
-			-errno,
-			"cannot keep the earlier %s as %s: %m; choose another place with -o FILE",
-			path, old);
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+static bool has_name(const struct out_path *place, const char *name, int fd)
+{
+	AUTO(close) int handle = open_handle(place->folder, name, NO_FINAL_LINK);
 
-	if (fd < 0) {
-		int err = errno;
+	return handle >= 0 && is_same_file(handle, fd);
+}
 
-		if (exists)
-			renameat2(AT_FDCWD, old, AT_FDCWD, path, RENAME_NOREPLACE);
-		return refuse(path, err);
+/*
+ * Recorders hold a lock on their file. A descriptor that holds this one's, -ERR_IN_USE, or another
+ * error if there is nothing to lock.
+ */
+static int lock_earlier(const struct outfile *file, const char *name, int how)
+{
+	AUTO(close) int handle = open_handle(file->place->folder, name, NO_FINAL_LINK);
+	AUTO(close) int fd = reopen_regular(handle);
+
+	if (fd >= 0 && flock(fd, how | LOCK_NB) && errno == EWOULDBLOCK)
+		return -ERR_IN_USE;
+	return move_fd(&fd);
+}
+
+static int open_draft(struct outfile *file, const struct stat *earlier)
+{
+	bool replaces = earlier && S_ISREG(earlier->st_mode);
+	mode_t mode = file->options.is_private	 ? 0600
+		      : file->options.is_metrics ? 0644
+		      : replaces		 ? earlier->st_mode & 0666
+						 : 0666;
+	int folder = file->place->folder;
+
+	snprintf(file->draft, sizeof(file->draft), ".truestack-%d-%" PRIx64, getpid(),
+		 realtime_ns());
+	/* A file without a name can be given one only through /proc. */
+	if (!access("/proc/self/fd", X_OK))
+		file->fd = openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+	if (file->fd < 0) {
+		file->fd = openat(folder, file->draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+		if (file->fd < 0)
+			return -errno;
+		file->draft_exists = true;
 	}
-	if (sudo_user(&uid, &gid) && fchown(fd, uid, gid))
-		log_warning("cannot give %s to user %u: %m; reading it will need sudo", path, uid);
-	return fd;
+	if (replaces || file->options.is_metrics)
+		fchmod(file->fd, mode);
+	bool is_given = replaces ? !fchown(file->fd, earlier->st_uid, earlier->st_gid)
+				 : give_to_invoker(file->fd);
+
+	if (!is_given && !geteuid() && !file->options.is_metrics)
+		log_warning("cannot set the owner of %s: %m; reading it may need sudo", file->path);
+	if (file->options.grows)
+		flock(file->fd, LOCK_EX | LOCK_NB);
+	return 0;
+}
+
+/* Some network file systems cannot rename on condition. */
+static int rename_draft(struct outfile *file, unsigned int flags)
+{
+	const struct out_path *place = file->place;
+
+	if (renameat2(place->folder, file->draft, place->folder, place->name, flags) &&
+	    (errno != EINVAL || renameat(place->folder, file->draft, place->folder, place->name)))
+		return -errno;
+	file->draft_exists = false;
+	return 0;
+}
+
+/* -EEXIST if another writer came in between. */
+static int take_name(struct outfile *file)
+{
+	const struct out_path *place = file->place;
+	AUTO(free) char *old = xasprintf("%s.old", place->name);
+	struct stat earlier;
+
+	if (file->revises)
+		return has_name(place, place->name, file->revises->fd) ? rename_draft(file, 0)
+								       : -ENOENT;
+	if (fstatat(place->folder, place->name, &earlier, AT_SYMLINK_NOFOLLOW))
+		return rename_draft(file, RENAME_NOREPLACE);
+	AUTO(close)
+	int lock = lock_earlier(file, place->name, file->options.keeps_old ? LOCK_EX : LOCK_SH);
+
+	if (lock == -ERR_IN_USE)
+		return lock;
+	if (lock >= 0 && !has_name(place, place->name, lock))
+		return -EEXIST;
+	if (!file->options.keeps_old)
+		return rename_draft(file, 0);
+	AUTO(close) int old_lock = lock_earlier(file, old, LOCK_SH);
+
+	if (old_lock == -ERR_IN_USE)
+		return old_lock;
+	if (renameat(place->folder, place->name, place->folder, old))
+		return log_fail(-errno, "cannot keep the earlier %s as %s.old: %m", file->path,
+				file->path);
+	return rename_draft(file, RENAME_NOREPLACE);
+}
+
+static void add_suffix(char **text, int number)
+{
+	AUTO(free) char *plain = *text;
+
+	*text = xasprintf("%s.%d", plain, number);
+}
+
+static int give_name(struct outfile *file)
+{
+	AUTO(free) char *self = xasprintf("/proc/self/fd/%d", file->fd);
+	int err = -EEXIST;
+
+	if (!file->draft_exists &&
+	    linkat(AT_FDCWD, self, file->place->folder, file->draft, AT_SYMLINK_FOLLOW))
+		return -errno;
+	file->draft_exists = true;
+	for (int tries = 0; err == -EEXIST && tries < MAX_PUBLISH_TRIES; tries++)
+		err = take_name(file);
+	if (!err || !file->options.grows || file->revises)
+		return err;
+	/* A recording cannot be made again, so it takes any name that is free. */
+	log_warning("cannot replace %s: %s; writing %s.%d instead", file->path,
+		    out_path__explain(err), file->path, getpid());
+	add_suffix(&file->path, getpid());
+	add_suffix(&file->place->name, getpid());
+	return rename_draft(file, RENAME_NOREPLACE);
+}
+
+static int open_file(struct outfile *file)
+{
+	const struct out_path *place = file->place;
+	struct stat status;
+	bool exists = !fstatat(place->folder, place->name, &status, AT_SYMLINK_NOFOLLOW);
+	int err = exists || errno == ENOENT ? 0 : -errno;
+	AUTO(close) int lock = lock_earlier(file, place->name, LOCK_SH);
+
+	if (!err && exists && !S_ISREG(status.st_mode) && file->options.is_metrics)
+		return -EEXIST;
+	err = err ?: out_path__check_file(place, exists ? &status : NULL);
+	err = err ?: lock == -ERR_IN_USE ? lock : open_draft(file, exists ? &status : NULL);
+	if (err || exists || !file->options.grows)
+		return err;
+	err = give_name(file);
+	file->stage = err ? DRAFT : RESERVED;
+	return err;
+}
+
+static int open_any(struct outfile *file)
+{
+	bool is_stdout = !strcmp(file->path, "-") || !strcmp(file->path, "/dev/stdout");
+	int err = is_stdout ? 0 : out_path__find(file->path, &file->place);
+
+	if (err)
+		return err;
+	if (is_stdout) {
+		file->fd = STDOUT_FILENO;
+		file->stream = stdout;
+		return file->options.is_metrics ? -EEXIST : 0;
+	}
+	int fd = file->options.is_metrics ? -ENOENT : out_path__open_stream(file->place);
+
+	if (fd == -ENOENT)
+		return open_file(file);
+	out_path__free(MOVE(file->place));
+	file->fd = fd;
+	return fd < 0 ? fd : 0;
+}
+
+static struct outfile *outfile__new(const char *path, struct outfile_options options)
+{
+	struct outfile *file = xmalloc(sizeof(*file));
+
+	*file = (struct outfile){ options, xstrdup(path), -1 };
+	return file;
+}
+
+int outfile__open(const char *path, struct outfile_options options, struct outfile **out)
+{
+	AUTO(outfile__free) struct outfile *file = outfile__new(path, options);
+	int err = open_any(file);
+	struct stat status;
+
+	if (err)
+		return refuse(file, err);
+	if (options.keeps_old && isatty(file->fd))
+		return log_fail(-EINVAL, "a recording is not text; redirect %s, or use -o FILE",
+				label(file));
+	file->is_new_file = !fstat(file->fd, &status) && S_ISREG(status.st_mode) && !status.st_size;
+	if (options.is_private)
+		outfile__make_private(file);
+	*out = MOVE(file);
+	return 0;
+}
+
+int outfile__revise(const struct outfile *file, struct outfile **out)
+{
+	struct stat status;
+
+	if (!file->place)
+		return -ESPIPE;
+	AUTO(outfile__free) struct outfile *next = outfile__new(file->path, file->options);
+
+	next->revises = file;
+	next->place = xmalloc(sizeof(*next->place));
+	*next->place = (struct out_path){ fcntl(file->place->folder, F_DUPFD_CLOEXEC, 0),
+					  xstrdup(file->place->name) };
+	int err = fstat(file->fd, &status) ? -errno : open_draft(next, &status);
+
+	if (err)
+		return refuse(next, err);
+	*out = MOVE(next);
+	return 0;
+}
+
+void outfile__free(struct outfile *file)
+{
+	if (!file)
+		return;
+	if (file->draft_exists)
+		unlinkat(file->place->folder, file->draft, 0);
+	if (file->stage == RESERVED && has_name(file->place, file->place->name, file->fd))
+		unlinkat(file->place->folder, file->place->name, 0);
+	if (!file->stream)
+		close_auto(&file->fd);
+	else if (file->stream != stdout)
+		fclose(file->stream);
+	out_path__free(file->place);
+	free(file->path);
+	free(file);
+}
+
+int outfile__fd(const struct outfile *file)
+{
+	return file->fd;
+}
+
+FILE *outfile__stream(struct outfile *file)
+{
+	if (!file->stream && !(file->stream = fdopen(file->fd, "w")))
+		out_of_memory();
+	return file->stream;
+}
+
+const char *outfile__path(const struct outfile *file)
+{
+	return file->path;
+}
+
+bool outfile__displaces(const struct outfile *file)
+{
+	return file->place && file->stage == DRAFT;
+}
+
+void outfile__make_private(struct outfile *file)
+{
+	if (file->is_new_file && fchmod(file->fd, 0600))
+		log_warning("cannot make %s private: %m", file->path);
+}
+
+static int check_writes(const struct outfile *file)
+{
+	if (file->stream && (fflush(file->stream) || ferror(file->stream))) {
+		int err = errno ?: EIO;
+
+		__fpurge(file->stream);
+		clearerr(file->stream);
+		return -err;
+	}
+	/* A network file system tells of failed writes when any descriptor is closed. */
+	int copy = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+
+	return copy >= 0 && close(copy) ? -errno : 0;
+}
+
+int outfile__publish(struct outfile *file)
+{
+	int err = check_writes(file);
+
+	if (!err && outfile__displaces(file))
+		err = give_name(file);
+	if (err)
+		return refuse(file, err);
+	file->stage = PUBLISHED;
+	return 0;
 }
