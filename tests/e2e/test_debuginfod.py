@@ -46,7 +46,7 @@ def served(tmp_path_factory):
 
 @pytest.fixture
 def mock(served, monkeypatch, tmp_path):
-    """A server on loopback that gives `file` for any debug file, and keeps the requests' headers."""
+    """A server on loopback that gives `file` for any debug file, and keeps the headers sent."""
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             server.requests.append(self.headers)
@@ -91,12 +91,14 @@ def test_through_debuginfod_find_as_the_user_who_ran_sudo(served, monkeypatch, p
 
 
 def test_the_client_keeps_none_of_roots_rights(served, mock, monkeypatch, public):
-    wrap_client(monkeypatch, public, f"grep -E '^(.id|Groups|CapPrm)' /proc/$$/status >{public}/ids")
+    wrap_client(monkeypatch, public,
+                f"grep -E '^(.id|Groups|CapPrm)' /proc/$$/status >{public}/ids")
     monkeypatch.setenv("SUDO_UID", str(NOBODY))
     monkeypatch.setenv("SUDO_GID", str(NOBODY))
     hot_lines(served[0])
     ids = dict(line.split(":") for line in (public / "ids").read_text().splitlines())
-    assert {word for name in ("Uid", "Gid", "Groups") for word in ids[name].split()} == {str(NOBODY)}
+    assert {word for name in ("Uid", "Gid", "Groups")
+            for word in ids[name].split()} == {str(NOBODY)}
     assert int(ids["CapPrm"], 16) == 0
 
 

@@ -73,7 +73,8 @@ def test_a_binary_that_may_not_be_read_is_not_just_called_missing(public):
     (public / "private").mkdir(0o700)
     program = shutil.copy(WORKLOADS / "spin-a", public / "private")
     record(public / "data", "--", program, 50).path.chmod(0o644)
-    log = run("./truestack", "report", "-i", "data", "-s", "srcline", cwd=public, user="nobody").stderr
+    log = run("./truestack", "report", "-i", "data", "-s", "srcline", cwd=public,
+              user="nobody").stderr
     assert f"cannot read {program}: Permission denied" in log
 
 

@@ -48,9 +48,17 @@ static void print(const char *prefix, const char *suffix, size_t max, const char
 		va_end(args);                             \
 	} while (0)
 
+static _Thread_local bool errors_are_warnings;
+
+void log_errors_as_warnings(bool on)
+{
+	errors_are_warnings = on;
+}
+
 void log_error(const char *format, ...)
 {
-	PRINT("truestack: error: ", "\n", UINT16_MAX);
+	PRINT(errors_are_warnings ? "truestack: warning: " : "truestack: error: ", "\n",
+	      UINT16_MAX);
 }
 
 void log_warning(const char *format, ...)

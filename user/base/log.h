@@ -10,6 +10,8 @@
 #include "base/util.h"
 
 PRINTF_LIKE(1, 2) void log_error(const char *format, ...);
+/* While this is on, the errors of this thread are shown as warnings: its caller will go on. */
+void log_errors_as_warnings(bool on);
 PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);
 /* Progress and summaries, without a prefix. */
 PRINTF_LIKE(1, 2) void log_info(const char *format, ...);

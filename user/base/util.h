@@ -82,3 +82,4 @@ static inline int compare_u64(uint64_t a, uint64_t b)
 uint64_t monotonic_ns(void);
 /* Nanoseconds since 1970. */
 uint64_t realtime_ns(void);
+uint64_t physical_memory(void);

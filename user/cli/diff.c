@@ -215,11 +215,16 @@ static int open_side(struct input_options *options, const char **path, struct in
 /* Lost samples are time that seems not to have been spent. */
 static void warn_of_losses(const struct compared_recording *recording)
 {
-	uint64_t lost = stats_counts__lost_samples(&recording->counts);
+	double factor = compared_recording__loss_factor(recording);
+	uint64_t lost_waits = recording->counts.losses[LOSS_WAITS];
 
-	if (lost * 100 > recording->counts.samples)
-		log_warning("%s lost %lu samples, so it looks faster than it was", recording->path,
-			    lost);
+	if (factor > 1)
+		log_warning(
+			"%s lacks %.1f%% of its samples; its amounts are scaled up to make up for them",
+			recording->path, 100 - 100 / factor);
+	if (lost_waits)
+		log_warning("%s lost %lu waits, so it waited longer than it shows", recording->path,
+			    lost_waits);
 }
 
 static int read_side(struct input *input, const struct filter *filter, struct comparison_feed *feed,
@@ -237,6 +242,8 @@ static int read_side(struct input *input, const struct filter *filter, struct co
 	uint64_t to_ns = min_u64(sink.to_ns, recording->outcome->end_ns);
 
 	recording->duration_ns = from_ns && to_ns > from_ns ? to_ns - from_ns : 0;
+	recording->unfiltered_samples =
+		recording->counts.samples + sink.seen - sink.passed - sink.waits_dropped;
 	warn_of_losses(recording);
 	return 0;
 }

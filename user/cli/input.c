@@ -132,8 +132,8 @@ static int open_files(struct input *input, const struct input_options *options, 
 		const char *name = strcmp(listed->path, "-") ? listed->path : "standard input";
 
 		input->files[i] = (struct input_file){
-			.piece = { name, listed->window, listed->modified_ns, open_piece,
-				   close_piece },
+			.piece = { name, listed->window, listed->modified_ns, listed->is_in_folder,
+				   open_piece, close_piece },
 			.listed = listed,
 			.finder = input->finder,
 			.file = { -1, name },

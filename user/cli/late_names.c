@@ -74,6 +74,7 @@ static int rewrite(const struct jit *jit, int from, int to, const char *path, ui
 		return err;
 	struct renamer renamer = { { on_event }, jit, catalog, writer };
 
+	reader__reset_catalog_as_written(reader);
 	renamer.flushed_ns = reader__info(reader)->start_ns;
 	err = reader__run(reader, catalog, &renamer.sink)
 		      ?: writer__finish(writer, reader__outcome(reader)->end_ns);

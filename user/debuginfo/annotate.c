@@ -1,10 +1,8 @@
-/*
- * Each frame is looked up once and each stack is rebuilt once, when a sample first uses it. After
- * that a sample costs two array reads.
- */
+/* Each frame is looked up once, and a stack is rebuilt when a sample first uses it. */
 #include "debuginfo/annotate.h"
 
 #include "debuginfo/debug_object.h"
+#include "event/stack_fold.h"
 
 struct annotated {
 	struct source source;
@@ -18,9 +16,11 @@ struct expansion {
 	uint32_t first, count;
 };
 
-struct rebuilt {
-	uint32_t stack; /* 0 until it is needed */
-	uint32_t depth;
+union rebuilt {
+	uint64_t value;
+	struct {
+		uint32_t stack, depth;
+	};
 };
 
 struct pass {
@@ -31,8 +31,8 @@ struct pass {
 	struct debug_context context;
 	VEC(struct debug_object *) objects; /* by dso */
 	VEC(struct expansion) expansions; /* by frame */
-	VEC(struct rebuilt) stacks; /* by stack */
-	VEC(uint32_t) frames, path;
+	struct stack_fold stacks;
+	VEC(uint32_t) frames;
 	struct places places;
 };
 
@@ -100,8 +100,10 @@ static struct expansion expand(struct pass *pass, uint32_t frame)
 	return *expansion;
 }
 
-static struct rebuilt add_frame(struct pass *pass, struct rebuilt callers, uint32_t id)
+static uint64_t add_frame(struct stack_fold *fold, uint64_t callers_value, uint32_t id)
 {
+	struct pass *pass = container_of(fold, struct pass, stacks);
+	union rebuilt callers = { callers_value };
 	struct stack stored = catalog__stack(pass->catalog, id);
 	struct expansion expansion = expand(pass, stored.frame);
 	const uint32_t *frames = &pass->frames.items[expansion.first];
@@ -110,26 +112,15 @@ static struct rebuilt add_frame(struct pass *pass, struct rebuilt callers, uint3
 		expansion.count = 1;
 	callers.depth += expansion.count;
 	if (expansion.count == 1 && frames[0] == stored.frame && callers.stack == stored.callers)
-		return (struct rebuilt){ id, callers.depth };
+		return (union rebuilt){ .stack = id, .depth = callers.depth }.value;
 	for (uint32_t i = 0; i < expansion.count; i++)
 		callers.stack = catalog__add_stack(pass->catalog, callers.stack, frames[i]);
-	return callers;
+	return callers.value;
 }
 
 static uint32_t rebuild(struct pass *pass, uint32_t id)
 {
-	vec_extend(&pass->stacks, (size_t)id + 1);
-	struct rebuilt *all = pass->stacks.items;
-
-	for (; id && !all[id].stack; id = catalog__stack(pass->catalog, id).callers)
-		vec_push(&pass->path, id);
-	while (pass->path.count) {
-		struct rebuilt callers = all[id];
-
-		id = pass->path.items[--pass->path.count];
-		all[id] = add_frame(pass, callers, id);
-	}
-	return all[id].stack;
+	return (union rebuilt){ stack_fold__value(&pass->stacks, pass->catalog, id) }.stack;
 }
 
 static int on_event(struct sink *sink, const struct event *event)
@@ -152,6 +143,7 @@ static int run(struct source *source, struct catalog *catalog, struct sink *sink
 	struct annotated *annotated = container_of(source, struct annotated, source);
 	struct pass pass = {
 		.sink.event = on_event,
+		.stacks.step = add_frame,
 		.next = sink,
 		.catalog = catalog,
 		.detail = annotated->detail,
@@ -164,9 +156,8 @@ static int run(struct source *source, struct catalog *catalog, struct sink *sink
 	mapped_parts__clear(&pass.context.mapped);
 	vec_free(&pass.objects);
 	vec_free(&pass.expansions);
-	vec_free(&pass.stacks);
+	stack_fold__release(&pass.stacks);
 	vec_free(&pass.frames);
-	vec_free(&pass.path);
 	return err;
 }
 

@@ -30,8 +30,7 @@ struct debug_object {
 
 uint64_t dwarf_memory_limit(void)
 {
-	return min_u64(MAX_DWARF_MEMORY,
-		       (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2);
+	return min_u64(MAX_DWARF_MEMORY, physical_memory() / 2);
 }
 
 int open_dso(struct finder *finder, const struct catalog *catalog, uint32_t dso,

@@ -7,20 +7,19 @@ _Static_assert(sizeof(struct dso) == 56 && sizeof(struct symbol) == 16 &&
 		       sizeof(struct frame) == 24 && sizeof(struct stack) == 8,
 	       "catalog entries must have no padding");
 
-/* The stack last built on another. */
-struct callee {
-	uint32_t frame;
-	uint32_t stack : 31; /* 0 if there is none */
-	uint32_t has_siblings : 1;
-};
+/* In `catalog.links`, beside an index into `branches`. */
+#define IS_BRANCH (1U << 31)
 
 struct catalog {
 	struct strings strings;
 	struct intern dsos, symbols, frames, locations;
-	/* Most stacks have one callee, and most calls repeat. Neither needs the hash table. */
-	VEC(struct stack) stacks;
-	VEC(struct callee) callees; /* by stack */
-	struct u64map siblings; /* the stacks whose callers have several callees */
+	/*
+	 * Most stacks extend the one made just before them. Such a stack is stored as its frame
+	 * alone, and is found without the hash table. The others are branches.
+	 */
+	VEC(uint32_t) links; /* by stack */
+	VEC(struct stack) branches;
+	struct u64map branch_ids;
 	uint64_t generation;
 };
 
@@ -31,9 +30,9 @@ static void clear(struct catalog *catalog)
 	intern__clear(&catalog->symbols);
 	intern__clear(&catalog->frames);
 	intern__clear(&catalog->locations);
-	vec_free(&catalog->stacks);
-	u64map__clear(&catalog->siblings);
-	vec_free(&catalog->callees);
+	vec_free(&catalog->links);
+	vec_free(&catalog->branches);
+	u64map__clear(&catalog->branch_ids);
 }
 
 void catalog__reset(struct catalog *catalog)
@@ -47,8 +46,8 @@ void catalog__reset(struct catalog *catalog)
 	catalog__add_frame(catalog, &(struct frame){ .miss = MISS_NO_MAPPING });
 	catalog__add_location(catalog, &(struct location){ 0 });
 	/* Not a value that a real stack can have: frame 0 with no callers is one. */
-	vec_push(&catalog->stacks, (struct stack){ .frame = UINT32_MAX });
-	vec_extend(&catalog->callees, 1);
+	vec_push(&catalog->branches, (struct stack){ .frame = UINT32_MAX });
+	vec_push(&catalog->links, IS_BRANCH);
 }
 
 struct catalog *catalog__new(void)
@@ -80,8 +79,8 @@ size_t catalog__memory(const struct catalog *catalog)
 	return catalog->strings.bytes + intern__memory(&catalog->strings.index) +
 	       intern__memory(&catalog->dsos) + intern__memory(&catalog->symbols) +
 	       intern__memory(&catalog->frames) + intern__memory(&catalog->locations) +
-	       catalog->stacks.count * (sizeof(struct stack) + sizeof(struct callee)) +
-	       catalog->siblings.capacity * sizeof(struct u64map_entry);
+	       catalog->links.count * STACK_BYTES + catalog->branches.count * sizeof(struct stack) +
+	       catalog->branch_ids.capacity * sizeof(struct u64map_entry);
 }
 
 struct catalog_counts catalog__counts(const struct catalog *catalog)
@@ -91,7 +90,7 @@ struct catalog_counts catalog__counts(const struct catalog *catalog)
 		.dsos = catalog->dsos.count,
 		.symbols = catalog->symbols.count,
 		.frames = catalog->frames.count,
-		.stacks = catalog->stacks.count,
+		.stacks = catalog->links.count,
 	};
 }
 
@@ -120,38 +119,33 @@ uint32_t catalog__add_location(struct catalog *catalog, const struct location *l
 	return intern__add(&catalog->locations, location);
 }
 
-static uint32_t append_stack(struct catalog *catalog, uint32_t callers, uint32_t frame)
+static uint32_t append_stack(struct catalog *catalog, uint32_t link)
 {
-	if (catalog->stacks.count == INT32_MAX)
+	if (catalog->links.count == UINT32_MAX - 1)
 		out_of_memory();
-	vec_push(&catalog->stacks, (struct stack){ callers, frame });
-	vec_push(&catalog->callees, (struct callee){ 0 });
-	return catalog->stacks.count - 1;
+	vec_push(&catalog->links, link);
+	return catalog->links.count - 1;
 }
 
-static uint32_t add_other_callee(struct catalog *catalog, uint32_t callers, uint32_t frame)
+static uint32_t add_branch(struct catalog *catalog, uint32_t callers, uint32_t frame)
 {
-	struct callee last = catalog->callees.items[callers];
-	uint64_t family = (uint64_t)callers << 32;
-	uint32_t stack = last.has_siblings ? u64map__get(&catalog->siblings, family | frame) : 0;
+	uint64_t key = (uint64_t)callers << 32 | frame;
+	uint32_t stack = u64map__get(&catalog->branch_ids, key);
 
-	if (!stack) {
-		stack = append_stack(catalog, callers, frame);
-		if (last.stack && !last.has_siblings)
-			u64map__set(&catalog->siblings, family | last.frame, last.stack);
-		if (last.stack)
-			u64map__set(&catalog->siblings, family | frame, stack);
-	}
-	catalog->callees.items[callers] = (struct callee){ frame, stack, last.stack != 0 };
+	if (stack)
+		return stack;
+	stack = append_stack(catalog, IS_BRANCH | catalog->branches.count);
+	vec_push(&catalog->branches, (struct stack){ callers, frame });
+	u64map__set(&catalog->branch_ids, key, stack);
 	return stack;
 }
 
 uint32_t catalog__add_stack(struct catalog *catalog, uint32_t callers, uint32_t frame)
 {
-	struct callee last = catalog->callees.items[callers];
-
-	return last.stack && last.frame == frame ? last.stack
-						 : add_other_callee(catalog, callers, frame);
+	if (callers + 1 == catalog->links.count)
+		return append_stack(catalog, frame);
+	return catalog->links.items[callers + 1] == frame ? callers + 1
+							  : add_branch(catalog, callers, frame);
 }
 
 uint32_t catalog__add_frames(struct catalog *catalog, const uint32_t *frames, size_t count)
@@ -190,7 +184,10 @@ struct location catalog__location(const struct catalog *catalog, uint32_t id)
 
 struct stack catalog__stack(const struct catalog *catalog, uint32_t id)
 {
-	return catalog->stacks.items[id];
+	uint32_t link = catalog->links.items[id];
+
+	return link & IS_BRANCH ? catalog->branches.items[link & ~IS_BRANCH]
+				: (struct stack){ id - 1, link };
 }
 
 const char *miss__name(enum miss miss)

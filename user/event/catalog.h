@@ -56,6 +56,8 @@ enum stack_end {
 };
 
 #define STACK_MAX_FRAMES 16384
+/* What the catalog takes for each frame of a stack that shares nothing with the others. */
+#define STACK_BYTES sizeof(uint32_t)
 #define FRAME_MAX_INTO 0xffffff
 #define BUILD_ID_MAX 32
 

@@ -29,6 +29,7 @@ const char *loss__name(enum loss loss)
 		[LOSS_EVENTS_UNSURE] = "events_unsure",
 		[LOSS_TICKS_MISSED] = "ticks_missed",
 		[LOSS_WAITS] = "waits_lost",
+		[LOSS_SAMPLES_UNWRITTEN] = "samples_unwritten",
 	};
 
 	return names[loss];

@@ -30,6 +30,8 @@ struct intervals {
 	struct writer *writer; /* NULL after a failure */
 	uint64_t end_ns, flushed_ns, latest_ns;
 	uint64_t restated_size, flushed_size, unflushed_samples;
+	/* What a reader must be told is lost if nothing more reaches the current file. */
+	uint64_t unflushed[LOSS_COUNT];
 };
 
 /* Keeps room for the next flush too, so that the folder is within its bound at every moment. */
@@ -73,6 +75,8 @@ static void release_file(struct intervals *self, bool failed)
 	self->counts.failed += failed;
 	self->counts.unwritten_samples += failed ? self->unflushed_samples : 0;
 	self->unflushed_samples = self->flushed_size = 0;
+	if (!failed)
+		memset(self->unflushed, 0, sizeof(self->unflushed));
 	make_room(self, true);
 }
 
@@ -87,6 +91,7 @@ static int flush(struct intervals *self)
 	self->largest_flush = max_u64(self->largest_flush, size - self->flushed_size);
 	self->flushed_size = size;
 	self->unflushed_samples = 0;
+	memset(self->unflushed, 0, sizeof(self->unflushed));
 	make_room(self, false);
 	return 0;
 }
@@ -112,6 +117,21 @@ static int create_file(struct intervals *self)
 	return self->fd < 0 ? self->fd : 0;
 }
 
+static int write_earlier_losses(struct intervals *self, uint64_t time_ns)
+{
+	struct sink *file = writer__sink(self->writer);
+	int err = 0;
+
+	for (int loss = 0; !err && loss < LOSS_COUNT; loss++) {
+		struct event lost = { .type = EVENT_LOST,
+				      .time_ns = time_ns,
+				      .counted = { .count = self->unflushed[loss], .loss = loss } };
+
+		err = lost.counted.count ? file->event(file, &lost) : 0;
+	}
+	return err;
+}
+
 static int open_interval(struct intervals *self, uint64_t start_ns)
 {
 	self->info.start_ns = self->flushed_ns = start_ns;
@@ -121,14 +141,14 @@ static int open_interval(struct intervals *self, uint64_t start_ns)
 
 	err = err ?: writer__new(self->fd, path, &self->info, self->catalog, &self->writer);
 	err = err ?: census__restate(self->census, start_ns, writer__sink(self->writer));
-	err = err ?: flush(self);
+	err = err ?: write_earlier_losses(self, start_ns) ?: flush(self);
 	self->restated_size = self->flushed_size;
 	if (err)
 		release_file(self, true);
 	return err;
 }
 
-void intervals__finish(struct intervals *self, uint64_t end_ns)
+static void finish_interval(struct intervals *self, uint64_t end_ns)
 {
 	if (!self->writer)
 		return;
@@ -139,13 +159,21 @@ void intervals__finish(struct intervals *self, uint64_t end_ns)
 	release_file(self, err);
 }
 
+void intervals__finish(struct intervals *self, uint64_t end_ns)
+{
+	finish_interval(self, end_ns);
+	/* The last chance to tell the folder's readers of a failure. */
+	if (self->unflushed[LOSS_SAMPLES_UNWRITTEN] && !open_interval(self, end_ns))
+		finish_interval(self, end_ns);
+}
+
 /* Intervals in which nothing happened before `now_ns`, as when we were stopped, are not made up. */
 static void turn_over(struct intervals *self, uint64_t now_ns)
 {
 	uint64_t length_ns = self->options->length_ns;
 	uint64_t seam_ns = now_ns - (now_ns - self->end_ns) % length_ns;
 
-	intervals__finish(self, seam_ns);
+	finish_interval(self, seam_ns);
 	self->end_ns = seam_ns + length_ns;
 	open_interval(self, seam_ns);
 }
@@ -161,6 +189,10 @@ static int on_event(struct sink *sink, const struct event *event)
 	self->heard_since_tick = true;
 	self->latest_ns = max_u64(self->latest_ns, event->time_ns);
 	census__apply(self->census, event);
+	if (event->type == EVENT_SAMPLE)
+		self->unflushed[is_sample ? LOSS_SAMPLES_UNWRITTEN : LOSS_WAITS]++;
+	else if (event->type == EVENT_LOST)
+		self->unflushed[event->counted.loss] += event->counted.count;
 	if (!self->writer) {
 		self->counts.unwritten_samples += is_sample;
 		return 0;
@@ -192,7 +224,7 @@ void intervals__tick(struct intervals *self, uint64_t now_ns)
 	if (flush(self)) {
 		release_file(self, true);
 	} else if (is_too_large(self)) {
-		intervals__finish(self, self->latest_ns);
+		finish_interval(self, self->latest_ns);
 		open_interval(self, self->latest_ns);
 	}
 }

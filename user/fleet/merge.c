@@ -76,6 +76,7 @@ struct relay {
 	const struct member *member;
 	const struct source *source;
 	uint64_t shift_ns;
+	bool has_failed; /* through no fault of the file */
 	int counters[SOURCE_MAX_COUNTERS]; /* the merge's, plus one */
 };
 
@@ -92,9 +93,8 @@ static bool is_wanted(const struct member *member, const struct event *event)
 	return !counts || wall_ns >= window->since_ns;
 }
 
-static int on_event(struct sink *sink, const struct event *event)
+static int pass_on(struct relay *relay, const struct event *event)
 {
-	struct relay *relay = container_of(sink, struct relay, sink);
 	struct merge *merge = relay->merge;
 	struct event moved = *event;
 
@@ -120,6 +120,32 @@ static int on_event(struct sink *sink, const struct event *event)
 	return relay->next->event(relay->next, &moved);
 }
 
+static int on_event(struct sink *sink, const struct event *event)
+{
+	struct relay *relay = container_of(sink, struct relay, sink);
+
+	log_errors_as_warnings(false);
+	int err = pass_on(relay, event);
+
+	log_errors_as_warnings(relay->member->piece->is_optional);
+	relay->has_failed |= err;
+	return err;
+}
+
+/* -ENOENT if it is to be left out. */
+static int open_piece(struct merge *merge, struct piece *piece, struct source **source)
+{
+	log_errors_as_warnings(piece->is_optional);
+	int err = piece->open(piece, source);
+
+	log_errors_as_warnings(false);
+	if (!err || err == -ENOENT || !piece->is_optional)
+		return err;
+	log_warning("%s is left out", piece->name);
+	merge->damaged_chunks++;
+	return -ENOENT;
+}
+
 static void add_outcome(struct merge *merge, const struct relay *relay)
 {
 	const struct read_outcome *outcome = relay->source->outcome;
@@ -141,17 +167,24 @@ static int run_member(struct merge *merge, const struct member *member, struct c
 {
 	struct piece *piece = member->piece;
 	struct source *source;
-	int err = piece->open(piece, &source);
+	int err = open_piece(merge, piece, &source);
 
 	*end_ns = 0;
 	if (err == -ENOENT)
-		log_warning("%s was removed before it could be read", piece->name);
+		log_warning("%s was removed or changed before it could be read", piece->name);
 	if (err)
 		return err == -ENOENT ? 0 : err;
 	struct relay relay = { { on_event }, sink,   merge,
 			       member,	     source, shift_of(merge, &member->info) };
 
+	log_errors_as_warnings(piece->is_optional);
 	err = source->run(source, catalog, &relay.sink);
+	log_errors_as_warnings(false);
+	if (err && piece->is_optional && !relay.has_failed) {
+		log_warning("the rest of %s is left out", piece->name);
+		merge->damaged_chunks++;
+		err = 0;
+	}
 	add_outcome(merge, &relay);
 	*end_ns = source->outcome->end_ns;
 	piece->close(piece, true);
@@ -196,7 +229,7 @@ static int add_member(struct merge *merge, struct piece *piece)
 {
 	bool has_window = piece->window.since_ns || piece->window.until_ns;
 	struct source *source;
-	int err = piece->open(piece, &source);
+	int err = open_piece(merge, piece, &source);
 
 	if (err)
 		return err == -ENOENT ? 0 : err;
@@ -349,7 +382,10 @@ int merge__open(struct piece **pieces, size_t count, struct source **out)
 	if (err)
 		return err;
 	if (!merge->members.count)
-		return log_fail(-ENOENT, "the recordings were removed before they could be read");
+		return log_fail(-ENOENT,
+				merge->damaged_chunks
+					? "none of the recordings can be read"
+					: "the recordings were removed before they could be read");
 	vec_sort(&merge->members, compare_members);
 	drop_outsiders(merge);
 	err = describe(merge);

@@ -12,6 +12,7 @@ struct piece {
 	const char *name;
 	struct window window; /* samples outside it are left out */
 	uint64_t modified_ns; /* the file's, since 1970; 0 if unknown */
+	bool is_optional; /* nobody named it, so it is left out if it cannot be read */
 	/* The source stays the piece's. Reports failures, but for -ENOENT: it is to be left out. */
 	int (*open)(struct piece *piece, struct source **source);
 	/* The piece may free its source; it must if `for_good`. */

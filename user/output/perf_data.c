@@ -216,7 +216,8 @@ static int on_event(struct sink *sink, const struct event *event)
 	if (event->type == EVENT_SAMPLE) {
 		write_sample(export, event);
 	} else if (event->type == EVENT_LOST && (event->counted.loss == LOSS_SAMPLES_RING_FULL ||
-						 event->counted.loss == LOSS_SAMPLES_RING_BUSY)) {
+						 event->counted.loss == LOSS_SAMPLES_RING_BUSY ||
+						 event->counted.loss == LOSS_SAMPLES_UNWRITTEN)) {
 		perf_bytes__u64(&export->file.body, perf_file__id(0));
 		perf_bytes__u64(&export->file.body, event->counted.count);
 		perf_file__write_timed(&export->file, PERF_RECORD_LOST, 0, 0, 0, event->time_ns);

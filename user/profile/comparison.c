@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "base/u64map.h"
 
+#define NEGLIGIBLE_LOSS 0.01
+
 const char *verdict__name(enum verdict verdict)
 {
 	static const char *const names[] = { "slower", "faster", "noise" };
@@ -120,6 +122,16 @@ static void build_rows(struct compared_event *event, const struct comparison_opt
 	event->rows.count = kept;
 }
 
+double compared_recording__loss_factor(const struct compared_recording *recording)
+{
+	const struct stats_counts *counts = &recording->counts;
+	double kept = (double)(recording->unfiltered_samples + counts->idle_samples);
+	double lost = (double)(stats_counts__lost_samples(counts) - counts->losses[LOSS_WAITS] +
+			       counts->losses[LOSS_TICKS_MISSED]);
+
+	return kept && lost > NEGLIGIBLE_LOSS * kept ? 1 + lost / kept : 1;
+}
+
 static struct gauge gauge_of(const struct comparison *comparison,
 			     const struct compared_event *event)
 {
@@ -128,13 +140,15 @@ static struct gauge gauge_of(const struct comparison *comparison,
 	struct gauge gauge = { { 1, 1 }, { 1, 1 } };
 
 	/* Waits have no sampling period: their weights vary alike on both sides. */
-	for (int side = 0; strcmp(event->name, OFF_CPU_COUNTER) && side < SIDE_COUNT; side++)
+	for (int side = 0; strcmp(event->name, OFF_CPU_COUNTER) && side < SIDE_COUNT; side++) {
 		gauge.unit[side] = totals[side].sum / (double)totals[side].samples;
+		gauge.scale[side] = compared_recording__loss_factor(&recordings[side]);
+	}
 	if (comparison->options.normalize == NORMALIZE_SHARE)
-		gauge.scale[AFTER] = totals[BEFORE].sum / totals[AFTER].sum;
+		gauge.scale[AFTER] = gauge.scale[BEFORE] * totals[BEFORE].sum / totals[AFTER].sum;
 	if (comparison->options.normalize == NORMALIZE_DURATION)
-		gauge.scale[AFTER] = (double)recordings[BEFORE].duration_ns /
-				     (double)recordings[AFTER].duration_ns;
+		gauge.scale[AFTER] *= (double)recordings[BEFORE].duration_ns /
+				      (double)recordings[AFTER].duration_ns;
 	return gauge;
 }
 

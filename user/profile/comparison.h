@@ -67,6 +67,7 @@ struct compared_recording {
 	const struct source_info *info;
 	const struct read_outcome *outcome;
 	uint64_t duration_ns; /* 0 if unknown */
+	uint64_t unfiltered_samples; /* waits apart */
 	struct stats_counts counts;
 };
 
@@ -93,3 +94,5 @@ struct keys comparison__columns(const struct comparison *comparison);
 int comparison__judge(struct comparison *comparison);
 /* The change in one call path, tested among all of them. */
 struct change compared_event__call(const struct compared_event *event, uint32_t call);
+/* Samples that were due for each one that was kept, or 1 if hardly any were lost. */
+double compared_recording__loss_factor(const struct compared_recording *recording);

@@ -16,11 +16,6 @@ struct entry_key {
 	uint16_t truncated, lacks_unwind_info;
 };
 
-struct entry {
-	struct entry_key key;
-	struct amount sum;
-};
-
 struct counter_total {
 	struct amount amount;
 	uint64_t latest_period;
@@ -34,11 +29,8 @@ struct profile {
 	VEC(uint32_t) cgroup_names; /* by path */
 	struct intern labels;
 	uint32_t recent_labels[RECENT_THREADS]; /* by tid; mostly those of its next sample too */
-	VEC(struct entry) entries;
-	/* Most user stacks have one entry, which then needs no hash table. Ids here start at 1. */
-	VEC(uint32_t) first_ids; /* by user stack */
-	struct intern others;
-	VEC(uint32_t) other_ids;
+	struct intern keys;
+	VEC(struct amount) sums; /* by key */
 	struct counter_total totals[SOURCE_MAX_COUNTERS];
 };
 
@@ -95,22 +87,12 @@ static uint32_t labels_of(struct profile *profile, const struct event *event)
 	return *recent;
 }
 
-static struct entry *entry_of(struct profile *profile, const struct entry_key *key)
+static struct amount *sum_of(struct profile *profile, const struct entry_key *key)
 {
-	vec_extend(&profile->first_ids, (size_t)key->user_stack + 1);
-	uint32_t *id = &profile->first_ids.items[key->user_stack];
+	uint32_t id = intern__add(&profile->keys, key);
 
-	if (*id && memcmp(&profile->entries.items[*id - 1].key, key, sizeof(*key)) != 0) {
-		uint32_t other = intern__add(&profile->others, key);
-
-		vec_extend(&profile->other_ids, (size_t)other + 1);
-		id = &profile->other_ids.items[other];
-	}
-	if (!*id) {
-		vec_push(&profile->entries, (struct entry){ *key });
-		*id = profile->entries.count;
-	}
-	return &profile->entries.items[*id - 1];
+	vec_extend(&profile->sums, (size_t)id + 1);
+	return &profile->sums.items[id];
 }
 
 static int on_event(struct sink *sink, const struct event *event)
@@ -125,7 +107,7 @@ static int on_event(struct sink *sink, const struct event *event)
 				 sample->end == STACK_NO_UNWIND_INFO };
 	struct counter_total *total = &profile->totals[sample->counter];
 
-	amount__add(&entry_of(profile, &key)->sum, (struct amount){ 1, sample->period });
+	amount__add(sum_of(profile, &key), (struct amount){ 1, sample->period });
 	total->uneven |= total->amount.samples && total->latest_period != sample->period;
 	total->latest_period = sample->period;
 	amount__add(&total->amount, (struct amount){ 1, sample->period });
@@ -140,7 +122,7 @@ struct profile *profile__new(const struct keys *keys)
 	for (size_t i = 0; i < keys->count; i++)
 		profile->by[keys->items[i]] = true;
 	profile->labels = INTERN_OF(struct label_ids);
-	profile->others = INTERN_OF(struct entry_key);
+	profile->keys = INTERN_OF(struct entry_key);
 	add_text(&profile->texts, "");
 	return profile;
 }
@@ -153,10 +135,8 @@ void profile__free(struct profile *profile)
 	strings__clear(&profile->cgroup_paths);
 	vec_free(&profile->cgroup_names);
 	intern__clear(&profile->labels);
-	vec_free(&profile->entries);
-	vec_free(&profile->first_ids);
-	intern__clear(&profile->others);
-	vec_free(&profile->other_ids);
+	intern__clear(&profile->keys);
+	vec_free(&profile->sums);
 	free(profile);
 }
 
@@ -167,16 +147,16 @@ struct sink *profile__sink(struct profile *profile)
 
 size_t profile__entry_count(const struct profile *profile)
 {
-	return profile->entries.count;
+	return profile->keys.count;
 }
 
 struct profile_entry profile__entry(const struct profile *profile, size_t index)
 {
-	const struct entry *entry = &profile->entries.items[index];
-	const struct entry_key *key = &entry->key;
+	const struct entry_key *key = intern__item(&profile->keys, index);
+	struct amount sum = profile->sums.items[index];
 
-	return (struct profile_entry){ key->labels,	      key->user_stack,	  key->kernel_stack,
-				       key->truncated,	      entry->sum.samples, entry->sum.period,
+	return (struct profile_entry){ key->labels,	      key->user_stack, key->kernel_stack,
+				       key->truncated,	      sum.samples,     sum.period,
 				       key->lacks_unwind_info };
 }
 

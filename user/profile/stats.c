@@ -1,57 +1,51 @@
 #include "profile/stats.h"
 
-/* Lets a sample be counted by visiting only its unnamed frames. */
-struct stack_summary {
-	uint32_t depth; /* 0 until it is computed, and for the empty stack */
-	uint32_t unnamed; /* the innermost part of the stack whose own frame has no name, or 0 */
-	uint32_t callers;
-	uint32_t miss;
+/* Lets most samples be counted without a visit to their frames. */
+union stack_summary {
+	uint64_t value;
+	struct {
+		uint32_t depth;
+		uint16_t unnamed;
+		uint16_t miss; /* of all that are unnamed, or MISS_COUNT if they differ */
+	};
 };
 
-static void summarize(struct stats *stats, uint32_t id)
+static enum miss miss_of(const struct stats *stats, uint32_t stack)
 {
-	vec_extend(&stats->stacks, (size_t)id + 1);
-	struct stack_summary *all = stats->stacks.items;
+	return catalog__frame(stats->catalog, catalog__stack(stats->catalog, stack).frame).miss;
+}
 
-	for (; id && !all[id].depth; id = catalog__stack(stats->catalog, id).callers)
-		vec_push(&stats->path, id);
-	while (stats->path.count) {
-		id = stats->path.items[--stats->path.count];
-		struct stack stack = catalog__stack(stats->catalog, id);
-		uint32_t miss = catalog__frame(stats->catalog, stack.frame).miss;
+static uint64_t summarize(struct stack_fold *fold, uint64_t callers, uint32_t stack)
+{
+	union stack_summary summary = { callers };
+	enum miss miss = miss_of(container_of(fold, struct stats, summaries), stack);
 
-		all[id] = (struct stack_summary){
-			.depth = all[stack.callers].depth + 1,
-			.unnamed = miss ? id : all[stack.callers].unnamed,
-			.callers = stack.callers,
-			.miss = miss,
-		};
+	summary.depth++;
+	if (miss) {
+		summary.miss = summary.unnamed && summary.miss != miss ? MISS_COUNT : miss;
+		summary.unnamed++;
 	}
+	return summary.value;
 }
 
 static void count_frames(struct stats *stats, struct stats_counts *counts, uint32_t id)
 {
-	summarize(stats, id);
-	const struct stack_summary *all = stats->stacks.items;
-	uint64_t named = all[id].depth;
+	union stack_summary summary = { stack_fold__value(&stats->summaries, stats->catalog, id) };
 
-	for (id = all[id].unnamed; id; id = all[all[id].callers].unnamed) {
-		counts->frames[all[id].miss]++;
-		named--;
+	if (summary.miss != MISS_COUNT) {
+		counts->frames[summary.miss] += summary.unnamed;
+		counts->frames[MISS_NONE] += summary.depth - summary.unnamed;
+		return;
 	}
-	counts->frames[MISS_NONE] += named;
+	for (; id; id = catalog__stack(stats->catalog, id).callers)
+		counts->frames[miss_of(stats, id)]++;
 }
 
 static void count_sample(struct stats *stats, const struct sample_event *sample)
 {
-	uint64_t generation = catalog__generation(stats->catalog);
 	bool is_wait = stats->wait_counters >> sample->counter & 1;
 	struct stats_counts *counts = is_wait ? &stats->waits : &stats->counts;
 
-	if (generation != stats->generation) {
-		vec_free(&stats->stacks);
-		stats->generation = generation;
-	}
 	counts->samples++;
 	counts->period += sample->period;
 	counts->stack_ends[sample->end]++;
@@ -74,7 +68,9 @@ static int on_event(struct sink *sink, const struct event *event)
 
 void stats__init(struct stats *stats, const struct catalog *catalog)
 {
-	*stats = (struct stats){ .sink.event = on_event, .catalog = catalog };
+	*stats = (struct stats){ .sink.event = on_event,
+				 .catalog = catalog,
+				 .summaries.step = summarize };
 }
 
 void stats__set_source(struct stats *stats, const struct source_info *info)
@@ -86,14 +82,13 @@ void stats__set_source(struct stats *stats, const struct source_info *info)
 
 void stats__release(struct stats *stats)
 {
-	vec_free(&stats->stacks);
-	vec_free(&stats->path);
+	stack_fold__release(&stats->summaries);
 }
 
 uint64_t stats_counts__lost_samples(const struct stats_counts *counts)
 {
 	return counts->losses[LOSS_SAMPLES_RING_FULL] + counts->losses[LOSS_SAMPLES_RING_BUSY] +
-	       counts->losses[LOSS_WAITS];
+	       counts->losses[LOSS_SAMPLES_UNWRITTEN] + counts->losses[LOSS_WAITS];
 }
 
 uint64_t stats_counts__lost_events(const struct stats_counts *counts)

@@ -3,6 +3,7 @@
 
 #include "base/vec.h"
 #include "event/event.h"
+#include "event/stack_fold.h"
 
 struct stats_counts {
 	uint64_t samples, idle_samples;
@@ -19,9 +20,7 @@ struct stats {
 	struct stats_counts waits; /* the off-CPU samples, which are not in `counts` */
 	uint64_t wait_counters; /* a bit for each counter */
 	const struct catalog *catalog;
-	uint64_t generation;
-	VEC(struct stack_summary) stacks;
-	VEC(uint32_t) path;
+	struct stack_fold summaries;
 };
 
 /* `catalog` may be reset between any two events. */

@@ -18,6 +18,7 @@ struct id_map {
 struct catalog_reader {
 	struct catalog *catalog;
 	uint32_t epoch;
+	struct catalog_cost added; /* to the catalog, which others add to as well */
 	struct id_map strings, dsos, symbols, frames, stacks;
 	VEC(struct read_stack) tips; /* the innermost stack of each of this chunk's runs */
 	size_t next_tip;
@@ -189,7 +190,7 @@ static bool read_stacks(struct catalog_reader *reader, struct record *record)
 	return good;
 }
 
-bool catalog_reader__read(struct catalog_reader *reader, struct record *record)
+static bool read_table(struct catalog_reader *reader, struct record *record)
 {
 	switch (record->type) {
 	case RECORD_STRINGS:
@@ -203,6 +204,17 @@ bool catalog_reader__read(struct catalog_reader *reader, struct record *record)
 	default:
 		return read_stacks(reader, record);
 	}
+}
+
+bool catalog_reader__read(struct catalog_reader *reader, struct record *record)
+{
+	size_t bytes = catalog__memory(reader->catalog);
+	uint32_t stacks = catalog__counts(reader->catalog).stacks;
+	bool good = read_table(reader, record);
+
+	reader->added.bytes += catalog__memory(reader->catalog) - bytes;
+	reader->added.stacks += catalog__counts(reader->catalog).stacks - stacks;
+	return good;
 }
 
 struct read_stack catalog_reader__stack(struct catalog_reader *reader, uint64_t ref)
@@ -228,12 +240,15 @@ static void reset_maps(struct catalog_reader *reader, bool forget)
 	}
 }
 
-void catalog_reader__start_chunk(struct catalog_reader *reader, uint32_t epoch)
+bool catalog_reader__start_chunk(struct catalog_reader *reader, uint32_t epoch)
 {
-	reset_maps(reader, epoch != reader->epoch);
+	bool is_new = epoch != reader->epoch;
+
+	reset_maps(reader, is_new);
 	reader->epoch = epoch;
 	reader->tips.count = 0;
 	reader->next_tip = 0;
+	return is_new;
 }
 
 static size_t map_memory(const struct id_map *map)
@@ -242,11 +257,14 @@ static size_t map_memory(const struct id_map *map)
 	       map->spans.count * sizeof(struct span);
 }
 
-size_t catalog_reader__memory(const struct catalog_reader *reader)
+struct catalog_cost catalog_reader__cost(const struct catalog_reader *reader)
 {
-	return catalog__memory(reader->catalog) + map_memory(&reader->strings) +
-	       map_memory(&reader->dsos) + map_memory(&reader->symbols) +
-	       map_memory(&reader->frames) + map_memory(&reader->stacks);
+	struct catalog_cost cost = reader->added;
+
+	cost.bytes += map_memory(&reader->strings) + map_memory(&reader->dsos) +
+		      map_memory(&reader->symbols) + map_memory(&reader->frames) +
+		      map_memory(&reader->stacks);
+	return cost;
 }
 
 struct catalog_reader *catalog_reader__new(struct catalog *catalog)

@@ -8,13 +8,17 @@
 #include "recording/chunk_reader.h"
 #include "recording/event_codec.h"
 #include "recording/sample_codec.h"
+#include "base/text.h"
 
 /*
  * A file may cost memory only in proportion to its size. Events are charged too, for the memory
- * and time that consumers spend on them.
+ * and time that consumers spend on them. The frames of deep stacks that differ near their roots
+ * compress far better than that, so those that samples use have an allowance of their own.
  */
 #define BUDGET_BASE (256 * MIB)
 #define BUDGET_PER_BYTE 512
+/* A sample that a recorder wrote takes at least two bytes. */
+#define STACK_ALLOWANCE_PER_BYTE (STACK_MAX_FRAMES * STACK_BYTES / 2)
 #define SAMPLE_COST 32
 #define EVENT_COST 256
 
@@ -35,7 +39,8 @@ struct reader {
 	struct catalog_reader *entries;
 	struct sample_decoder samples;
 	struct event_base base;
-	uint64_t event_cost;
+	uint64_t event_cost, sampled_frames, stack_limit;
+	bool resets_catalog;
 	struct u64map distrusted; /* pids that a record of unknown meaning has changed */
 	VEC(uint32_t) blank_stacks; /* by depth: what their user stacks become */
 };
@@ -64,6 +69,7 @@ int reader__new(int fd, const char *name, const void *head, size_t head_size, st
 	if (err)
 		return err;
 	reader->name = xstrdup(name);
+	reader->stack_limit = physical_memory() / 4;
 	reader->info = (struct source_info){
 		.hostname = "", .kernel_release = "", .mapping_source = "", .target = ""
 	};
@@ -146,6 +152,7 @@ static int read_sample(struct reader *reader)
 
 	if (!user.id && !kernel.id)
 		user = (struct read_stack){ .id = catalog__add_stack(reader->catalog, 0, 0), 1 };
+	reader->sampled_frames += user.depth + kernel.depth;
 	if (is_distrusted(reader, event.pid))
 		user.id = blank_stack(reader, user.depth);
 	event.sample.user_stack = user.id;
@@ -235,10 +242,18 @@ static int read_record(struct reader *reader, struct record *record)
 static int check_budget(const struct reader *reader)
 {
 	uint64_t position = chunk_reader__position(reader->chunks);
+	struct catalog_cost cost = catalog_reader__cost(reader->entries);
+	uint64_t allowance = min_u64(min_u64(cost.stacks, reader->sampled_frames) * STACK_BYTES,
+				     STACK_ALLOWANCE_PER_BYTE * position);
 
-	if (catalog_reader__memory(reader->entries) + reader->event_cost <=
-	    BUDGET_BASE + BUDGET_PER_BYTE * position)
+	if (cost.bytes + reader->event_cost <=
+	    BUDGET_BASE + BUDGET_PER_BYTE * position + min_u64(allowance, reader->stack_limit))
 		return 0;
+	if (allowance > reader->stack_limit)
+		return log_fail(
+			-ENOMEM,
+			"the stacks in %s need over %s, a quarter of this machine's memory; read it on a larger machine",
+			reader->name, format_size(reader->stack_limit).text);
 	return log_fail(
 		-EFBIG,
 		"%s expands past the limit of %llu MiB plus %d times its size, at byte %" PRIu64
@@ -254,7 +269,11 @@ static int read_chunk(struct reader *reader)
 
 	reader->outcome.damaged_chunks = chunk_reader__damaged(reader->chunks);
 	reader->base = (struct event_base){ 0 };
-	catalog_reader__start_chunk(reader->entries, reader->chunk.epoch);
+	if (catalog_reader__start_chunk(reader->entries, reader->chunk.epoch) &&
+	    reader->resets_catalog) {
+		catalog__reset(reader->catalog);
+		vec_free(&reader->blank_stacks);
+	}
 	sample_decoder__start_chunk(&reader->samples);
 	while (!err && cursor__left(records) && !reader->outcome.finished) {
 		err = take_record(records, &record) ? read_record(reader, &record) : MALFORMED;
@@ -265,6 +284,11 @@ static int read_chunk(struct reader *reader)
 		return err;
 	chunk_reader__reject(reader->chunks, &reader->chunk);
 	return 0;
+}
+
+void reader__reset_catalog_as_written(struct reader *reader)
+{
+	reader->resets_catalog = true;
 }
 
 int reader__run(struct reader *reader, struct catalog *catalog, struct sink *sink)

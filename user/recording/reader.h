@@ -17,6 +17,8 @@ DEFINE_AUTO(reader__free, struct reader)
 const struct source_info *reader__info(const struct reader *reader);
 const struct read_outcome *reader__outcome(const struct reader *reader);
 
+/* For a sink that keeps no ids: the catalog is then reset wherever the recorder reset its own. */
+void reader__reset_catalog_as_written(struct reader *reader);
 /*
  * Delivers every event, once. It adds to `catalog` and never resets it. Damage and a missing end
  * are warnings, not failures: what was lost is unnamed, and the rest is delivered.

@@ -6,6 +6,7 @@ const REASONS = {
   events_unsure: 'changes of mappings could not be read back',
   samples_ring_full: 'samples did not fit in the ring; raise --ring-size or lower -F',
   samples_ring_busy: 'samples found the ring locked',
+  samples_unwritten: 'samples could not be written by the agent',
   waits_lost: 'waits could not be timed to their end',
   ticks_missed: 'periods passed in which the kernel took no sample',
   copy_limit: 'deeper than what was copied; raise --stack-limit',

@@ -1,0 +1,22 @@
+/*
+ * A value for each stack that follows from its callers' value and its own frame. Only the values
+ * of a few stacks are kept, because deep stacks can have far more frames than there are samples.
+ */
+#pragma once
+
+#include "base/u64map.h"
+#include "base/vec.h"
+#include "event/catalog.h"
+
+/* Zero all but `step`. The empty stack has the value 0, and no other may. */
+struct stack_fold {
+	/* It may add to the catalog, and may be called again for the same stack. */
+	uint64_t (*step)(struct stack_fold *fold, uint64_t callers_value, uint32_t stack);
+	uint64_t generation;
+	struct u64map known;
+	VEC(uint32_t) path;
+};
+
+/* The catalog may have been reset since the last call. */
+uint64_t stack_fold__value(struct stack_fold *fold, const struct catalog *catalog, uint32_t stack);
+void stack_fold__release(struct stack_fold *fold);
