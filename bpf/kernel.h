@@ -26,6 +26,7 @@ struct bpf_perf_event_data {
 #define READ_IMPLIES_EXEC 0x400000
 #define TS_COMPAT 0x2
 #define VM_EXEC 0x4
+#define VM_HUGETLB 0x400000
 #define USER32_CS 0x23
 #define KERNEL_STACK_SIZE 16384
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
@@ -202,7 +203,7 @@ struct mm_struct {
 	struct rw_semaphore mmap_lock;
 	atomic_t mm_users;
 	int map_count;
-	unsigned long exec_vm, start_stack, arg_start, arg_end;
+	unsigned long exec_vm, start_brk, start_stack, arg_start, arg_end;
 	mm_context_t context;
 };
 

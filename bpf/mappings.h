@@ -26,6 +26,7 @@ enum scan_option {
 	SCAN_NO_GAPS = 1 << 1, /* the consumer has nothing there to remove */
 	SCAN_PRIVATE = 1 << 2, /* no other thread can change the space */
 	SCAN_EXPECT_CODE = 1 << 3, /* the call has just made the whole range executable */
+	SCAN_WHOLE_GAP = 1 << 4, /* the call does not say how far it has removed */
 };
 
 __u32 files_seen[SEEN_SLOTS];
@@ -139,10 +140,16 @@ static __always_inline int scan_entry(__u32 slot, struct scratch *s)
 		return STEP_TORN;
 	struct mm_struct *mm = (struct mm_struct *)s->lookup.mm;
 	struct vm_area_struct *vma = (struct vm_area_struct *)s->lookup.vma;
+	__u64 flags = vma ? READ(vma, vm_flags) : 0;
+	/* The kernel rounds a call's length up to whole huge pages. */
+	bool goes_on = vma ? flags & VM_HUGETLB : s->scan.options & SCAN_WHOLE_GAP;
+
+	if (goes_on && !s->scan.checking && s->lookup.last >= s->scan.end)
+		s->scan.end = s->lookup.last < USER_END ? s->lookup.last + 1 : USER_END;
 	__u64 limit = s->scan.checking ? s->scan.sent_end : s->scan.end;
 	__u64 end = s->lookup.last < limit ? s->lookup.last + 1 : limit;
 
-	if (vma && (READ(vma, vm_flags) & VM_EXEC)) {
+	if (flags & VM_EXEC) {
 		int result = scan_code(slot, s, end);
 
 		s->scan.at = end;
@@ -150,8 +157,8 @@ static __always_inline int scan_entry(__u32 slot, struct scratch *s)
 	}
 	/* While a neighbour is split off, the red-black tree shows a gap that no event will fill.
 	 */
-	if (!vma && (s->scan.options & SCAN_EXPECT_CODE) && bpf_core_field_exists(mm->mm_rb) &&
-	    is_write_locked(&mm->mmap_lock))
+	if (!vma && (s->scan.options & (SCAN_EXPECT_CODE | SCAN_WHOLE_GAP)) &&
+	    bpf_core_field_exists(mm->mm_rb) && is_write_locked(&mm->mmap_lock))
 		return STEP_TORN;
 	s->scan.at = end;
 	if (end < limit)
@@ -206,6 +213,15 @@ __noinline int scan_range(__u32 slot)
 	return REPEAT(64, scan_steps(slot));
 }
 
+/* Has user space read the process again. */
+static __always_inline void give_up(struct wire_header *unsure, bool ring_is_full)
+{
+	lose_event(unsure->space, !ring_is_full);
+	unsure->epoch = epoch_of(unsure->space);
+	if (!ring_is_full)
+		send(unsure, sizeof(*unsure), true);
+}
+
 /* Tells the ring what is executable between two addresses of the task. */
 __noinline int report_range(__u64 task_address, __u64 start, __u64 end, __u32 options)
 {
@@ -238,9 +254,6 @@ __noinline int report_range(__u64 task_address, __u64 start, __u64 end, __u32 op
 	}
 	if (result == STEP_DONE || READ(task, mm) != mm)
 		return WIRE_YES;
-	lose_event(header.space, result != STEP_FULL);
-	header.epoch = epoch_of(header.space);
-	if (result != STEP_FULL)
-		send(&header, sizeof(header), true);
+	give_up(&header, result == STEP_FULL);
 	return WIRE_YES;
 }

@@ -14,6 +14,9 @@
 #define PROT_GROWSDOWN 0x1000000
 #define MAP_FIXED 0x10
 #define MREMAP_FIXED 0x2
+#define ARCH_MAP_VDSO_X32 0x2001
+#define ARCH_MAP_VDSO_64 0x2003
+#define HUGE_PAGE_SIZE (2 << 20)
 #define X32_BIT 0x40000000
 
 enum call {
@@ -25,6 +28,8 @@ enum call {
 	CALL_MREMAP,
 	CALL_SHM, /* shmat and shmdt do not say how long the segment is */
 	CALL_IPC,
+	CALL_BRK,
+	CALL_ARCH_PRCTL,
 };
 
 static __always_inline void report_pages(__u64 start, __u64 length, __u32 options)
@@ -36,6 +41,12 @@ static __always_inline void report_pages(__u64 start, __u64 length, __u32 option
 		     (start + length + WIRE_PAGE_SIZE - 1) & ~(WIRE_PAGE_SIZE - 1ULL), options);
 }
 
+/* A range that is gone may have held huge pages, which the kernel took whole. */
+static __always_inline __u32 if_huge(__u64 start, __u64 length)
+{
+	return start % HUGE_PAGE_SIZE == 0 && length % HUGE_PAGE_SIZE ? SCAN_WHOLE_GAP : 0;
+}
+
 static __always_inline int after_mmap(__u64 address, __u64 length, __u64 prot, __u64 flags,
 				      __u64 result)
 {
@@ -43,7 +54,8 @@ static __always_inline int after_mmap(__u64 address, __u64 length, __u64 prot, _
 
 	/* A fixed mapping that fails may still have removed what was there. */
 	if (flags & MAP_FIXED)
-		report_pages(address, length, options);
+		report_pages(address, length,
+			     IS_ERROR(result) ? if_huge(address, length) : options);
 	else if (options || (READ(current_task(), personality) & READ_IMPLIES_EXEC))
 		report_pages(result, length, options);
 	return 0;
@@ -54,6 +66,17 @@ static __always_inline void after_kernel_mmap(const __u64 *args)
 {
 	if (!BPF_CORE_READ_BITFIELD_PROBED(current_task(), in_execve))
 		after_mmap(args[1], args[2], args[3], args[4], args[6]);
+}
+
+/* A lower break removes whatever was above it. A higher one adds code if all data is code. */
+static __always_inline void after_brk(__u64 address)
+{
+	struct task_struct *task = current_task();
+	__u64 top = (address + WIRE_PAGE_SIZE - 1) & ~(WIRE_PAGE_SIZE - 1ULL), start = top;
+
+	if (READ(task, personality) & READ_IMPLIES_EXEC)
+		start = READ(READ(task, mm), start_brk) & ~(WIRE_PAGE_SIZE - 1ULL);
+	report_pages(start, top + 1 - start, SCAN_WHOLE_GAP);
 }
 
 static __always_inline void after_call(enum call call, const struct saved_regs *regs, bool compat,
@@ -88,7 +111,12 @@ static __always_inline void after_call(enum call call, const struct saved_regs *
 		/* The new place first: user space lets go of a file that nothing maps. */
 		report_pages(a[3] & MREMAP_FIXED ? a[4] : result, a[2], 0);
 		if (result != a[0] || a[2] < a[1])
-			report_pages(a[0], a[1], 0);
+			report_pages(a[0], a[1], if_huge(a[0], a[1]));
+	} else if (call == CALL_BRK && a[0] && result == a[0]) {
+		after_brk(result);
+	} else if (call == CALL_ARCH_PRCTL && (__u32)a[0] >= ARCH_MAP_VDSO_X32 &&
+		   (__u32)a[0] <= ARCH_MAP_VDSO_64 && !IS_ERROR(result)) {
+		report_pages((__u64)READ(READ(current_task(), mm), context.vdso), result, 0);
 	}
 }
 
@@ -103,6 +131,10 @@ static __always_inline enum call call_64(__u32 number)
 	case 11:
 	case 216:
 		return CALL_REMOVE;
+	case 12:
+		return CALL_BRK;
+	case 158:
+		return CALL_ARCH_PRCTL;
 	case 25:
 		return CALL_MREMAP;
 	case 30:
@@ -131,6 +163,8 @@ static __always_inline enum call call_32(__u32 number)
 	case 397:
 	case 398:
 		return CALL_SHM;
+	case 45:
+		return CALL_BRK;
 	case 117:
 		return CALL_IPC;
 	default:
@@ -138,23 +172,40 @@ static __always_inline enum call call_32(__u32 number)
 	}
 }
 
-static __always_inline int after_any_call(const __u64 *args)
+static __always_inline enum call call_of(const struct saved_regs *regs, bool *compat)
 {
-	const struct saved_regs *regs = (void *)args[0];
 	__u32 number = regs->orig_ax;
 
 	if (call_64(number) == CALL_NONE && call_32(number) == CALL_NONE)
-		return 0;
-	bool compat = READ(current_task(), thread_info.status) & TS_COMPAT;
-	enum call call = compat ? call_32(number) : call_64(number);
+		return CALL_NONE;
+	*compat = READ(current_task(), thread_info.status) & TS_COMPAT;
+	return *compat ? call_32(number) : call_64(number);
+}
+
+static __always_inline void after_any_call(const __u64 *args)
+{
+	const struct saved_regs *regs = (void *)args[0];
+	bool compat = false;
+	enum call call = call_of(regs, &compat);
 
 	if (call != CALL_NONE)
 		after_call(call, regs, compat, args[1]);
-	return 0;
+}
+
+/* Most calls change no mapping, and one that does then costs only its own process its names. */
+static __always_inline void after_unread_call(const __u64 *args)
+{
+	struct wire_header header;
+	bool compat;
+
+	if (call_of((void *)args[0], &compat) == CALL_NONE || !is_followed(current_task()))
+		return;
+	fill_header(&header, current_task(), WIRE_UNSURE, 0);
+	give_up(&header, false);
 }
 
 /* Runs after every system call. The syscalls tracepoints need tracefs and miss 32-bit calls. */
-HOOK("tp_btf/sys_exit", trace_sys_exit, after_any_call(args))
+HOOK_COPIES("tp_btf/sys_exit", trace_sys_exit, after_any_call(args), true, after_unread_call(args))
 
 /* Every kind of mmap call, in every ABI, passes through here. */
 HOOK("fexit/vm_mmap_pgoff", fexit_mmap, after_kernel_mmap(args))
@@ -176,3 +227,5 @@ FEXIT_BOTH(remap_file_pages, CALL_REMOVE)
 FEXIT_BOTH(mprotect, CALL_MPROTECT)
 FEXIT_BOTH(pkey_mprotect, CALL_MPROTECT)
 FEXIT_BOTH(mremap, CALL_MREMAP)
+FEXIT_BOTH(brk, CALL_BRK)
+FEXIT_SYSCALL(x64, arch_prctl, CALL_ARCH_PRCTL, false)

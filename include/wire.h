@@ -15,7 +15,7 @@
 #define WIRE_CODE_SIZE 63
 #define WIRE_PID_LIMIT (1U << 22) /* the kernel's PID_MAX_LIMIT */
 #define WIRE_PID_OUTSIDE (-1)
-#define WIRE_COPIES 3 /* of each life-cycle program, where the kernel preempts them */
+#define WIRE_COPIES 5 /* of each life-cycle program, where the kernel preempts them */
 #define WIRE_TURN_LINES (WIRE_PID_LIMIT / 64)
 #define VSYSCALL_START 0xffffffffff600000ULL
 

@@ -88,11 +88,20 @@ def fuzz_tests(tally: Tally) -> None:
         tally.passed += tally.step("scripts/fuzz", "2", source.name.removesuffix("_fuzz.c"))
 
 
-def host_tests(tally: Tally) -> None:
-    junit = RESULTS / "e2e.xml"
-    status = subprocess.call([*(["sudo"] if os.geteuid() else []), sys.executable, "-B",
-                              "-m", "pytest", f"--junitxml={junit}"])
-    tally.add_suite("e2e", status, junit)
+def host_tests(tally: Tally, suite: str, settings: list[str], selection: list[str]) -> None:
+    junit = RESULTS / f"{suite}.xml"
+    status = subprocess.call([*(["sudo"] if os.geteuid() else []), "env", *settings, sys.executable,
+                              "-B", "-m", "pytest", f"--junitxml={junit}", *selection])
+    tally.add_suite(suite, status, junit)
+
+
+def thread_tests(tally: Tally) -> None:
+    """The tests of the code that has threads, with ThreadSanitizer watching."""
+    names = ["record", "agent", "push", "top", "jit_files", "overload", "off_cpu", "cache"]
+    if tally.step(*MAKE, "tsan"):
+        host_tests(tally, "threads",
+                   ["TRUESTACK_UNDER_TEST=build/tsan/truestack", "TSAN_OPTIONS=halt_on_error=1"],
+                   [f"tests/e2e/test_{name}.py" for name in names])
 
 
 def vm_tests(tally: Tally, kernel: str, subset: str) -> None:
@@ -120,7 +129,9 @@ def run_stage(stage: str, tally: Tally) -> bool:
     elif stage == "fuzz":
         fuzz_tests(tally)
     elif stage == "e2e":
-        host_tests(tally)
+        host_tests(tally, stage, [], [])
+    elif stage == "threads":
+        thread_tests(tally)
     else:
         kernel = stage.removeprefix("vm-")
         vm_tests(tally, kernel, read_kernels()[kernel])
@@ -130,15 +141,17 @@ def run_stage(stage: str, tally: Tally) -> bool:
 def choose_stages() -> list[str]:
     stages = ["install", "build", "lint", "unit", "fuzz", "e2e",
               *(f"vm-{name}" for name in read_kernels())]
+    on_request = ["threads"]
     parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
     parser.add_argument("stages", nargs="*", metavar="STAGE",
-                        help=f"{', '.join(stages)}, or vm for every kernel")
+                        help=f"{', '.join(stages)}, or vm for every kernel; "
+                        f"only on request: {', '.join(on_request)}")
     wanted = set(parser.parse_args().stages or stages)
-    if unknown := wanted - {*stages, "vm"}:
+    if unknown := wanted - {*stages, *on_request, "vm"}:
         parser.error(f"no such stage: {', '.join(unknown)}")
-    if "e2e" in wanted:
+    if {"e2e", *on_request} & wanted:
         wanted.add("build")
-    return [stage for stage in stages if {stage, stage.split("-")[0]} & wanted]
+    return [stage for stage in stages + on_request if {stage, stage.split("-")[0]} & wanted]
 
 
 def run_stages(stages: list[str], tally: Tally) -> bool:

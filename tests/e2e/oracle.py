@@ -10,6 +10,8 @@ PAGE = 4096
 def pages(start, end, offset, path):
     """What is at each page of a mapping."""
     path = path.removesuffix(" (deleted)")
+    if path in ("[heap]", "/anon_hugepage"):
+        path = ""
     if path in ("", "//anon") or path.startswith("["):
         return dict.fromkeys(range(start, end, PAGE), (path or "//anon", 0))
     return {page: (path, offset + page - start) for page in range(start, end, PAGE)}
@@ -82,8 +84,9 @@ def check_oracle(folder, program, seed, rounds, mappings="tracepoints"):
         last[pid] = folder / f"{pid}-{number}"
         exact.append(space.check(last[pid]))
     assert len(exact) == len(list(folder.glob("*-*"))) > 3 * rounds
+    figures = f"{sum(exact)} of {len(exact)} quiet points exact; losses: {result.stats()['losses']}"
     # A thread that loses its CPU halfway through a change can make another's unreadable.
-    assert sum(exact) >= len(exact) * (0.75 if result.stats()["lost_events"] else 1)
+    assert sum(exact) >= len(exact) * (0.75 if result.stats()["lost_events"] else 1), figures
 
     # truestack's own fold, which it prints for the end of each process.
     for task in json.loads(result.read("report", "--mmaps", "--format", "json"))["tasks"]:
@@ -92,4 +95,4 @@ def check_oracle(folder, program, seed, rounds, mappings="tracepoints"):
             space.stale = not task["mmaps_complete"]
             space.check(last.pop(task["pid"]))
     assert not last
-    print(f"{sum(exact)} of {len(exact)} quiet points exact; losses: {result.stats()['losses']}")
+    print(figures)

@@ -136,7 +136,7 @@ def test_pprof_has_lines_inlined_calls_and_addresses_that_fit_the_file(tmp_path)
     build_id = run("readelf", "-n", program).stdout.split("Build ID: ")[1].split()[0]
     raw = pprof(path, "-raw")
     assert re.search(rf"^1: \S+ {program} {build_id} \[FN\]\[FL\]\[LN\]\[IN\]", raw, re.MULTILINE)
-    assert re.search(r"M=1 step \S+inlined.c:8 .*\n +mix \S+:14 .*\n +outer_hot \S+:20 ", raw)
+    assert re.search(r"M=1 step \S+inlined.c:8\b.*\n +mix \S+:14\b.*\n +outer_hot \S+:20\b", raw)
     assert re.search(r"\dms +[\d.]+ms +8:.*the hot line", pprof(path, "-list=^step$"))
     assert re.search(r"^ +[\d.]+ms +[\d.]+ms +[0-9a-f]+: ", pprof(path, "-disasm=outer_hot"),
                      re.MULTILINE)

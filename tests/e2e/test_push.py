@@ -46,6 +46,14 @@ def assert_all_delivered(agent, receiver):
     assert not agent.files(".unsent") and agent.metrics()["push_backlog_intervals"] == 0
 
 
+def test_one_service_name_makes_one_profile_for_each_instant(agent, receiver):
+    agent.run("--push", receiver.url, "--label", "service_name=shop", "-F", 499, "--", "sh", "-c",
+              f"{WORKLOADS}/spin-a 100; {WORKLOADS}/spin-b 100")
+    assert_all_delivered(agent, receiver)
+    assert len({profile.time_ns for profile in receiver.profiles}) == len(receiver.profiles)
+    assert {"a_hot", "b_hot"} <= {stack[-1] for stack in receiver.profiles[0].stacks}
+
+
 def test_each_interval_arrives_named_and_labelled(agent):
     with Receiver(prefix="/under/here") as receiver:
         agent.run("--push", receiver.url + "/", "--label", "zone=nörth, \"1\"={}", "--push-tenant",

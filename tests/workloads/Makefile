@@ -20,7 +20,8 @@ SPINNERS := spin-a spin-b spin-b-static
 LIBRARIES := liba.so libb.so libpages.so libtiny.so
 SCENARIOS := life remap stacks waiter hostile
 ALL := $(addprefix $(OUT)/,$(CHAINS) $(SPINNERS) $(LIBRARIES) $(SCENARIOS) \
-	first second thread-exec plugin-host memfd-exec oracle oracle-m32 crowd heckler bpf-spin hasher)
+	first second thread-exec plugin-host memfd-exec oracle oracle-m32 crowd heckler bpf-spin hasher \
+	periodic)
 
 BUILD = $(CC) $(CFLAGS) -o $@ $(filter %.c,$^)
 
@@ -47,6 +48,9 @@ $(OUT)/spin-b-static: spinner.c hot.c
 
 $(OUT)/first: spinner.c hot.c
 	$(BUILD) -DHOT=first_hot
+
+$(OUT)/periodic: periodic.c
+	$(BUILD)
 
 $(OUT)/second: second.c
 	$(BUILD)

@@ -4,14 +4,18 @@
  * /proc/self/maps to FOLDER/PID-N, and takes the name check-N to mark that point in the stream.
  * Many calls fail, some of them halfway; that is part of the test.
  */
+#include <asm/prctl.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/shm.h>
 #include <sys/wait.h>
+#include <string.h>
 
 #include "workload.h"
 
@@ -19,11 +23,14 @@
 #define ARENA ((char *)0x20000000)
 #define ARENA_PAGES 96
 #define MOST_PAGES 12
+#define HUGE_BYTES (2L << 20)
+#define HUGE_ARENA (ARENA + HUGE_BYTES)
 #define FILES 3
 #define THREADS 4
 #define STEPS 60
 
 static char **arguments;
+static char *heap;
 static int files[FILES], segment, checks;
 
 static unsigned int pick(unsigned int *seed, unsigned int choices)
@@ -41,6 +48,56 @@ static long pick_size(unsigned int *seed)
 	return (1 + pick(seed, MOST_PAGES)) * PAGE_BYTES - pick(seed, 2);
 }
 
+/* Code on the heap, put there by hand or by a personality under which all data is code. */
+static void change_heap(unsigned int *seed, int prot, int fd)
+{
+	char *at = heap + pick(seed, MOST_PAGES) * PAGE_BYTES;
+
+	if (!pick(seed, 3)) {
+		(void)mmap(at, PAGE_BYTES, prot, MAP_PRIVATE | MAP_FIXED, fd, 0);
+		return;
+	}
+	int old = personality(pick(seed, 2) ? READ_IMPLIES_EXEC : PER_LINUX);
+
+	syscall(SYS_brk, at + pick(seed, 2));
+	personality(old);
+}
+
+/* One page is asked for, and a huge one is given. None is reserved, because none is touched. */
+static void change_huge_page(unsigned int *seed, int prot, int fd)
+{
+	unsigned int choice = pick(seed, 3);
+
+	if (choice == 0)
+		(void)mmap(HUGE_ARENA, PAGE_BYTES, prot,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_HUGETLB | MAP_NORESERVE,
+			   -1, 0);
+	else if (choice == 1)
+		(void)mmap(HUGE_ARENA + HUGE_BYTES / 2, PAGE_BYTES, prot, MAP_PRIVATE | MAP_FIXED,
+			   fd, 0);
+	else
+		munmap(HUGE_ARENA, HUGE_BYTES);
+}
+
+/* As a program that restores a checkpoint does. 32-bit programs have no such call. */
+static void map_vdso_again(void)
+{
+#ifdef __x86_64__
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[4096], *rest;
+
+	CHECK(maps);
+	while (fgets(line, sizeof(line), maps)) {
+		unsigned long start = strtoul(line, &rest, 16);
+
+		if (strstr(line, "[vdso]") || strstr(line, "[vvar"))
+			syscall(SYS_munmap, start, strtoul(rest + 1, NULL, 16) - start);
+	}
+	CHECK(!fclose(maps));
+	syscall(SYS_arch_prctl, ARCH_MAP_VDSO_64, ARENA + 4 * HUGE_BYTES);
+#endif
+}
+
 static void change_mappings(unsigned int *seed)
 {
 	static const int prots[] = { PROT_READ | PROT_EXEC,
@@ -54,7 +111,7 @@ static void change_mappings(unsigned int *seed)
 	long offset = pick(seed, 8) * PAGE_BYTES;
 	int prot = prots[pick(seed, 6)], fd = files[pick(seed, FILES)];
 	int fixed = pick(seed, 4) ? MAP_FIXED : MAP_FIXED_NOREPLACE;
-	unsigned int choice = pick(seed, 20);
+	unsigned int choice = pick(seed, 24);
 
 	if (choice < 6)
 		(void)mmap(at, size, prot, (choice ? MAP_PRIVATE : MAP_SHARED) | fixed, fd, offset);
@@ -74,6 +131,10 @@ static void change_mappings(unsigned int *seed)
 		shmat(segment, at, SHM_REMAP | (prot & PROT_EXEC ? SHM_EXEC : 0));
 	else if (choice < 19)
 		shmdt(at);
+	else if (choice < 21)
+		change_heap(seed, prot, fd);
+	else if (choice < 23)
+		change_huge_page(seed, prot, fd);
 	else
 		madvise(at, size, pick(seed, 2) ? MADV_DONTNEED : MADV_DONTFORK);
 }
@@ -110,6 +171,7 @@ static void be_a_child(unsigned int *seed)
 	check();
 	for (int i = 0; i < 10; i++)
 		change_mappings(seed);
+	map_vdso_again();
 	check();
 	CHECK(snprintf(seed_text, sizeof(seed_text), "%d", rand_r(seed)) > 0);
 	if (pick(seed, 2))
@@ -152,6 +214,10 @@ static void *work(void *first_seed)
 
 static void prepare(void)
 {
+	/* The heap is ours alone from here on. */
+	CHECK(mallopt(M_MMAP_THRESHOLD, 0));
+	heap = sbrk(0);
+	heap += -(uintptr_t)heap % PAGE_BYTES;
 	for (int i = 0; i < FILES; i++) {
 		char path[4096];
 

@@ -87,8 +87,12 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 	/* Another CPU wrote the bytes, and a walk would wait for each line in turn. */
 	for (size_t at = 0; at < min_u64(input.copies[0].size, PREFETCH_BYTES); at += CACHE_LINE)
 		__builtin_prefetch(input.copies[0].bytes + at);
-	return user_symbolizer__stack(samples->user, space,
-				      complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
+	uint32_t stack = user_symbolizer__stack(
+		samples->user, space, complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
+
+	return sample->exact_ip && !sample->kernel_frames
+		       ? user_symbolizer__move_leaf(samples->user, space, stack, sample->exact_ip)
+		       : stack;
 }
 
 void samples__record(struct samples *samples, const struct wire_sample *sample)

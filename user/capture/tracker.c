@@ -217,6 +217,24 @@ static void emit_cmdline(struct tracker *tracker, const struct wire_program *pro
 		tracker__emit(tracker, &event);
 }
 
+static const struct space *mappings_of(const struct tracker *tracker, int32_t pid)
+{
+	return &model__process(tracker->model, pid)->space->mappings;
+}
+
+/* The kernel cannot know whether the range held code. Only the parts that did become events. */
+static void on_munmap(struct tracker *tracker, const struct wire_range *range)
+{
+	const struct space *space = mappings_of(tracker, range->header.pid);
+	struct event event = event_from(&range->header, EVENT_MUNMAP);
+
+	for (const struct mapping *old; (old = space__overlap(space, range->start, range->end));) {
+		event.mmap.start = max_u64(old->start, range->start);
+		event.mmap.end = min_u64(old->end, range->end);
+		tracker__emit(tracker, &event);
+	}
+}
+
 static void on_exec_record(struct tracker *tracker, const struct wire_program *program, size_t size)
 {
 	const struct wire_task *task = &program->task;
@@ -226,6 +244,9 @@ static void on_exec_record(struct tracker *tracker, const struct wire_program *p
 	*note = (struct space_note){ .epoch = task->header.epoch, .complete = true };
 	if (!model__process(tracker->model, event.pid))
 		emit_fork(tracker, &task->header, task->ppid, task->ptid, true);
+	/* A snapshot may have seen the new image early, and consumers empty a space at its EXEC. */
+	if (knows_space(tracker, &task->header))
+		on_munmap(tracker, &(struct wire_range){ task->header, 0, UINT64_MAX });
 	event.exec = (struct exec_event){ task->comm, program->text, task->header.space };
 	tracker__emit(tracker, &event);
 	emit_cmdline(tracker, program, size);
@@ -249,11 +270,6 @@ static struct space_note *admit_change(struct tracker *tracker, const struct wir
 		return NULL;
 	}
 	return note->epoch == header->epoch && !is_distrusted(tracker, header) ? note : NULL;
-}
-
-static const struct space *mappings_of(const struct tracker *tracker, int32_t pid)
-{
-	return &model__process(tracker->model, pid)->space->mappings;
 }
 
 /* Records tell states, so many say what is known already. */
@@ -285,19 +301,6 @@ static void on_mmap(struct tracker *tracker, const struct wire_mmap *record, siz
 					.offset = anonymous ? 0 : record->offset,
 					.path = path.text,
 					.binary = anonymous ? NULL : binary });
-}
-
-/* The kernel cannot know whether the range held code. Only the parts that did become events. */
-static void on_munmap(struct tracker *tracker, const struct wire_range *range)
-{
-	const struct space *space = mappings_of(tracker, range->header.pid);
-	struct event event = event_from(&range->header, EVENT_MUNMAP);
-
-	for (const struct mapping *old; (old = space__overlap(space, range->start, range->end));) {
-		event.mmap.start = max_u64(old->start, range->start);
-		event.mmap.end = min_u64(old->end, range->end);
-		tracker__emit(tracker, &event);
-	}
 }
 
 static void on_snapshot_end(struct tracker *tracker, const struct wire_program *program,

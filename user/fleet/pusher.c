@@ -199,7 +199,10 @@ static void send_recording(struct pusher *pusher, const struct stem *stem)
 
 	if (expire(pusher, &parcel) || strcmp(stem->text, pusher->held.text) <= 0)
 		return;
-	if (service_profiles__read(&parcel.profiles, reader, PYROSCOPE_PART_LIMITS))
+	/* Of profiles with equal labels and time, the server would keep one. */
+	const char *service = series_labels__find(&pusher->options->labels, "service_name");
+
+	if (service_profiles__read(&parcel.profiles, reader, PYROSCOPE_PART_LIMITS, service))
 		settle(pusher, stem, &pusher->counts.unreadable);
 	else
 		send_parcel(pusher, &parcel);

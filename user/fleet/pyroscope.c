@@ -19,12 +19,14 @@ enum {
 };
 /* clang-format on */
 
-static bool has_label(const struct series_labels *labels, const char *name, size_t length)
+const char *series_labels__find(const struct series_labels *labels, const char *name)
 {
+	size_t length = strcspn(name, "=");
+
 	vec_for_each(label, labels)
 		if (!strncmp(*label, name, length) && (*label)[length] == '=')
-			return true;
-	return false;
+			return *label + length + 1;
+	return NULL;
 }
 
 const char *series_labels__add(struct series_labels *labels, const char *text)
@@ -45,7 +47,7 @@ const char *series_labels__add(struct series_labels *labels, const char *text)
 	text_sanitize(safe);
 	if (strcmp(safe, text))
 		return "a value must be UTF-8, without control characters";
-	if (has_label(labels, text, length))
+	if (series_labels__find(labels, text))
 		return "that name is given twice";
 	if (labels->count == MAX_LABELS)
 		return "there is room for " STRINGIFY(MAX_LABELS) " labels";
@@ -73,7 +75,7 @@ static void put_labels(struct bytes *series, const struct service_profile *profi
 					{ "service_name", profile->service } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
-		if (!has_label(labels, ours[i][0], strlen(ours[i][0])))
+		if (!series_labels__find(labels, ours[i][0]))
 			put_label(series, ours[i][0], strlen(ours[i][0]), ours[i][1]);
 	vec_for_each(label, labels)
 		put_label(series, *label, strcspn(*label, "="), strchr(*label, '=') + 1);

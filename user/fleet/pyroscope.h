@@ -24,6 +24,8 @@ struct series_labels {
 
 /* NULL, or what is wrong with the label. `text` must outlive the list. */
 const char *series_labels__add(struct series_labels *labels, const char *text);
+/* The value for a name, which may be followed by `=` and more; NULL if there is none. */
+const char *series_labels__find(const struct series_labels *labels, const char *name);
 
 /*
  * Makes `body` a request with the profiles from `first` on that fit, at least one. Returns the

@@ -40,6 +40,7 @@ struct sorter {
 	struct sink sink;
 	struct model *model;
 	struct profile *profile;
+	const char *only_service;
 	struct strings cgroups;
 	VEC(char *) services; /* by cgroup */
 };
@@ -77,15 +78,17 @@ static int on_event(struct sink *sink, const struct event *event)
 			model__apply(sorter->model, event);
 		return 0;
 	}
-	snprintf(service, sizeof(service), "%s", service_of_sample(sorter, event));
+	snprintf(service, sizeof(service), "%s",
+		 sorter->only_service ?: service_of_sample(sorter, event));
 	text_sanitize(service);
 	renamed.sample.comm = service;
 	return profile->event(profile, &renamed);
 }
 
-static int count_samples(struct reader *reader, struct catalog *catalog, struct profile *profile)
+static int count_samples(struct reader *reader, struct catalog *catalog, struct profile *profile,
+			 const char *only_service)
 {
-	struct sorter sorter = { { on_event }, model__new(), profile };
+	struct sorter sorter = { { on_event }, model__new(), profile, only_service };
 	int err = reader__run(reader, catalog, &sorter.sink);
 
 	vec_for_each(service, &sorter.services)
@@ -162,14 +165,14 @@ static const struct place *add_service(struct service_profiles *profiles,
 }
 
 int service_profiles__read(struct service_profiles *profiles, struct reader *reader,
-			   struct part_limits limits)
+			   struct part_limits limits, const char *only_service)
 {
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
 	AUTO(profile__free)
 	struct profile *profile = profile__new(&(struct keys){ { KEY_COMM }, 1 });
 	AUTO(names__free) struct names *names = names__new(catalog);
 	const struct source_info *info = reader__info(reader);
-	int err = count_samples(reader, catalog, profile);
+	int err = count_samples(reader, catalog, profile, only_service);
 
 	if (err)
 		return err;

@@ -25,8 +25,9 @@ struct part_limits {
 };
 
 /* Reads the recording to its end. Failures are reported. */
+/* With `only_service`, every sample counts as that one's. */
 int service_profiles__read(struct service_profiles *profiles, struct reader *reader,
-			   struct part_limits limits);
+			   struct part_limits limits, const char *only_service);
 void service_profiles__release(struct service_profiles *profiles);
 
 static inline void service_profiles__release_auto(struct service_profiles *profiles)

@@ -211,6 +211,23 @@ uint32_t user_symbolizer__stack(struct user_symbolizer *symbolizer, const struct
 	return catalog__add_frames(catalog, symbolizer->ids, count);
 }
 
+uint32_t user_symbolizer__move_leaf(struct user_symbolizer *symbolizer, const struct space *space,
+				    uint32_t id, uint64_t address)
+{
+	struct catalog *catalog = symbolizer->catalog;
+	const struct mapping *mapping = space__find(space, address);
+
+	if (!id || !mapping)
+		return id;
+	struct stack stack = catalog__stack(catalog, id);
+	uint32_t frame = user_symbolizer__frame(symbolizer, mapping, address);
+	uint32_t symbol = catalog__frame(catalog, frame).symbol;
+
+	return symbol && symbol == catalog__frame(catalog, stack.frame).symbol
+		       ? catalog__add_stack(catalog, stack.callers, frame)
+		       : id;
+}
+
 struct user_symbolizer *user_symbolizer__new(struct catalog *catalog)
 {
 	struct user_symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));

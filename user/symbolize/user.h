@@ -26,3 +26,6 @@ uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct
 uint32_t user_symbolizer__stack(struct user_symbolizer *symbolizer, const struct space *space,
 				enum miss unmapped, const struct unwind_input *input,
 				enum stack_end *end);
+/* The stack with its leaf at `address`, if that is in the same function: the callers then hold. */
+uint32_t user_symbolizer__move_leaf(struct user_symbolizer *symbolizer, const struct space *space,
+				    uint32_t id, uint64_t address);

@@ -48,7 +48,7 @@ static void a_bad_output_fails_the_command(void **state)
 	AUTO(free) char *over_input = xasprintf("export --format folded -o %s", tape.path);
 
 	assert_fails(tape.path, "export --format folded -o /dev/full", 1, "No space left");
-	assert_fails(tape.path, "export --format folded -o tests/absent/x", 1, "cannot create");
+	assert_fails(tape.path, "export --format folded -o tests/absent/x", 1, "cannot write");
 	assert_fails(tape.path, over_input, 2, "is the recording itself");
 	assert_fails(tape.path, "export", 2, "say what to write");
 	assert_fails(tape.path, "export --format gif", 2, "cannot write `gif`");

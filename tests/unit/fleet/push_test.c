@@ -15,7 +15,7 @@ static struct service_profiles profiles_of(struct tape *tape)
 	tape__finish(tape);
 	lseek(tape->fd, 0, SEEK_SET);
 	assert_int_equal(reader__new(tape->fd, "tape", NULL, 0, &reader), 0);
-	assert_int_equal(service_profiles__read(&profiles, reader, PYROSCOPE_PART_LIMITS), 0);
+	assert_int_equal(service_profiles__read(&profiles, reader, PYROSCOPE_PART_LIMITS, NULL), 0);
 	tape__release(tape);
 	return profiles;
 }

@@ -6,6 +6,7 @@
 #include "recording/chunk_reader.h"
 #include "recording/chunk_writer.h"
 #include "recording/random_stream.h"
+#include "system/io.h"
 
 typedef void edit_fn(struct record *record, struct bytes *out, uint64_t *seed);
 
@@ -233,6 +234,41 @@ static void a_bomb_is_refused(void **state)
 	tape__release(&tape);
 }
 
+/* Deep stacks that differ only at their roots, which compress to almost nothing. */
+static void deep_stacks_are_read_whatever_they_compress_to(void **state)
+{
+	AUTO(catalog__free) struct catalog *catalog = catalog__new();
+	AUTO(reader__free) struct reader *reader = NULL;
+	struct tape tape;
+	uint64_t time_ns = 1;
+
+	tape__start(&tape, 1);
+	struct sink *sink = writer__sink(tape.writer);
+
+	for (uint64_t i = 0; i < 5000; i++) {
+		if (i % 100 == 0)
+			catalog__reset(tape.catalog);
+		struct event event = tape__sample(&tape, 10, "app", "app:again");
+		uint32_t *stack = &event.sample.user_stack;
+		uint32_t frame = catalog__stack(tape.catalog, *stack).frame;
+		struct frame root = { .offset = i, .miss = MISS_ANONYMOUS };
+
+		*stack = catalog__add_stack(tape.catalog, 0,
+					    catalog__add_frame(tape.catalog, &root));
+		for (int depth = 1; depth < STACK_MAX_FRAMES; depth++)
+			*stack = catalog__add_stack(tape.catalog, *stack, frame);
+		event.time_ns = time_ns += NS_PER_MS + i * i % 1000;
+		sink->event(sink, &event);
+	}
+	tape__finish(&tape);
+	lseek(tape.fd, 0, SEEK_SET);
+	assert_int_equal(reader__new(tape.fd, "deep", NULL, 0, &reader), 0);
+	assert_int_equal(reader__run(reader, catalog, &(struct sink){ ignore }), 0);
+	assert_true(catalog__counts(catalog).stacks > 5000 * STACK_MAX_FRAMES);
+	assert_true(catalog__memory(catalog) > 256 * MIB + 512 * file_size(tape.fd));
+	tape__release(&tape);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -242,6 +278,7 @@ int main(void)
 		cmocka_unit_test(a_newer_format_is_refused),
 		cmocka_unit_test(nonsense_under_good_checksums_is_survived),
 		cmocka_unit_test(a_stack_past_the_limit_is_cut),
+		cmocka_unit_test(deep_stacks_are_read_whatever_they_compress_to),
 		cmocka_unit_test(a_bomb_is_refused),
 	};
 
