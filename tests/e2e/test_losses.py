@@ -39,5 +39,5 @@ def test_bad_file_in_a_folder_costs_only_itself(chain, tmp_path):
     (tmp_path / "bad.data").write_bytes(bytes(4096))
     done = truestack("report", "-i", tmp_path, "--stats", "--format", "json")
     assert json.loads(done.stdout)["samples"] == chain.stats()["samples"]
-    assert "bad.data is left out" in done.stderr and "error" not in done.stderr
+    assert "bad.data is not a recording" in done.stderr and "error" not in done.stderr
     truestack("report", "-i", tmp_path / "bad.data", "-i", tmp_path / "good.data", status=1)
