@@ -11,7 +11,8 @@ import time
 
 import pytest
 from harness import TIME_LIMIT_S, TRUESTACK, WORKLOADS, background, run, truestack
-from store import NOBODY, build, build_id, entries, hot_lines, isolate, record_shell, split_debug
+from store import (FIXTURES, NOBODY, build, build_id, entries, hot_lines, isolate, record_shell,
+                   split_debug)
 
 
 @pytest.fixture(autouse=True)
@@ -210,3 +211,11 @@ def test_a_forged_build_id_gives_no_lines_to_another_file(programs, tmp_path):
     assert not lines and "different files with the build-id" in log
     truestack("cache", "add", programs / "a")
     assert hot_lines(data)[0] == {"a.c:102"}
+
+
+def test_version_1_is_still_read():
+    run("tar", "xf", FIXTURES / "v1.tar.gz", "truestack-archive/recording.data")
+    assert not hot_lines("truestack-archive/recording.data")[0]
+    run("tar", "xf", FIXTURES / "cache-v1.tar.gz")
+    assert hot_lines("truestack-archive/recording.data")[0] == {"a.c:102"}
+    assert truestack("cache", "limit").stdout == "1.0 GiB\n"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from fleet import Agent, start_of, wait_for
-from harness import WORKLOADS, Recording, background, run
+from harness import CHECKOUT, WORKLOADS, Recording, background, run
 from receiver import Receiver, Refusal
 
 BRIEF = ("-F", 499, "--", WORKLOADS / "chain-pie", 60)
@@ -150,6 +150,16 @@ def test_the_backlog_outlives_a_crash(agent, receiver, busy):
         wait_for(lambda: agent.metrics()["push_backlog_intervals"] >= 3, "the backlog")
     receiver.start()
     agent.run("--push", receiver.url, "--", "true")
+    assert_all_delivered(agent, receiver)
+
+
+def test_folder_of_version_1_is_read_finished_and_pushed(agent, receiver):
+    """Its agent was killed in the third interval, and had pushed nothing."""
+    run("tar", "xf", CHECKOUT / "tests/fixtures/agent/folder-v1.tar.gz", "-C", agent.folder.parent)
+    assert Recording(agent.folder).rows("sym")[0] == {"sym": "b_hot", "samples": 227}
+    receiver.max_age_s = float("inf")
+    agent.run("--push", receiver.url, "--push-max-age", 0, "--", "true")
+    assert agent.samples() >= 235 and not agent.files(".part")
     assert_all_delivered(agent, receiver)
 
 
