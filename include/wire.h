@@ -47,6 +47,7 @@ enum wire_flag {
 	WIRE_CLAIMED = 1 << 11, /* WAIT: it counts once, whatever the odds were */
 	WIRE_ENDED = 1 << 12, /* WAIT */
 	WIRE_ENTERING = 1 << 13, /* SAMPLE: the kernel had not yet saved the user's registers */
+	WIRE_EXACT = 1 << 14, /* SAMPLE, set by the recorder: a wait that counts once */
 };
 
 struct wire_header {

@@ -21,7 +21,7 @@ LIBRARIES := liba.so libb.so libpages.so libtiny.so
 SCENARIOS := life remap stacks waiter hostile
 ALL := $(addprefix $(OUT)/,$(CHAINS) $(SPINNERS) $(LIBRARIES) $(SCENARIOS) \
 	first second thread-exec plugin-host memfd-exec oracle oracle-m32 crowd heckler bpf-spin hasher \
-	periodic)
+	periodic faults)
 
 BUILD = $(CC) $(CFLAGS) -o $@ $(filter %.c,$^)
 
@@ -49,7 +49,7 @@ $(OUT)/spin-b-static: spinner.c hot.c
 $(OUT)/first: spinner.c hot.c
 	$(BUILD) -DHOT=first_hot
 
-$(OUT)/periodic: periodic.c
+$(OUT)/periodic $(OUT)/faults: $(OUT)/%: %.c
 	$(BUILD)
 
 $(OUT)/second: second.c

@@ -108,6 +108,7 @@ void samples__record(struct samples *samples, const struct wire_sample *sample)
 			    .cpu = sample->cpu,
 			    .counter = header->flags & WIRE_OFF_CPU ? 1 : 0,
 			    .period = sample->period,
+			    .exact = sample->header.flags & WIRE_EXACT,
 			    .end = header->flags & WIRE_ENTERING ? STACK_NO_REGISTERS
 								 : STACK_KERNEL_ONLY },
 	};

@@ -75,6 +75,7 @@ static void charge(struct waits *waits, const struct wire_wait *record)
 	if (is_current && is_due && header->time_ns > held->charged_ns) {
 		held->sample.header.time_ns = header->time_ns;
 		held->sample.period = (header->time_ns - held->charged_ns) * held->odds;
+		held->sample.header.flags |= held->odds == 1 ? WIRE_EXACT : 0;
 		held->charged_ns = header->time_ns;
 		samples__record(waits->samples, &held->sample);
 	}

@@ -93,8 +93,7 @@ struct frame {
 	uint32_t symbol; /* 0 if and only if `miss` is set */
 	uint64_t offset;
 	uint32_t miss : 8; /* enum miss */
-	uint32_t into : 24; /* without a symbol: how far into its function it lies, or 0 if unknown
-			     */
+	uint32_t into : 24; /* without a symbol: the offset in its function, or 0 if unknown */
 	uint32_t location; /* added when a recording is read; never stored in one */
 };
 

@@ -80,6 +80,7 @@ struct sample_event {
 	uint64_t period; /* how much of the counter the sample stands for */
 	uint32_t user_stack, kernel_stack; /* catalog ids; at least one is not empty */
 	enum stack_end end; /* of the user stack */
+	bool exact; /* the period was measured, and stands for nothing else */
 };
 
 struct event {

@@ -208,6 +208,17 @@ static bool find_go_symbol(const struct go_table *table, uint64_t file_off, uint
 	return into <= file_off && symbol->name[0];
 }
 
+uint32_t image__offset_in_fde(const struct image *image, uint64_t file_off)
+{
+	uint64_t vaddr;
+
+	if (!image__vaddr(image, file_off, &vaddr))
+		return 0;
+	const struct fde_range *range = eh_frame__find(&image->eh_frame, vaddr);
+
+	return range && vaddr - range->start <= file_off ? vaddr - range->start : 0;
+}
+
 bool image__find_symbol(const struct image *image, uint64_t file_off, struct image_symbol *symbol)
 {
 	uint64_t vaddr;

@@ -39,6 +39,8 @@ size_t image__build_id(const struct image *image, const uint8_t **bytes);
 size_t image__memory(const struct image *image);
 /* The function that covers `file_off`. Never a neighbour: false if none does. */
 bool image__find_symbol(const struct image *image, uint64_t file_off, struct image_symbol *symbol);
+/* How far `file_off` is into the code that its FDE covers; 0 if it has none. */
+uint32_t image__offset_in_fde(const struct image *image, uint64_t file_off);
 /* The offset that the landmark would have if the file's first code segment reached that far. */
 bool image__find_landmark(const struct image *image, enum landmark landmark, uint64_t *file_off);
 

@@ -20,15 +20,14 @@ static int write_folded(const struct profile_export *export)
 	VEC(const char *) words = { 0 };
 	struct call_tree tree;
 	uint32_t counter = profile_export__tree(export, GRAIN_WORD, &tree);
-	uint64_t unit = source_info__is_off_cpu(export->context->info, counter) ? 1000 : 1;
-	uint64_t sum = 0;
+	struct unit unit = counter_unit(export->context->info, &export->stats, counter);
 
+	if (source_info__is_off_cpu(export->context->info, counter))
+		unit = (struct unit){ "microsecond", 1, 1000, 0 };
 	for (uint32_t id = 0; (id = call_tree__next(&tree, id)) && !ferror(out);) {
 		const struct call_node *node = &tree.nodes.items[id];
-		/* What rounding takes from one line goes to the next, so the total stays right. */
-		uint64_t weight = (sum + node->self + unit / 2) / unit - (sum + unit / 2) / unit;
+		uint64_t weight = unit__convert_next(&unit, node->self);
 
-		sum += node->self;
 		words.count = node->depth - 1;
 		vec_push(&words, call_tree__text(&tree, node->tag));
 		if (weight)

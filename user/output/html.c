@@ -47,7 +47,7 @@ static void add_sample(struct html *html, const struct sample_event *sample, uin
 		       uint64_t time_ns)
 {
 	bool off_cpu = source_info__is_off_cpu(html->context->info, sample->counter);
-	uint64_t weight = off_cpu ? sample->period : 1;
+	uint64_t weight = amount__weight((struct amount){ 1, sample->period });
 	uint64_t start_ns = time_ns - (off_cpu ? min_u64(time_ns, sample->period) : 0);
 	uint32_t node =
 		call_tree__add(&html->tree, sample->comm, stack_end__is_truncated(sample->end),
@@ -97,6 +97,7 @@ static void put_recording(const struct html *html, struct json *json)
 	for (uint32_t i = 0; i < info->counter_count; i++) {
 		json__open(json, NULL, '{');
 		json__string(json, "name", info->counters[i]);
+		json__string(json, "unit", counter_unit(info, &html->stats, i).name);
 		json__bool(json, "offCpu", source_info__is_off_cpu(info, i));
 		json__bool(json, "clock", counter_is_clock(info, i));
 		json__close(json, '}');
@@ -194,10 +195,14 @@ static void put_nodes(const struct call_tree *tree, FILE *numbers, uint32_t *pos
 	}
 }
 
-static void put_cells(const struct cells *cells, FILE *numbers, const uint32_t *position)
+static void put_cells(const struct html *html, FILE *numbers, const uint32_t *position)
 {
+	const struct cells *cells = &html->cells;
+	struct unit units[SOURCE_MAX_COUNTERS];
 	uint64_t tick = 0;
 
+	for (uint32_t i = 0; i < SOURCE_MAX_COUNTERS; i++)
+		units[i] = counter_unit(html->context->info, &html->stats, i);
 	put_number(numbers, cells->keys.count);
 	for (size_t i = 0; i < cells->keys.count; i++) {
 		struct cell cell = cells__at(cells, i);
@@ -209,7 +214,8 @@ static void put_cells(const struct cells *cells, FILE *numbers, const uint32_t *
 		put_number(numbers, cell.process);
 		put_number(numbers, position[cell.node]);
 		put_number(numbers, cell.counter);
-		put_number(numbers, cells->weights.items[i]);
+		put_number(numbers,
+			   unit__convert_next(&units[cell.counter], cells->weights.items[i]));
 		tick = cell.tick;
 	}
 }
@@ -229,7 +235,7 @@ static void put_data(struct html *html, FILE *out)
 	put_tags(html, &json, numbers.stream);
 	json__close(&json, '}');
 	put_nodes(&html->tree, numbers.stream, position);
-	put_cells(&html->cells, numbers.stream, position);
+	put_cells(html, numbers.stream, position);
 	AUTO(free) char *bytes = memory_file__close(&numbers);
 
 	fputc(0, out);

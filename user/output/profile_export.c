@@ -75,7 +75,6 @@ uint32_t profile_export__tree(const struct profile_export *export, enum tree_gra
 			      struct call_tree *tree)
 {
 	uint32_t counter = choose_counter(export);
-	bool off_cpu = source_info__is_off_cpu(export->context->info, counter);
 
 	call_tree__init(tree, export->context->catalog, grain);
 	for (size_t i = 0; i < profile__entry_count(export->profile); i++) {
@@ -87,7 +86,8 @@ uint32_t profile_export__tree(const struct profile_export *export, enum tree_gra
 		uint32_t node = call_tree__add(tree, labels.comm, entry.truncated, entry.user_stack,
 					       entry.kernel_stack);
 
-		tree->nodes.items[node].self += off_cpu ? entry.period : entry.samples;
+		tree->nodes.items[node].self +=
+			amount__weight((struct amount){ entry.samples, entry.period });
 	}
 	call_tree__link(tree);
 	return counter;
@@ -138,9 +138,11 @@ uint32_t main_counter_of(const struct source_info *info, uint64_t counters)
 
 bool counter_is_clock(const struct source_info *info, uint32_t counter)
 {
-	const char *name = counter < info->counter_count ? info->counters[counter] : "";
+	return counter_is_cpu_time(info->counters[counter] ?: "");
+}
 
-	/* perf appends modifiers, as in `cpu-clock:ppp`. */
-	return !strncmp(name, "cpu-clock", strlen("cpu-clock")) ||
-	       !strncmp(name, "task-clock", strlen("task-clock"));
+struct unit counter_unit(const struct source_info *info, const struct stats *stats,
+			 uint32_t counter)
+{
+	return unit__of(info->counters[counter] ?: "", stats->amounts[counter]);
 }

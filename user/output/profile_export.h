@@ -20,7 +20,7 @@ struct exporter *profile_exporter__new(const struct export_context *context, str
 uint64_t profile_export__counters(const struct profile_export *export);
 /*
  * For a format that holds one counter: makes a linked tree of the main one, which it returns, and
- * warns if that leaves any out. The weights are samples, or nanoseconds off CPU.
+ * warns if that leaves any out. The nodes hold weights, not units.
  */
 uint32_t profile_export__tree(const struct profile_export *export, enum tree_grain grain,
 			      struct call_tree *tree);
@@ -32,3 +32,5 @@ char *describe_losses(const struct stats_counts *counts, const struct read_outco
 uint32_t main_counter_of(const struct source_info *info, uint64_t counters);
 /* Whether the counter's periods are nanoseconds on a CPU. */
 bool counter_is_clock(const struct source_info *info, uint32_t counter);
+struct unit counter_unit(const struct source_info *info, const struct stats *stats,
+			 uint32_t counter);

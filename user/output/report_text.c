@@ -56,12 +56,18 @@ void report_text_heading(struct screen *screen, const char *format, ...)
 }
 
 void report_text_event(struct screen *screen, const struct overview *overview, uint32_t counter,
-		       struct amount all)
+		       struct amount all, bool among_others)
 {
+	const char *name = overview->info->counters[counter] ?: "";
 	bool is_wait = source_info__is_off_cpu(overview->info, counter);
+	bool is_count = counter_is_count(name) && all.period;
 
-	report_text_heading(screen, "%s: %s %s", overview->info->counters[counter] ?: "",
-			    format_amount(all, is_wait).text, is_wait ? "blocked" : "samples");
+	if (is_count)
+		report_text_heading(screen, "%s: %" PRIu64 " samples of %" PRIu64 " %ss", name,
+				    all.samples, all.period, unit__of(name, all).name);
+	else if (among_others)
+		report_text_heading(screen, "%s: %s %s", name, format_amount(all, is_wait).text,
+				    is_wait ? "blocked" : "samples");
 }
 
 /* A line of the header, built from parts and then wrapped. */

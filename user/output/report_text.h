@@ -7,9 +7,9 @@
 void report_text_header(struct screen *screen, const struct overview *overview);
 /* The objects that lack source lines, if the view looked for any. */
 void report_text_lineless(struct screen *screen, const struct overview *overview);
-/* A line that names the counter and gives its total. */
+/* A line with the counter's name and total, unless the header already says as much. */
 void report_text_event(struct screen *screen, const struct overview *overview, uint32_t counter,
-		       struct amount all);
+		       struct amount all, bool among_others);
 /* Seven cells, coloured by size. */
 void report_text_percent(struct screen *screen, struct amount part, struct amount all);
 PRINTF_LIKE(2, 3) void report_text_heading(struct screen *screen, const char *format, ...);

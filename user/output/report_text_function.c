@@ -152,8 +152,8 @@ void report_text_function(struct screen *screen, const struct overview *overview
 		if (!part->all.samples)
 			continue;
 		screen__newline(screen);
-		if (overview->info->counter_count > 1)
-			report_text_event(screen, overview, part->counter, part->all);
+		report_text_event(screen, overview, part->counter, part->all,
+				  overview->info->counter_count > 1);
 		put_part(&(struct section){
 			screen, part, source_info__is_off_cpu(overview->info, part->counter) });
 	}

@@ -113,7 +113,10 @@ static void put_table(struct screen *screen, struct table *table)
 			screen__put(screen, " ");
 		}
 		report_text_percent(screen, row__self(row), table->all);
-		screen__printf(screen, " %9s", format_amount(row__self(row), table->is_wait).text);
+		screen__printf(
+			screen, " %9s",
+			format_amount(children ? row__total(row) : row__self(row), table->is_wait)
+				.text);
 		put_keys(screen, table, row);
 		screen__newline(screen);
 	}
@@ -147,8 +150,8 @@ void report_text_rows(struct screen *screen, const struct overview *overview,
 				       source_info__is_off_cpu(overview->info, counter) };
 
 		screen__newline(screen);
-		if (overview__has_several_events(overview, rows))
-			report_text_event(screen, overview, counter, table.all);
+		report_text_event(screen, overview, counter, table.all,
+				  overview__has_several_events(overview, rows));
 		put_table(screen, &table);
 	}
 }

@@ -89,9 +89,7 @@ static int on_event(struct sink *sink, const struct event *event)
 		.node = call_tree__add(&self->tree, NULL, stack_end__is_truncated(sample->end),
 				       sample->user_stack, sample->kernel_stack),
 		.time_ns = event->time_ns,
-		.weight = source_info__is_off_cpu(self->context->info, sample->counter)
-				  ? sample->period
-				  : 1,
+		.weight = amount__weight((struct amount){ 1, sample->period }),
 	};
 
 	vec_extend(&self->totals, (size_t)run.thread + 1);
@@ -139,7 +137,7 @@ static void put_frames(const struct speedscope *self, struct json *json)
 }
 
 static void put_samples(const struct speedscope *self, struct json *json, const struct run *first,
-			const struct run *end)
+			const struct run *end, struct unit unit)
 {
 	const struct call_node *nodes = self->tree.nodes.items;
 	VEC(uint32_t) path = { 0 };
@@ -157,7 +155,7 @@ static void put_samples(const struct speedscope *self, struct json *json, const 
 	json__close(json, ']');
 	json__open(json, "weights", '[');
 	for (const struct run *run = first; run < end; run++)
-		json__u64(json, NULL, run->weight);
+		json__u64(json, NULL, unit__convert_next(&unit, run->weight));
 	json__close(json, ']');
 	vec_free(&path);
 }
@@ -178,6 +176,7 @@ static const struct run *put_profile(const struct speedscope *self, struct json 
 {
 	const struct source_info *info = self->context->info;
 	const struct thread *thread = thread_of(self, first->thread);
+	struct unit unit = counter_unit(info, &self->stats, thread->counter);
 	const struct run *end = first;
 	AUTO(free)
 	char *name = xasprintf("%s (pid %d, tid %d): %s", strings__text(&self->comms, thread->comm),
@@ -186,8 +185,8 @@ static const struct run *put_profile(const struct speedscope *self, struct json 
 	while (end < self->runs.items + self->runs.count && end->thread == first->thread)
 		end++;
 	open_profile(json, name, source_info__is_off_cpu(info, thread->counter),
-		     self->totals.items[first->thread]);
-	put_samples(self, json, first, end);
+		     unit__convert(&unit, self->totals.items[first->thread]));
+	put_samples(self, json, first, end, unit);
 	json__close(json, '}');
 	return end;
 }
@@ -215,7 +214,7 @@ static int finish(struct exporter *exporter)
 	} else {
 		/* speedscope refuses a file without any profile. */
 		open_profile(&json, "no samples", false, 0);
-		put_samples(self, &json, NULL, NULL);
+		put_samples(self, &json, NULL, NULL, (struct unit){ 0 });
 		json__close(&json, '}');
 	}
 	json__close(&json, ']');

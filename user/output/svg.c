@@ -23,6 +23,7 @@ struct picture {
 	struct call_tree tree;
 	uint32_t counter;
 	bool off_cpu;
+	struct unit unit;
 	uint64_t total;
 	double scale;
 };
@@ -64,10 +65,13 @@ static void put_box(FILE *out, double x, size_t y, double width, uint32_t look, 
 
 static void put_weight(const struct picture *picture, uint64_t weight)
 {
+	uint64_t count = unit__convert(&picture->unit, weight);
+
 	if (picture->off_cpu)
 		fprintf(picture->out, "%.3f ms", (double)weight / NS_PER_MS);
 	else
-		fprintf(picture->out, "%" PRIu64 " sample%s", weight, weight == 1 ? "" : "s");
+		fprintf(picture->out, "%" PRIu64 " %s%s", count, picture->unit.name,
+			count == 1 ? "" : "s");
 }
 
 static void put_label(FILE *out, double x, size_t y, double width, uint32_t look, const char *name)
@@ -200,6 +204,7 @@ static int write_svg(const struct profile_export *export)
 
 	picture.counter = profile_export__tree(export, GRAIN_FUNCTION, &picture.tree);
 	picture.off_cpu = source_info__is_off_cpu(export->context->info, picture.counter);
+	picture.unit = counter_unit(export->context->info, &export->stats, picture.counter);
 	picture.total = picture.tree.nodes.items[0].total;
 	picture.scale = (WIDTH - 2 * MARGIN) / (double)(picture.total ?: 1);
 	size_t height = HEADER + count_rows(&picture) * ROW + MARGIN;

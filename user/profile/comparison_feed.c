@@ -97,7 +97,7 @@ static void add_sample(struct pairing *pairing, enum side side, const struct sam
 		call = stackfeed__add(&pairing->stacks, call, sample);
 	vec_extend(&pairing->event.calls, (size_t)call + 1);
 	tally__add(&pairing->event.calls.items[call].of[side],
-		   (struct tally){ 1, weight, weight * weight });
+		   tally__of_sample(weight, sample->exact));
 }
 
 static int on_event(struct sink *sink, const struct event *event)

@@ -3,10 +3,22 @@
 #include <math.h>
 
 #define MIN_TESTABLE_SAMPLES 5
+/* No two runs are scheduled alike, so a wait that was timed counts as samples of this length. */
+#define EXACT_SAMPLE_NS 1e6
+
+struct tally tally__of_sample(double weight, bool exact)
+{
+	return (struct tally){ 1, weight,
+			       weight * (exact ? fmin(weight, EXACT_SAMPLE_NS) : weight) };
+}
 
 bool noise__is_testable(const struct tally tallies[SIDE_COUNT])
 {
-	return tallies[BEFORE].samples + tallies[AFTER].samples >= MIN_TESTABLE_SAMPLES;
+	struct tally both = tallies[BEFORE];
+
+	tally__add(&both, tallies[AFTER]);
+	return both.samples >= MIN_TESTABLE_SAMPLES ||
+	       both.sum * both.sum > MIN_TESTABLE_SAMPLES * both.squares;
 }
 
 static double deviance(double seen, double expected)

@@ -22,6 +22,8 @@ struct tally {
 	double sum, squares; /* of their weights */
 };
 
+struct tally tally__of_sample(double weight, bool exact);
+
 static inline void tally__add(struct tally *tally, struct tally more)
 {
 	tally->samples += more.samples;

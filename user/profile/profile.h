@@ -3,6 +3,7 @@
 
 #include "event/event.h"
 #include "profile/keys.h"
+#include "profile/units.h"
 
 /* A label that is not among the profile's keys is 0 or "". */
 struct labels {
@@ -11,17 +12,6 @@ struct labels {
 	int32_t pid, tid;
 	uint32_t cpu, counter;
 };
-
-/* Samples, and how much of their counter they stand for. */
-struct amount {
-	uint64_t samples, period;
-};
-
-static inline void amount__add(struct amount *sum, struct amount more)
-{
-	sum->samples += more.samples;
-	sum->period += more.period;
-}
 
 /* Samples weigh by their periods, as in perf, unless the source gives none. */
 static inline double amount__percent(struct amount part, struct amount whole)

@@ -46,6 +46,7 @@ static void count_sample(struct stats *stats, const struct sample_event *sample)
 	bool is_wait = stats->wait_counters >> sample->counter & 1;
 	struct stats_counts *counts = is_wait ? &stats->waits : &stats->counts;
 
+	amount__add(&stats->amounts[sample->counter], (struct amount){ 1, sample->period });
 	counts->samples++;
 	counts->period += sample->period;
 	counts->stack_ends[sample->end]++;

@@ -4,6 +4,7 @@
 #include "base/vec.h"
 #include "event/event.h"
 #include "event/stack_fold.h"
+#include "profile/units.h"
 
 struct stats_counts {
 	uint64_t samples, idle_samples;
@@ -18,6 +19,7 @@ struct stats {
 	struct sink sink; /* never fails */
 	struct stats_counts counts; /* up to date after every event */
 	struct stats_counts waits; /* the off-CPU samples, which are not in `counts` */
+	struct amount amounts[SOURCE_MAX_COUNTERS];
 	uint64_t wait_counters; /* a bit for each counter */
 	const struct catalog *catalog;
 	struct stack_fold summaries;

@@ -73,6 +73,7 @@ void sample_encoder__add(struct sample_encoder *encoder, const struct event *eve
 	bytes__put_uleb(&columns[SAMPLES_END], sample->end);
 	bytes__put_uleb(&columns[SAMPLES_USER], refs.user);
 	bytes__put_uleb(&columns[SAMPLES_KERNEL], refs.kernel);
+	bytes__put_uleb(&columns[SAMPLES_EXACT], sample->exact);
 	encoder->samples.rows++;
 	slot->thread = thread;
 	slot->period = sample->period;
@@ -169,6 +170,8 @@ bool sample_decoder__next(struct sample_decoder *decoder, struct event *event,
 		.cpu = cpu,
 		.counter = counter,
 		.period = slot->period,
+		.exact =
+			cursor__left(&columns[SAMPLES_EXACT]) && take_uleb(&columns[SAMPLES_EXACT]),
 		.end = end < STACK_END_COUNT ? end : STACK_BAD_FRAME,
 	};
 	return true;

@@ -79,14 +79,18 @@ static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_fi
 
 	if (slot->frame)
 		return slot->frame;
-	if (image__find_symbol(image, file_off, &symbol))
+	if (image__find_symbol(image, file_off, &symbol)) {
 		frame.symbol = catalog__add_symbol(
 			catalog,
 			&(struct symbol){ .dso = frame.dso,
 					  .name = catalog__add_string(catalog, symbol.name),
 					  .start = symbol.start_off });
-	else
+	} else {
+		uint32_t into = image__offset_in_fde(image, file_off);
+
 		frame.miss = MISS_NO_SYMBOL;
+		frame.into = into <= FRAME_MAX_INTO ? into : 0;
+	}
 	return slot->frame = catalog__add_frame(catalog, &frame);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/stacktree.h"
+#include "profile/units.h"
 
 /* A thread as it was when sampled. */
 struct runner {
@@ -17,16 +18,6 @@ struct spot {
 	uint32_t line; /* a text, `file:line`, or 0 */
 	uint32_t counter;
 };
-
-struct amount {
-	uint64_t samples, period;
-};
-
-static inline void amount__add(struct amount *amount, struct amount more)
-{
-	amount->samples += more.samples;
-	amount->period += more.period;
-}
 
 struct recent_sample {
 	uint64_t time_ns, period;

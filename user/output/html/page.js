@@ -95,7 +95,9 @@ class Page {
     byId('matched').textContent = test ? `${formatShare(matched, selection.weight)} matched` : '';
     byId('function-count').textContent =
       `${formatCount(rows.length)} in ${this.format(selection.weight)}`;
-    this.functionTable.headings[1].firstChild.textContent = this.offCpu ? 'Time' : 'Samples';
+    const unit = this.profile.events[this.state.event]?.unit ?? 'sample';
+    this.functionTable.headings[1].firstChild.textContent =
+      this.offCpu ? 'Time' : `${unit[0].toUpperCase()}${unit.slice(1)}s`;
     this.functionTable.show(
       rows,
       selection.weight ? 'No function matches the search.' : 'No samples here.',

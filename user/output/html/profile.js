@@ -95,7 +95,8 @@ class Profile {
   }
 
   formatWeight(event, weight) {
-    return this.events[event]?.offCpu ? formatTime(weight) : plural(weight, 'sample');
+    const { offCpu, unit = 'sample' } = this.events[event] ?? {};
+    return offCpu ? formatTime(weight) : plural(weight, unit);
   }
 }
 
