@@ -1,5 +1,6 @@
 # The product under ThreadSanitizer, for the `threads` stage of scripts/test.
-TSAN_FLAGS   := -O1 -g -fsanitize=thread
+# It warns that it cannot follow fences. Ours pair with the BPF programs, not with threads.
+TSAN_FLAGS   := -O1 -g -fsanitize=thread -Wno-tsan
 TSAN_OBJECTS := $(SOURCES:%.c=$(OUT)/tsan/%.o)
 
 .PHONY: tsan

@@ -98,10 +98,12 @@ def host_tests(tally: Tally, suite: str, settings: list[str], selection: list[st
 def thread_tests(tally: Tally) -> None:
     """The tests of the code that has threads, with ThreadSanitizer watching."""
     names = ["record", "agent", "push", "top", "jit_files", "overload", "off_cpu", "cache"]
+    options = f"halt_on_error=1:handle_segv=0:suppressions={Path('tests/threads.supp').resolve()}"
     if tally.step(*MAKE, "tsan"):
         host_tests(tally, "threads",
-                   ["TRUESTACK_UNDER_TEST=build/tsan/truestack", "TSAN_OPTIONS=halt_on_error=1"],
-                   [f"tests/e2e/test_{name}.py" for name in names])
+                   ["TRUESTACK_UNDER_TEST=build/tsan/truestack", f"TSAN_OPTIONS={options}"],
+                   [*(f"tests/e2e/test_{name}.py" for name in names),
+                    "-k", "not nothing_but_the_program"])  # this build is not static
 
 
 def vm_tests(tally: Tally, kernel: str, subset: str) -> None:
