@@ -230,7 +230,7 @@ def test_svg_zooms_and_searches_in_a_browser(driver, tmp_path):
     ActionChains(driver).click(box).send_keys("/").perform()
     driver.switch_to.alert.send_keys("PARSE")
     driver.switch_to.alert.accept()
-    assert box.get_dom_attribute("width") == "1179.5"
+    assert box.get_dom_attribute("width") == "1179.50"
     assert "10.00%" in driver.find_element("id", "search").text
     ActionChains(driver).send_keys(Keys.ESCAPE).perform()
-    assert box.get_dom_attribute("width") == "117.5" and not errors(driver)
+    assert box.get_dom_attribute("width") == "117.50" and not errors(driver)

@@ -32,9 +32,9 @@ function zoom(target) {
     const x = margin + (start - target.start) * scale;
     const room = Math.floor((width - 6) / character);
     frame.node.style.opacity = frame.y < target.y ? 0.55 : 1;
-    frame.box.setAttribute('x', x);
-    frame.box.setAttribute('width', width > 3 ? width - 0.5 : width);
-    frame.label.setAttribute('x', x + 3);
+    frame.box.setAttribute('x', x.toFixed(2));
+    frame.box.setAttribute('width', (width > 3 ? width - 0.5 : width).toFixed(2));
+    frame.label.setAttribute('x', (x + 3).toFixed(2));
     frame.label.textContent =
       room < 3 ? '' : frame.name.length <= room ? frame.name : `${frame.name.slice(0, room - 1)}…`;
   }
