@@ -221,7 +221,7 @@ int out_path__open_stream(const struct out_path *path)
 	AUTO(out_path__free)
 	struct out_path *at = start_at(fcntl(path->folder, F_DUPFD_CLOEXEC, 0));
 	struct walk walk = { at };
-	char target[PATH_MAX];
+	char target[PATH_MAX] = "";
 	int err;
 
 	at->name = xstrdup(path->name);
