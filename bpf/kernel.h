@@ -242,11 +242,21 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct sched_entity {
+	__u64 sum_exec_runtime;
+};
+
+struct sched_info {
+	unsigned long long run_delay;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state; /* since 5.14 */
 	int on_cpu, wake_cpu;
 	unsigned long nvcsw, nivcsw;
+	struct sched_entity se;
+	struct sched_info sched_info; /* with CONFIG_SCHED_INFO */
 	struct css_set *cgroups;
 	void *stack;
 	unsigned int flags;

@@ -64,15 +64,18 @@ int wait_search(struct bpf_iter__task *context)
 
 	if (!wait && was_blocked_from_the_start(task))
 		wait = begin_wait(task, blocked_since_ns, cpu);
-	if (!wait || !is_under_way(wait, task) || !wants_to_sleep(task))
+	if (!wait || !is_under_way(wait, task) || !wants_to_sleep(task)) {
+		if (last_pass)
+			end_unseen(wait, task, READ(task, nvcsw), cpu);
 		return 0;
+	}
 	__u64 start_ns = wait->start_ns;
 
 	if (last_pass)
 		time_wait(wait, now);
 	if (wait->claimed && (last_pass || now - wait->charged_ns > CHARGE_INTERVAL_NS)) {
 		wait->charged_ns = now;
-		send_wait((__u64)task, start_ns, 0, 0);
+		send_wait((__u64)task, start_ns, 0, 0, 0);
 	}
 	if (wait->claimed || (!last_pass && !blocked_since_ns && start_ns + LONG_WAIT_NS > now))
 		return 0;

@@ -9,6 +9,9 @@
  * A wait that turns out long must not be left to chance. User space looks for those ten times a
  * second, copies their stacks from outside, and claims them; a claimed wait counts once. The same
  * pass finds the threads that were blocked before the recording began.
+ *
+ * A kernel can skip our program at a wake-up. Such a wait is ended when the thread is next seen,
+ * and the scheduler's own accounts tell how long it has been awake by then.
  */
 #pragma once
 
@@ -25,6 +28,7 @@ struct wait {
 	__u64 timed_ns; /* it is in the totals up to here */
 	__u64 charged_ns; /* and has been told to user space up to here */
 	__u64 switches; /* the thread's count of them, which stands still while it is blocked */
+	__u64 sleeps, ran_ns, queued_ns, space; /* the thread's, as the wait began */
 	__u32 site;
 	__u32 ended, copied, claimed;
 };
@@ -43,6 +47,11 @@ static __u32 site_lengths[SITE_SLOTS];
 static __always_inline __u64 switches_of(const struct task_struct *task)
 {
 	return READ(task, nvcsw) + READ(task, nivcsw);
+}
+
+static __always_inline __u64 queued_ns_of(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->sched_info) ? READ(task, sched_info.run_delay) : 0;
 }
 
 static __always_inline bool wants_to_sleep(const struct task_struct *task)
@@ -78,7 +87,11 @@ static __always_inline struct wait *begin_wait(const struct task_struct *task, _
 	struct wait fresh = { .start_ns = start_ns,
 			      .timed_ns = start_ns,
 			      .charged_ns = start_ns,
-			      .switches = switches_of(task) };
+			      .switches = switches_of(task),
+			      .sleeps = READ(task, nvcsw),
+			      .ran_ns = READ(task, se.sum_exec_runtime),
+			      .queued_ns = queued_ns_of(task),
+			      .space = space_of(task) };
 	struct wait *wait = wait_of(task);
 	__u32 tid = READ(task, pid);
 
@@ -102,10 +115,10 @@ static __always_inline void time_wait(struct wait *wait, __u64 now)
 		__sync_fetch_and_add(&cpu->waited_ns, now - from);
 }
 
-/* Tells user space that the wait has lasted until now. */
-__noinline int send_wait(__u64 task, __u64 start_ns, __u32 flags, __u64 cookie)
+/* Tells user space that the wait has lasted until `awake_ns` ago. */
+__noinline int send_wait(__u64 task, __u64 start_ns, __u32 flags, __u64 cookie, __u64 awake_ns)
 {
-	struct wire_wait record = { .start_ns = start_ns, .cookie = cookie };
+	struct wire_wait record = { .start_ns = start_ns, .awake_ns = awake_ns, .cookie = cookie };
 	struct wire_cpu *cpu = this_cpu();
 
 	fill_header(&record.header, (struct task_struct *)task, WIRE_WAIT, flags);
@@ -114,6 +127,42 @@ __noinline int send_wait(__u64 task, __u64 start_ns, __u32 flags, __u64 cookie)
 	if (cpu && (flags & WIRE_ENDED))
 		__sync_fetch_and_add(&cpu->waits_untimed, 1);
 	return false;
+}
+
+/* Returns how long the wait was. */
+static __always_inline __u64 end_wait(struct wait *wait, const struct task_struct *task)
+{
+	__u64 now = bpf_ktime_get_ns(), length_ns = now - wait->start_ns;
+	__u64 awake_ns = READ(task, se.sum_exec_runtime) - wait->ran_ns;
+
+	if (awake_ns)
+		awake_ns += queued_ns_of(task) - wait->queued_ns;
+	if (awake_ns > length_ns)
+		awake_ns = length_ns;
+	time_wait(wait, now - awake_ns);
+	/* A full barrier: either this sees a claim, or the claim sees this. */
+	__sync_fetch_and_add(&wait->ended, 1);
+	if (wait->copied || *(volatile __u32 *)&wait->claimed)
+		send_wait((__u64)task, wait->start_ns, WIRE_ENDED, 0, awake_ns);
+	return length_ns - awake_ns;
+}
+
+static __always_inline void lose_wait(struct wait *wait, struct wire_cpu *cpu)
+{
+	__sync_fetch_and_add(&wait->ended, 1);
+	__sync_fetch_and_add(&cpu->waits_untimed, 1);
+}
+
+/* `sleeps` is the thread's count of them, less one that begins right now. */
+static __always_inline void end_unseen(struct wait *wait, const struct task_struct *task,
+				       __u64 sleeps, struct wire_cpu *cpu)
+{
+	if (!wait || *(volatile __u32 *)&wait->ended)
+		return;
+	if (sleeps == wait->sleeps && space_of(task) == wait->space)
+		end_wait(wait, task);
+	else
+		lose_wait(wait, cpu);
 }
 
 /* A factor on all odds that keeps a CPU's copies near the sampling frequency. */
@@ -159,6 +208,7 @@ int wait_begins(__u64 *args)
 
 	if (preempted || !cpu || !cpu->times_waits || !current_is_sampled() || !can_wait(task))
 		return 0;
+	end_unseen(wait_of(task), task, READ(task, nvcsw) - 1, cpu);
 	__u64 now = bpf_ktime_get_ns();
 	struct wait *wait = begin_wait(task, now, cpu);
 	struct wire_sample *sample = staged_sample();
@@ -190,15 +240,10 @@ int wait_ends(__u64 *args)
 
 	if (!wait || !is_under_way(wait, task))
 		return 0;
-	__u64 now = bpf_ktime_get_ns(), length_us = (now - wait->start_ns) / 1000 + 1;
+	__u64 length_us = end_wait(wait, task) / 1000 + 1;
 	__u32 *typical = &site_lengths[wait->site % SITE_SLOTS], sunk = *typical - *typical / 16;
 
 	*typical = length_us > 1000000 ? 1000000 : length_us > sunk ? length_us : sunk;
-	time_wait(wait, now);
-	/* A full barrier: either this sees a claim, or the claim sees this. */
-	__sync_fetch_and_add(&wait->ended, 1);
-	if (wait->copied || *(volatile __u32 *)&wait->claimed)
-		send_wait((__u64)task, wait->start_ns, WIRE_ENDED, 0);
 	return 0;
 }
 
@@ -206,7 +251,12 @@ SEC("tp_btf/sched_process_exit")
 int wait_forget(__u64 *args)
 {
 	__u32 tid = bpf_get_current_pid_tgid();
+	struct wait *wait = bpf_map_lookup_elem(&waits, &tid);
+	struct wire_cpu *cpu = this_cpu();
 
+	/* User space may have let go of the thread already. */
+	if (wait && !wait->ended && cpu)
+		lose_wait(wait, cpu);
 	bpf_map_delete_elem(&waits, &tid);
 	return 0;
 }
@@ -218,11 +268,11 @@ __noinline int claim_wait(__u64 task_address, __u64 start_ns, __u64 cookie)
 	struct wait *wait = wait_of(task);
 
 	if (!wait || !is_under_way(wait, task) || wait->start_ns != start_ns ||
-	    !send_wait(task_address, start_ns, WIRE_CLAIMED, cookie))
+	    !send_wait(task_address, start_ns, WIRE_CLAIMED, cookie, 0))
 		return WIRE_NO;
 	wait->charged_ns = bpf_ktime_get_ns();
 	__sync_fetch_and_add(&wait->claimed, 1);
 	if (!is_under_way(wait, task))
-		send_wait(task_address, start_ns, WIRE_ENDED, 0);
+		send_wait(task_address, start_ns, WIRE_ENDED, 0, 0);
 	return WIRE_YES;
 }

@@ -120,10 +120,10 @@ struct wire_sample {
 	__u8 data[]; /* the kernel's return addresses, then each copy's bytes */
 };
 
-/* The wait that began at `start_ns` has lasted until the header's time. */
+/* The wait that began at `start_ns` has lasted until `awake_ns` before the header's time. */
 struct wire_wait {
 	struct wire_header header;
-	__u64 start_ns;
+	__u64 start_ns, awake_ns;
 	__u64 cookie; /* of a claim: the address of a wire_sample in the profiler's memory, or 0 */
 };
 

@@ -4,7 +4,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import TRUESTACK, WORKLOADS, record
+
+# A failed assertion in these prints its values too.
+pytest.register_assert_rewrite("fleet", "harness", "oracle", "overload", "perf_reports",
+                               "waiting_time")
+
+from harness import TRUESTACK, WORKLOADS, record  # noqa: E402
 
 
 @pytest.fixture(scope="session", autouse=True)

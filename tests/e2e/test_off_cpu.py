@@ -1,12 +1,25 @@
 """Where threads wait, and for how long."""
 
 import pytest
-from harness import Recording, record, record_argv, run
+from harness import TRUESTACK, Recording, record, record_argv, run
 from waiting_time import WAITER, blocked_s, check_blocked_throughout, check_seventy_thirty, timed
 
 
 def test_seventy_percent_asleep_and_thirty_spinning(data):
     check_seventy_thirty(data)
+
+
+def test_waits_whose_wake_up_is_not_seen_are_timed_or_counted(data, tmp_path):
+    """A copy of the program listens at another tracepoint, so it sees no wake-up at all."""
+    program = tmp_path / "truestack"
+    program.write_bytes(
+        TRUESTACK.read_bytes().replace(b"tp_btf/sched_wakeup", b"tp_btf/task_newtask"))
+    program.chmod(0o700)
+    run(program, *record_argv(data, "--off-cpu", "--", WAITER, "seventy-thirty")[1:])
+    result = Recording(data)
+    # The last of the 20 naps is followed by the exit. With the work between, 19 would take 1.9 s.
+    assert blocked_s(result, "seventy-thirty", "long_nap") == pytest.approx(19 * 0.07, rel=0.2)
+    assert result.stats()["lost_samples"] >= 1
 
 
 def test_threads_that_stay_blocked_throughout(data):

@@ -71,12 +71,13 @@ static void charge(struct waits *waits, const struct wire_wait *record)
 	bool is_current = thread && thread->process->space->id == held->sample.header.space;
 	/* A claim's own time is left to the next record, which always comes. */
 	bool is_due = !(header->flags & WIRE_CLAIMED);
+	uint64_t until_ns = header->time_ns - record->awake_ns;
 
-	if (is_current && is_due && header->time_ns > held->charged_ns) {
+	if (is_current && is_due && until_ns > held->charged_ns) {
 		held->sample.header.time_ns = header->time_ns;
-		held->sample.period = (header->time_ns - held->charged_ns) * held->odds;
+		held->sample.period = (until_ns - held->charged_ns) * held->odds;
 		held->sample.header.flags |= held->odds == 1 ? WIRE_EXACT : 0;
-		held->charged_ns = header->time_ns;
+		held->charged_ns = until_ns;
 		samples__record(waits->samples, &held->sample);
 	}
 	if (header->flags & WIRE_ENDED)

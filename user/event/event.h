@@ -31,7 +31,7 @@ enum loss {
 	LOSS_SAMPLES_RING_BUSY, /* the ring was locked when the sample came, in NMI */
 	LOSS_TICKS_MISSED, /* periods that the perf event counted without running the sampler */
 	LOSS_EVENTS_UNSURE, /* changes that could not be read back: too large, or too contended */
-	LOSS_WAITS, /* waits whose end did not fit in the ring, or whose thread was one too many */
+	LOSS_WAITS, /* waits whose end is unknown or found no room, or of one thread too many */
 	LOSS_SAMPLES_UNWRITTEN, /* the agent could not write them to an earlier interval */
 	LOSS_COUNT
 };
