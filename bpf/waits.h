@@ -199,6 +199,19 @@ static __always_inline __u32 site_of(const struct task_struct *task)
 	return mix(mix(mix(0, read_word(&regs->ip)), read_word(&regs->sp)), read_word(&regs->di));
 }
 
+/* Not inlined: its variables and the sampler's together would pass the limit on the BPF stack. */
+__noinline int begin_own_wait(__u64 now)
+{
+	struct task_struct *task = current_task();
+	struct wire_cpu *cpu = this_cpu();
+
+	if (!cpu)
+		return 0;
+	end_unseen(wait_of(task), task, READ(task, nvcsw) - 1, cpu);
+	begin_wait(task, now, cpu);
+	return 0;
+}
+
 SEC("tp_btf/sched_switch")
 int wait_begins(__u64 *args)
 {
@@ -208,9 +221,10 @@ int wait_begins(__u64 *args)
 
 	if (preempted || !cpu || !cpu->times_waits || !current_is_sampled() || !can_wait(task))
 		return 0;
-	end_unseen(wait_of(task), task, READ(task, nvcsw) - 1, cpu);
 	__u64 now = bpf_ktime_get_ns();
-	struct wait *wait = begin_wait(task, now, cpu);
+
+	begin_own_wait(now);
+	struct wait *wait = wait_of(task);
 	struct wire_sample *sample = staged_sample();
 
 	if (!wait || !sample)
