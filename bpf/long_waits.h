@@ -63,7 +63,7 @@ int wait_search(struct bpf_iter__task *context)
 	__u64 now = bpf_ktime_get_ns();
 
 	if (!wait && was_blocked_from_the_start(task))
-		wait = begin_wait(task, blocked_since_ns, cpu);
+		wait = begin_wait(NULL, task, blocked_since_ns, cpu);
 	if (!wait || !is_under_way(wait, task) || !wants_to_sleep(task)) {
 		if (last_pass)
 			end_unseen(wait, task, READ(task, nvcsw), cpu);

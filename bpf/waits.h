@@ -81,8 +81,9 @@ static __always_inline bool is_under_way(const struct wait *wait, const struct t
 	return wait && !*(volatile __u32 *)&wait->ended && wait->switches == switches_of(task);
 }
 
-static __always_inline struct wait *begin_wait(const struct task_struct *task, __u64 start_ns,
-					       struct wire_cpu *cpu)
+/* `wait` is the thread's entry, or NULL if it has none yet. */
+static __always_inline struct wait *begin_wait(struct wait *wait, const struct task_struct *task,
+					       __u64 start_ns, struct wire_cpu *cpu)
 {
 	struct wait fresh = { .start_ns = start_ns,
 			      .timed_ns = start_ns,
@@ -92,7 +93,6 @@ static __always_inline struct wait *begin_wait(const struct task_struct *task, _
 			      .ran_ns = READ(task, se.sum_exec_runtime),
 			      .queued_ns = queued_ns_of(task),
 			      .space = space_of(task) };
-	struct wait *wait = wait_of(task);
 	__u32 tid = READ(task, pid);
 
 	__sync_fetch_and_add(&cpu->waits, 1);
@@ -203,12 +203,13 @@ static __always_inline __u32 site_of(const struct task_struct *task)
 __noinline int begin_own_wait(__u64 now)
 {
 	struct task_struct *task = current_task();
+	struct wait *wait = wait_of(task);
 	struct wire_cpu *cpu = this_cpu();
 
 	if (!cpu)
 		return 0;
-	end_unseen(wait_of(task), task, READ(task, nvcsw) - 1, cpu);
-	begin_wait(task, now, cpu);
+	end_unseen(wait, task, READ(task, nvcsw) - 1, cpu);
+	begin_wait(wait, task, now, cpu);
 	return 0;
 }
 
