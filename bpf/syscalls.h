@@ -32,13 +32,17 @@ enum call {
 	CALL_ARCH_PRCTL,
 };
 
+static __always_inline __u64 page_end(__u64 address)
+{
+	return (address + WIRE_PAGE_SIZE - 1) & ~(WIRE_PAGE_SIZE - 1ULL);
+}
+
 static __always_inline void report_pages(__u64 start, __u64 length, __u32 options)
 {
 	if (start % WIRE_PAGE_SIZE || start >= USER_END || length > USER_END - start ||
 	    !is_followed(current_task()))
 		return;
-	report_range(bpf_get_current_task(), start,
-		     (start + length + WIRE_PAGE_SIZE - 1) & ~(WIRE_PAGE_SIZE - 1ULL), options);
+	report_range(bpf_get_current_task(), start, page_end(start + length), options);
 }
 
 /* A range that is gone may have held huge pages, which the kernel took whole. */
@@ -72,7 +76,7 @@ static __always_inline void after_kernel_mmap(const __u64 *args)
 static __always_inline void after_brk(__u64 address)
 {
 	struct task_struct *task = current_task();
-	__u64 top = (address + WIRE_PAGE_SIZE - 1) & ~(WIRE_PAGE_SIZE - 1ULL), start = top;
+	__u64 top = page_end(address), start = top;
 
 	if (READ(task, personality) & READ_IMPLIES_EXEC)
 		start = READ(READ(task, mm), start_brk) & ~(WIRE_PAGE_SIZE - 1ULL);
