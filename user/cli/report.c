@@ -62,6 +62,8 @@ static void show_rows(struct pass *pass, const struct profile *profile)
 	struct rows rows = { .keys = options->keys, .children = options->children };
 	AUTO(names__free) struct names *names = names__new(pass->catalog);
 
+	if (keys__has(&rows.keys, KEY_SYM))
+		names__tell_apart(names);
 	rows__build(&rows, profile, pass->catalog, names);
 	rows__limit(&rows, options->min_percent);
 	if (keys__has(&rows.keys, KEY_SRCLINE)) {
@@ -81,6 +83,8 @@ static int show_function(struct pass *pass, const struct profile *profile)
 		.max_depth = options->max_depth,
 		.search = { options->input.search.symfs, options->source_dir },
 	};
+
+	names__tell_apart(names);
 	int err = choose_function(options->function, profile, pass->catalog, names, &view.choice);
 
 	if (err)

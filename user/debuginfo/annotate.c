@@ -74,8 +74,11 @@ static void push_frames(struct pass *pass, struct frame frame)
 	struct places *places = &pass->places;
 	struct image_symbol symbol;
 
-	if (!frame.symbol && debug_object__name(object, &frame, &symbol))
-		set_name(pass->catalog, &frame, symbol.name, symbol.start_off);
+	if (!frame.symbol && debug_object__name(object, &frame, &symbol)) {
+		AUTO(free) char *name = image_symbol__full_name(&symbol);
+
+		set_name(pass->catalog, &frame, name, symbol.start_off);
+	}
 	if (pass->detail < DETAIL_LINES || frame.location ||
 	    !debug_object__places(object, &frame, places)) {
 		vec_push(&pass->frames, catalog__add_frame(pass->catalog, &frame));

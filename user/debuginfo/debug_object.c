@@ -180,7 +180,8 @@ static bool name_from_debug_file(struct debug_object *object, const struct frame
 		settle_size(object, entry);
 	if (vaddr - entry->start >= entry->size)
 		return false;
-	*symbol = (struct image_symbol){ entry->name, frame->offset - (vaddr - entry->start) };
+	*symbol = (struct image_symbol){ entry->name, frame->offset - (vaddr - entry->start),
+					 &object->symtab, entry };
 	return *entry->name;
 }
 

@@ -17,6 +17,7 @@
 struct output {
 	char text[MAX_READABLE];
 	size_t length;
+	int options; /* for C++ */
 	jmp_buf full;
 };
 
@@ -98,14 +99,14 @@ static bool print_tree(const struct tree *tree, struct output *out)
 {
 	if (setjmp(out->full))
 		return false;
-	return cplus_demangle_print_callback(DMGL_ANSI, tree->root, append, out);
+	return cplus_demangle_print_callback(out->options, tree->root, append, out);
 }
 
 static bool print_cxx(const char *name, struct output *out)
 {
 	struct tree tree = { .size = 2 * strlen(name) * sizeof(*tree.root) };
 
-	tree.root = cplus_demangle_v3_components(name, DMGL_ANSI, &tree.nodes);
+	tree.root = cplus_demangle_v3_components(name, out->options, &tree.nodes);
 	if (!tree.root)
 		return false;
 	bool printed = is_small(&tree) && print_tree(&tree, out);
@@ -152,7 +153,7 @@ static char *with_suffix(const char *readable, const char *suffix)
 			 (int)(stub - rest), rest, stub);
 }
 
-char *demangle(const char *name)
+static char *demangle_as(const char *name, int options)
 {
 	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R') ||
 	    strnlen(name, MAX_MANGLED + 1) > MAX_MANGLED)
@@ -164,6 +165,7 @@ char *demangle(const char *name)
 	bool printed = false;
 
 	out->length = 0;
+	out->options = options;
 	if (rust_end || name[1] == 'R')
 		printed = print_rust(mangled, out);
 	if (!printed && name[1] == 'Z') {
@@ -171,4 +173,14 @@ char *demangle(const char *name)
 		printed = print_cxx(mangled, out);
 	}
 	return printed && out->length ? with_suffix(out->text, suffix) : NULL;
+}
+
+char *demangle(const char *name)
+{
+	return demangle_as(name, DMGL_ANSI);
+}
+
+char *demangle_with_parameters(const char *name)
+{
+	return demangle_as(name, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
 }

@@ -6,3 +6,5 @@
  * `name` is not mangled or cannot be demangled within the limits.
  */
 char *demangle(const char *name);
+/* The same, with a C++ function's parameters. */
+char *demangle_with_parameters(const char *name);

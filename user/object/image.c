@@ -154,8 +154,9 @@ size_t image__build_id(const struct image *image, const uint8_t **bytes)
 size_t image__memory(const struct image *image)
 {
 	return sizeof(*image) + image->build_id_size + image->symtab.string_bytes +
-	       image->symtab.entries.count * sizeof(struct symtab_entry) + image->eh_frame.size +
-	       image->eh_frame.ranges.count * sizeof(struct fde_range) +
+	       (image->symtab.entries.count + image->symtab.aliases.count) *
+		       sizeof(struct symtab_entry) +
+	       image->eh_frame.size + image->eh_frame.ranges.count * sizeof(struct fde_range) +
 	       image->go_table.functions.count * sizeof(struct go_function) +
 	       image->go_table.bytes.count + image->bare_code.bytes.count +
 	       image->bare_code.runs.count * sizeof(struct bare_run);
@@ -235,6 +236,13 @@ bool image__find_symbol(const struct image *image, uint64_t file_off, struct ima
 
 	if (into >= size_of(image, entry) || into > file_off || !entry->name[0])
 		return false;
-	*symbol = (struct image_symbol){ .name = entry->name, .start_off = file_off - into };
+	*symbol = (struct image_symbol){ entry->name, file_off - into, &image->symtab, entry };
 	return true;
+}
+
+char *image_symbol__full_name(const struct image_symbol *symbol)
+{
+	char *shared = symbol->entry ? symtab__shared_name(symbol->table, symbol->entry) : NULL;
+
+	return shared ?: xstrdup(symbol->name);
 }

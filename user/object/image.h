@@ -13,7 +13,12 @@ struct image;
 struct image_symbol {
 	const char *name; /* not demangled; lives as long as the image */
 	uint64_t start_off;
+	const struct symtab *table; /* private */
+	const struct symtab_entry *entry;
 };
+
+/* The name to store, which the caller frees. For folded code, it is `first [or second]`. */
+char *image_symbol__full_name(const struct image_symbol *symbol);
 
 /* Exported symbols by which a language's runtime is known. */
 enum landmark {

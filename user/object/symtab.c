@@ -15,6 +15,7 @@ void symtab__clear(struct symtab *symtab)
 		free(*strings);
 	vec_free(&symtab->strings);
 	vec_free(&symtab->entries);
+	vec_free(&symtab->aliases);
 	symtab->string_bytes = 0;
 }
 
@@ -53,6 +54,11 @@ static int compare_starts(const void *left, const void *right)
 	return compare_u64(a->start, b->start);
 }
 
+static int compare_starts_and_names(const void *left, const void *right)
+{
+	return compare_starts(left, right) ?: compare_aliases(left, right);
+}
+
 static bool is_sorted(const struct symtab *symtab)
 {
 	for (size_t i = 1; i < symtab->entries.count; i++) {
@@ -73,10 +79,24 @@ static void cut_version(struct symtab_entry *entry)
 	entry->flags &= ~SYMBOL_VERSIONED;
 }
 
+/* A name of another size is a label or another entry point, and no function with this code. */
+static void keep_aliases(struct symtab *symtab, const struct symtab_entry *best, size_t first,
+			 size_t end)
+{
+	for (size_t at = first; end - first > 1 && at < end; at++) {
+		const struct symtab_entry *alias = &symtab->entries.items[at];
+
+		if (!(alias->flags & SYMBOL_SIZELESS) && alias->size == best->size &&
+		    strncmp(alias->name, best->name, SYMTAB_MAX_NAME))
+			vec_push(&symtab->aliases, *alias);
+	}
+}
+
 /* Reduces the run of symbols that start with the one at `*at` to one, and moves past it. */
-static struct symtab_entry merge_aliases(const struct symtab *symtab, size_t *at)
+static struct symtab_entry merge_aliases(struct symtab *symtab, size_t *at)
 {
 	struct symtab_entry best = symtab->entries.items[*at];
+	size_t first = *at;
 	uint32_t largest = 0;
 
 	for (; *at < symtab->entries.count; ++*at) {
@@ -94,6 +114,7 @@ static struct symtab_entry merge_aliases(const struct symtab *symtab, size_t *at
 		best.size = largest;
 		best.flags &= ~SYMBOL_SIZELESS;
 	}
+	keep_aliases(symtab, &best, first, *at);
 	return best;
 }
 
@@ -124,7 +145,7 @@ static void bound_by_fde(struct symtab_entry *entry, const struct eh_frame *eh)
 void symtab__finish(struct symtab *symtab, const struct eh_frame *eh)
 {
 	struct symtab_entry *entries = symtab->entries.items;
-	size_t kept = 0;
+	size_t kept = 0, old_aliases = symtab->aliases.count;
 
 	if (!is_sorted(symtab))
 		vec_sort(&symtab->entries, compare_starts);
@@ -141,6 +162,8 @@ void symtab__finish(struct symtab *symtab, const struct eh_frame *eh)
 		}
 		entries[kept++] = entry;
 	}
+	if (symtab->aliases.count > old_aliases)
+		vec_sort(&symtab->aliases, compare_starts_and_names);
 	symtab->entries.count = kept;
 	symtab->entries.capacity = kept + 1;
 	symtab->entries.items = xreallocarray(entries, kept + 1, sizeof(*entries));

@@ -29,6 +29,8 @@ struct symtab_entry {
 /* Zeroed is empty. */
 struct symtab {
 	VEC(struct symtab_entry) entries;
+	VEC(struct symtab_entry) aliases; /* the other names of entries, by start, the best first */
+	bool linker_folds; /* the file's linker is one that can fold equal functions */
 	VEC(char *) strings;
 	size_t string_bytes;
 	uint64_t landmarks[LANDMARK_COUNT]; /* ELF addresses, or 0 */
@@ -41,6 +43,11 @@ void symtab__finish(struct symtab *symtab, const struct eh_frame *eh);
 void symtab__clear(struct symtab *symtab);
 /* The innermost symbol that holds `vaddr`, or NULL. */
 struct symtab_entry *symtab__find(const struct symtab *symtab, uint64_t vaddr);
+/*
+ * `first [or second]`, readable, if the entry's code seems to be that of several functions; else
+ * NULL. The caller frees it.
+ */
+char *symtab__shared_name(const struct symtab *symtab, const struct symtab_entry *entry);
 
 /* Sources of symbols. They leave failure in `elf->error`. */
 

@@ -219,10 +219,24 @@ static void add_dynamic(struct symtab *symtab, struct elf_file *elf, const Elf64
 	add_table(symtab, elf, &table);
 }
 
+/* GNU ld cannot fold. The linkers that can leave their mark. */
+static bool linker_folds(struct elf_file *elf)
+{
+	const Elf64_Shdr *section = elf_file__section(elf, ".comment");
+	AUTO(free)
+	char *comment =
+		section && section->sh_size <= 64 * KIB ? elf_file__load_extra(elf, section) : NULL;
+
+	return elf_file__section(elf, ".note.gnu.gold-version") ||
+	       (comment && (memmem(comment, section->sh_size, "LLD ", 4) ||
+			    memmem(comment, section->sh_size, "mold ", 5)));
+}
+
 void symtab__add_elf(struct symtab *symtab, struct elf_file *elf)
 {
 	const Elf64_Phdr *dynamic = elf_file__segment(elf, PT_DYNAMIC);
 
+	symtab->linker_folds |= linker_folds(elf);
 	add_section(symtab, elf, SHT_SYMTAB);
 	if (!add_section(symtab, elf, SHT_DYNSYM) && dynamic && !elf->sections.count)
 		add_dynamic(symtab, elf, dynamic);

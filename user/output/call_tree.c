@@ -36,6 +36,8 @@ static uint32_t describe_frame(struct call_tree *tree, uint32_t id, bool in_kern
 
 	tag.look = in_kernel ? LOOK_KERNEL : dso.kind == DSO_ANON ? LOOK_JIT : LOOK_USER;
 	tag.look |= (location.inlined ? LOOK_INLINED : 0) | (frame.symbol ? 0 : LOOK_UNNAMED);
+	if (!tree->is_told_apart && !location.inlined && dso.kind != DSO_ANON)
+		tag.symbol = frame.symbol;
 	if (tree->grain == GRAIN_LINE && location.file && location.line) {
 		tag.file = location.file;
 		tag.line = location.line;
@@ -100,6 +102,26 @@ uint32_t call_tree__add(struct call_tree *tree, const char *comm, bool truncated
 	return descend_stack(tree, node, kernel_stack, true);
 }
 
+void call_tree__tell_apart(struct call_tree *tree)
+{
+	tree->is_told_apart = true;
+	names__tell_apart(tree->names);
+	for (size_t at = 0; at < tree->tag_by_frame.count; at++) {
+		uint32_t tag_plus_one = tree->tag_by_frame.items[at], frame = at / 2;
+
+		if (!tag_plus_one)
+			continue;
+		uint32_t name = names__of_frame(tree->names, frame);
+		const char *text = names__text(tree->names, name);
+
+		if (name == names__plain(tree->names, frame))
+			continue;
+		vec_extend(&tree->final_texts, tag_plus_one);
+		tree->final_texts.items[tag_plus_one - 1] =
+			1 + strings__add(&tree->texts, text, strlen(text));
+	}
+}
+
 static int compare_nodes(const void *left, const void *right, void *context)
 {
 	const struct call_tree *tree = context;
@@ -151,7 +173,12 @@ size_t call_tree__tag_count(const struct call_tree *tree)
 
 struct tag call_tree__tag(const struct call_tree *tree, uint32_t id)
 {
-	return *(const struct tag *)intern__item(&tree->tags, id);
+	struct tag tag = *(const struct tag *)intern__item(&tree->tags, id);
+
+	if (id < tree->final_texts.count && tree->final_texts.items[id])
+		tag.text = tree->final_texts.items[id] - 1;
+	tag.symbol = 0;
+	return tag;
 }
 
 const char *call_tree__text(const struct call_tree *tree, uint32_t tag)
@@ -181,5 +208,6 @@ void call_tree__release(struct call_tree *tree)
 	u64map__clear(&tree->kernel_ends);
 	vec_free(&tree->nodes);
 	vec_free(&tree->tag_by_frame);
+	vec_free(&tree->final_texts);
 	vec_free(&tree->path);
 }

@@ -33,6 +33,7 @@ struct tag {
 	uint32_t object, file; /* strings of the catalog */
 	uint32_t line;
 	uint32_t look;
+	uint32_t symbol; /* private: keeps functions apart until their texts can */
 };
 
 /* Node 0 is the root, and is nobody's child or sibling. A node comes after its parent. */
@@ -50,7 +51,9 @@ struct call_tree {
 	struct names *names;
 	enum tree_grain grain;
 	struct strings texts;
+	bool is_told_apart;
 	struct intern tags, edges;
+	VEC(uint32_t) final_texts; /* by tag: a text plus one, or 0 if its own holds */
 	struct u64map user_ends, kernel_ends; /* where a stack leads from a node */
 	VEC(uint32_t) tag_by_frame; /* user and kernel in turn; an id plus one */
 	VEC(uint32_t) path;
@@ -63,7 +66,9 @@ void call_tree__release(struct call_tree *tree);
 /* The node at which a sample ends. Without a `comm`, it has no thread at its root. */
 uint32_t call_tree__add(struct call_tree *tree, const char *comm, bool truncated,
 			uint32_t user_stack, uint32_t kernel_stack);
-/* Once, after the last sample. */
+/* Once, as soon as the catalog is complete: gives functions of one name texts of their own. */
+void call_tree__tell_apart(struct call_tree *tree);
+/* Once, after that and after the last sample. */
 void call_tree__link(struct call_tree *tree);
 /* Depth first: the node after this one and its descendants, or after it alone. 0 at the end. */
 uint32_t call_tree__skip(const struct call_tree *tree, uint32_t node);

@@ -253,6 +253,7 @@ static int finish(struct exporter *exporter)
 	};
 	struct memory_file file;
 
+	call_tree__tell_apart(&html->tree);
 	call_tree__link(&html->tree);
 	memory_file__open(&file);
 	put_data(html, file.stream);

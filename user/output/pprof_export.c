@@ -77,6 +77,7 @@ static int write_pprof(const struct profile_export *export)
 		.duration_ns = export_context__duration_ns(context),
 	});
 
+	names__tell_apart(names);
 	pprof__add_mapping(pprof, program, find_code(context, program, &code) ? &code : NULL);
 	if (*losses)
 		pprof__comment(pprof, losses);

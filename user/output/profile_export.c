@@ -77,6 +77,7 @@ uint32_t profile_export__tree(const struct profile_export *export, enum tree_gra
 	uint32_t counter = choose_counter(export);
 
 	call_tree__init(tree, export->context->catalog, grain);
+	call_tree__tell_apart(tree);
 	for (size_t i = 0; i < profile__entry_count(export->profile); i++) {
 		struct profile_entry entry = profile__entry(export->profile, i);
 		struct labels labels = profile__labels(export->profile, entry.labels);

@@ -33,6 +33,7 @@ struct speedscope {
 	VEC(uint64_t) totals; /* by thread */
 	VEC(struct run) runs;
 	uint64_t frame_count;
+	VEC(uint32_t) frames; /* by tag: its place in the file. Two builds share their frames */
 	struct u64map merged; /* a run's index plus one, by thread and node */
 };
 
@@ -112,12 +113,20 @@ static int compare_runs(const void *left, const void *right, void *context)
 	return order ?: compare_u64(a->node, b->node);
 }
 
-static void put_frames(const struct speedscope *self, struct json *json)
+static void put_frames(struct speedscope *self, struct json *json)
 {
+	struct intern written = INTERN_OF(struct tag);
+
+	call_tree__tell_apart(&self->tree);
 	json__open(json, "shared", '{');
 	json__open(json, "frames", '[');
 	for (uint32_t id = 0; id < call_tree__tag_count(&self->tree); id++) {
 		struct tag tag = call_tree__tag(&self->tree, id);
+		size_t known = written.count;
+
+		vec_push(&self->frames, intern__add(&written, &tag));
+		if (written.count == known)
+			continue;
 		AUTO(free)
 		char *name = xasprintf("%s%s", call_tree__text(&self->tree, id),
 				       (tag.look & LOOK_KIND_MASK) == LOOK_KERNEL ? "_[k]" : "");
@@ -134,6 +143,7 @@ static void put_frames(const struct speedscope *self, struct json *json)
 	}
 	json__close(json, ']');
 	json__close(json, '}');
+	intern__clear(&written);
 }
 
 static void put_samples(const struct speedscope *self, struct json *json, const struct run *first,
@@ -145,7 +155,7 @@ static void put_samples(const struct speedscope *self, struct json *json, const 
 	json__open(json, "samples", '[');
 	for (const struct run *run = first; run < end && !ferror(json->out); run++) {
 		for (uint32_t node = run->node; node; node = nodes[node].parent)
-			vec_push(&path, nodes[node].tag);
+			vec_push(&path, self->frames.items[nodes[node].tag]);
 		json__open(json, NULL, '[');
 		while (path.count--)
 			fprintf(json->out, path.count ? "%u," : "%u", path.items[path.count]);
@@ -233,6 +243,7 @@ static void release(struct exporter *exporter)
 	intern__clear(&self->threads);
 	vec_free(&self->totals);
 	vec_free(&self->runs);
+	vec_free(&self->frames);
 	u64map__clear(&self->merged);
 	free(self);
 }

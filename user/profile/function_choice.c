@@ -25,6 +25,7 @@ static void consider(struct search *search, uint32_t frame_id, uint64_t samples)
 {
 	struct frame frame = catalog__frame(search->catalog, frame_id);
 	struct function_choice choice = { names__of_frame(search->names, frame_id),
+					  names__plain(search->names, frame_id),
 					  frame__is_inlined(search->catalog, &frame) };
 	size_t at = 2 * (size_t)choice.name + choice.inlined;
 
@@ -34,10 +35,10 @@ static void consider(struct search *search, uint32_t frame_id, uint64_t samples)
 
 	if (!candidate->text) {
 		const char *text = names__text(search->names, choice.name);
+		const char *plain = names__text(search->names, choice.plain_name);
+		bool is_exact = !strcmp(text, search->text) || !strcmp(plain, search->text);
 
-		*candidate = (struct candidate){
-			text, choice, 2 * (strcmp(text, search->text) != 0) + choice.inlined
-		};
+		*candidate = (struct candidate){ text, choice, 2 * !is_exact + choice.inlined };
 	}
 	candidate->samples += samples;
 }

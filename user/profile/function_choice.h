@@ -6,6 +6,7 @@
 
 struct function_choice {
 	uint32_t name; /* for names__text */
+	uint32_t plain_name; /* see names__plain: that of its inlined copies */
 	bool inlined; /* it was sampled only inside other functions */
 };
 

@@ -32,8 +32,9 @@ static const struct frame_facts *facts_at(const struct builder *builder, size_t 
 	facts->sym = names__text(builder->names, name);
 	facts->dso = catalog__string(catalog, catalog__dso(catalog, frame.dso).name);
 	facts->inlined = frame__is_inlined(catalog, &frame);
-	facts->named_alike = name == builder->view->choice.name;
-	facts->matches = facts->named_alike && facts->inlined == builder->view->choice.inlined;
+	facts->named_alike = facts->inlined && name == builder->view->choice.plain_name;
+	facts->matches = name == builder->view->choice.name &&
+			 facts->inlined == builder->view->choice.inlined;
 	return facts;
 }
 

@@ -1,14 +1,14 @@
 #include "profile/names.h"
 
-#include <inttypes.h>
-
 #include "base/intern.h"
 #include "object/demangle.h"
+#include "profile/same_names.h"
 
 struct names {
 	const struct catalog *catalog;
 	struct strings texts;
 	VEC(uint32_t) by_frame, by_string; /* a text's id plus one; 0 until it is needed */
+	VEC(uint32_t) labels; /* by symbol: the same, if its name is not enough */
 };
 
 struct names *names__new(const struct catalog *catalog)
@@ -26,6 +26,7 @@ void names__free(struct names *names)
 	strings__clear(&names->texts);
 	vec_free(&names->by_frame);
 	vec_free(&names->by_string);
+	vec_free(&names->labels);
 	free(names);
 }
 
@@ -54,16 +55,12 @@ static uint32_t name_address(struct names *names, struct frame frame)
 		return add_text(names, "[unknown]");
 	const char *module =
 		catalog__string(names->catalog, catalog__dso(names->catalog, frame.dso).name);
-	size_t length = strlen(module);
-	bool bracketed = length > 2 && module[0] == '[' && module[length - 1] == ']';
-	AUTO(free)
-	char *text = xasprintf("[%.*s+0x%" PRIx64 "]", (int)min_u64(length - 2 * bracketed, 255),
-			       module + bracketed, frame.offset - frame.into);
+	AUTO(free) char *text = spell_address(module, frame.offset - frame.into);
 
 	return add_text(names, text);
 }
 
-uint32_t names__of_frame(struct names *names, uint32_t id)
+uint32_t names__plain(struct names *names, uint32_t id)
 {
 	vec_extend(&names->by_frame, (size_t)id + 1);
 	if (!names->by_frame.items[id]) {
@@ -73,6 +70,47 @@ uint32_t names__of_frame(struct names *names, uint32_t id)
 							      : name_address(names, frame));
 	}
 	return names->by_frame.items[id] - 1;
+}
+
+uint32_t names__of_frame(struct names *names, uint32_t id)
+{
+	if (names->labels.count) {
+		struct frame frame = catalog__frame(names->catalog, id);
+
+		if (frame.symbol < names->labels.count && names->labels.items[frame.symbol] &&
+		    !frame__is_inlined(names->catalog, &frame))
+			return names->labels.items[frame.symbol] - 1;
+	}
+	return names__plain(names, id);
+}
+
+void names__tell_apart(struct names *names)
+{
+	const struct catalog *catalog = names->catalog;
+	struct catalog_counts counts = catalog__counts(catalog);
+	AUTO(free) bool *is_listed = xcalloc(counts.symbols, sizeof(*is_listed));
+	VEC(struct named_function) functions = { 0 };
+
+	for (uint32_t id = 0; id < counts.frames; id++) {
+		struct frame frame = catalog__frame(catalog, id);
+		struct named_function function;
+
+		if (is_listed[frame.symbol] || !same_names__describe(catalog, &frame, &function))
+			continue;
+		is_listed[frame.symbol] = true;
+		function.name = names__text(names, names__plain(names, id));
+		function.id = frame.symbol;
+		vec_push(&functions, function);
+	}
+	same_names__label(functions.items, functions.count);
+	vec_for_each(function, &functions) {
+		if (!function->label)
+			continue;
+		vec_extend(&names->labels, (size_t)function->id + 1);
+		names->labels.items[function->id] = add_text(names, function->label) + 1;
+		free(function->label);
+	}
+	vec_free(&functions);
 }
 
 uint32_t names__of_location(struct names *names, uint32_t id)

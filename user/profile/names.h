@@ -15,6 +15,13 @@ DEFINE_AUTO(names__free, struct names)
  * text share.
  */
 uint32_t names__of_frame(struct names *names, uint32_t id);
+/*
+ * Once the catalog is complete: from here on, functions of one name are told apart. See
+ * same_names.h.
+ */
+void names__tell_apart(struct names *names);
+/* What names__of_frame gives before that. */
+uint32_t names__plain(struct names *names, uint32_t id);
 /* The same for `file.c:12`, without the file's folder; `??:0` if it is not known. */
 uint32_t names__of_location(struct names *names, uint32_t id);
 /* Lives as long as `names`. It is not yet safe to show. */

@@ -21,9 +21,14 @@ static uint32_t add_routine(struct stackfeed *feed, uint32_t id)
 	const char *name = names__text(feed->names, names__of_frame(feed->names, id));
 	const char *object = catalog__string(feed->catalog, dso.name);
 	enum routine_kind kind = dso_kind__is_kernel(dso.kind) ? ROUTINE_KERNEL : ROUTINE_USER;
+	struct named_function function;
 
-	return feed->rename ? feed->rename(feed, &frame, name, object, kind)
-			    : stacktree__add_routine(feed->tree, name, object, kind);
+	if (feed->rename)
+		return feed->rename(feed, &frame, name, object, kind);
+	if (!same_names__describe(feed->catalog, &frame, &function))
+		return stacktree__add_routine(feed->tree, name, object, kind);
+	function.name = name;
+	return stacktree__add_function(feed->tree, &function, kind);
 }
 
 static uint32_t routine_of(struct stackfeed *feed, uint32_t frame)

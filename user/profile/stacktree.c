@@ -28,6 +28,36 @@ struct intern intern_copy(const struct intern *table)
 	return copy;
 }
 
+struct named_function stacktree__function(const struct stacktree *tree, uint32_t id)
+{
+	struct routine routine = stacktree__routine(tree, id);
+
+	return (struct named_function){ .object = stacktree__text(tree, routine.object),
+					.name = stacktree__text(tree, routine.name),
+					.symbol = stacktree__text(tree, routine.symbol),
+					.build = routine.build,
+					.start = routine.start,
+					.id = id };
+}
+
+void stacktree__tell_apart(struct stacktree *tree)
+{
+	struct routine *routines = (struct routine *)tree->routines.items;
+	VEC(struct named_function) functions = { 0 };
+
+	for (uint32_t id = 0; id < tree->routines.count; id++)
+		if (routines[id].build)
+			vec_push(&functions, stacktree__function(tree, id));
+	same_names__label(functions.items, functions.count);
+	vec_for_each(function, &functions) {
+		if (!function->label)
+			continue;
+		routines[function->id].name = tree->texts.texts.count;
+		vec_push(&tree->texts.texts, function->label);
+	}
+	vec_free(&functions);
+}
+
 void stacktree__copy(struct stacktree *copy, const struct stacktree *tree)
 {
 	*copy = (struct stacktree){ .routines = intern_copy(&tree->routines),
@@ -47,13 +77,25 @@ uint32_t stacktree__add_text(struct stacktree *tree, const char *text)
 	return strings__add(&tree->texts, text, strlen(text));
 }
 
+uint32_t stacktree__add_function(struct stacktree *tree, const struct named_function *function,
+				 enum routine_kind kind)
+{
+	struct routine routine = { .kind = kind,
+				   .build = function->build,
+				   .start = function->start };
+
+	routine.name = stacktree__add_text(tree, function->name);
+	routine.object = stacktree__add_text(tree, function->object);
+	routine.symbol = stacktree__add_text(tree, function->symbol);
+	return intern__add(&tree->routines, &routine);
+}
+
 uint32_t stacktree__add_routine(struct stacktree *tree, const char *name, const char *object,
 				enum routine_kind kind)
 {
-	struct routine routine = { .name = stacktree__add_text(tree, name), .kind = kind };
-
-	routine.object = stacktree__add_text(tree, object);
-	return intern__add(&tree->routines, &routine);
+	return stacktree__add_function(
+		tree, &(struct named_function){ .object = object, .name = name, .symbol = "" },
+		kind);
 }
 
 uint32_t stacktree__add_call(struct stacktree *tree, uint32_t caller, uint32_t routine)

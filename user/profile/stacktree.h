@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "profile/same_names.h"
 
 enum routine_kind {
 	ROUTINE_USER,
@@ -20,6 +21,9 @@ enum routine_kind {
 struct routine {
 	uint32_t name, object; /* texts; not yet safe to show */
 	uint32_t kind; /* enum routine_kind */
+	/* As in same_names.h, or 0 if only the name counts. */
+	uint32_t symbol;
+	uint64_t build, start;
 };
 
 struct call {
@@ -34,6 +38,8 @@ struct stacktree {
 
 void stacktree__init(struct stacktree *tree);
 void stacktree__release(struct stacktree *tree);
+/* Gives functions of one name names of their own. Nothing may be added afterwards. */
+void stacktree__tell_apart(struct stacktree *tree);
 /* Initialises `copy` with the same ids. Nothing may be added to it. */
 void stacktree__copy(struct stacktree *copy, const struct stacktree *tree);
 size_t stacktree__memory(const struct stacktree *tree);
@@ -41,6 +47,10 @@ size_t stacktree__memory(const struct stacktree *tree);
 uint32_t stacktree__add_text(struct stacktree *tree, const char *text);
 uint32_t stacktree__add_routine(struct stacktree *tree, const char *name, const char *object,
 				enum routine_kind kind);
+uint32_t stacktree__add_function(struct stacktree *tree, const struct named_function *function,
+				 enum routine_kind kind);
+/* The routine's texts and start, with its id. */
+struct named_function stacktree__function(const struct stacktree *tree, uint32_t routine);
 uint32_t stacktree__add_call(struct stacktree *tree, uint32_t caller, uint32_t routine);
 
 static inline const char *stacktree__text(const struct stacktree *tree, uint32_t id)

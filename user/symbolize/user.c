@@ -80,11 +80,12 @@ static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_fi
 	if (slot->frame)
 		return slot->frame;
 	if (image__find_symbol(image, file_off, &symbol)) {
+		AUTO(free) char *name = image_symbol__full_name(&symbol);
+
 		frame.symbol = catalog__add_symbol(
-			catalog,
-			&(struct symbol){ .dso = frame.dso,
-					  .name = catalog__add_string(catalog, symbol.name),
-					  .start = symbol.start_off });
+			catalog, &(struct symbol){ .dso = frame.dso,
+						   .name = catalog__add_string(catalog, name),
+						   .start = symbol.start_off });
 	} else {
 		uint32_t into = image__offset_in_fde(image, file_off);
 

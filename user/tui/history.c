@@ -289,6 +289,7 @@ struct snapshot *history__snapshot(struct history *history)
 	uint64_t from_ns = window_start_ns(history);
 
 	ledger__copy(&snapshot->ledger, &history->ledger);
+	stacktree__tell_apart(&snapshot->ledger.tree);
 	DROP_BEFORE(&snapshot->ledger.recent, from_ns);
 	return snapshot;
 }
@@ -299,6 +300,7 @@ struct snapshot *history__hand_over(struct history *history)
 	struct snapshot *snapshot = describe(history);
 
 	snapshot->ledger = history->ledger;
+	stacktree__tell_apart(&snapshot->ledger.tree);
 	ledger__init(&history->ledger);
 	forget_ids(history);
 	return snapshot;

@@ -68,10 +68,9 @@ static uint32_t move_call(struct move *move, uint32_t id)
 	while (move->path.count) {
 		id = move->path.items[--move->path.count];
 		struct call call = stacktree__call(from, id);
-		struct routine old = stacktree__routine(from, call.routine);
-		uint32_t routine =
-			stacktree__add_routine(&move->to.tree, stacktree__text(from, old.name),
-					       stacktree__text(from, old.object), old.kind);
+		struct named_function function = stacktree__function(from, call.routine);
+		uint32_t routine = stacktree__add_function(
+			&move->to.tree, &function, stacktree__routine(from, call.routine).kind);
 
 		move->calls[id] =
 			stacktree__add_call(&move->to.tree, move->calls[call.caller], routine);
