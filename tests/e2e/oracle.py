@@ -10,6 +10,9 @@ PAGE = 4096
 def pages(start, end, offset, path):
     """What is at each page of a mapping."""
     path = path.removesuffix(" (deleted)")
+    # The kernel emulates calls to it and never runs code there; only a snapshot lists it.
+    if path == "[vsyscall]":
+        return {}
     if path in ("[heap]", "/anon_hugepage"):
         path = ""
     if path in ("", "//anon") or path.startswith("["):
@@ -28,8 +31,7 @@ def kernel_account(path):
         if "x" in permissions:
             start, end = (int(address, 16) for address in span.split("-"))
             found.update(pages(start, end, int(offset, 16), "".join(name)))
-    # The kernel emulates calls to it and never runs code there; only a snapshot lists it.
-    return {page: what for page, what in found.items() if what[0] != "[vsyscall]"}
+    return found
 
 
 class Space(dict):
