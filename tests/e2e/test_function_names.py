@@ -63,7 +63,7 @@ def test_static_functions_of_one_name_are_apart_in_every_export(statics, tmp_pat
         page = driver.find_element(By.ID, "functions").text
     for name, caller in (light, "a"), (heavy, "b"):
         assert leaves.count(name) == rows[name]
-        assert {stack.user[-2] for stack in recording.stacks() if stack.user[-1:] == [name]} == {caller}
+        assert {s.user[-2] for s in recording.stacks() if s.user[-1:] == [name]} == {caller}
         assert name in page and name in recording.read("export", "--format=svg")
         assert name.encode() in gzip.decompress((tmp_path / "pprof").read_bytes())
 

@@ -16,6 +16,7 @@ enum symbol_flag {
 	SYMBOL_OLD_VERSION = 4, /* name@VERSION, as against name@@VERSION */
 	SYMBOL_SIZELESS = 8, /* `size` is only a bound */
 	SYMBOL_VERSIONED = 16, /* the name still ends in its version */
+	SYMBOL_RESOLVER = 32, /* an IFUNC: the code only chooses the function of that name */
 };
 
 struct symtab_entry {

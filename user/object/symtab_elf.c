@@ -83,6 +83,7 @@ static void add_symbol(struct symtab *symtab, struct elf_file *elf, const Elf64_
 		.size = symbol->st_size ? min_u64(symbol->st_size, room) : room,
 		.flags = (binding == STB_LOCAL ? SYMBOL_LOCAL : 0) |
 			 (binding == STB_WEAK ? SYMBOL_WEAK : 0) |
+			 (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? SYMBOL_RESOLVER : 0) |
 			 (symbol->st_size ? 0 : SYMBOL_SIZELESS) |
 			 (version & VERSION_HIDDEN ? SYMBOL_OLD_VERSION : 0),
 	};

@@ -28,7 +28,7 @@ static bool looks_folded(const struct symtab *symtab, const struct symtab_entry 
 	bool may_fold = symtab->linker_folds;
 
 	for (size_t i = 0; i < count; i++) {
-		if (is_library_alias(names[i]))
+		if (is_library_alias(names[i]) || names[i]->flags & SYMBOL_RESOLVER)
 			return false;
 		may_fold |= is_mangled(names[i]->name) || names[i]->flags & SYMBOL_LOCAL;
 	}

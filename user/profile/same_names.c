@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "object/demangle.h"
+#include "profile/stable_names.h"
 
 char *spell_address(const char *object, uint64_t offset)
 {
@@ -13,6 +14,16 @@ char *spell_address(const char *object, uint64_t offset)
 
 	return xasprintf("[%.*s+0x%" PRIx64 "]", (int)min_u64(length - 2 * bracketed, 255),
 			 object + bracketed, offset);
+}
+
+/* Go gives a function and its ABI wrapper one name. Only its generics, `F[...]`, truly collide. */
+static bool is_unique_go_name(const char *symbol)
+{
+	if (symbol[0] == '_' || !strchr(symbol, '.') || strchr(symbol, '['))
+		return false;
+	AUTO(free) char *stem = stable_function_name(symbol);
+
+	return strchr(stem, '.');
 }
 
 bool same_names__describe(const struct catalog *catalog, const struct frame *frame,
@@ -28,7 +39,8 @@ bool same_names__describe(const struct catalog *catalog, const struct frame *fra
 		.start = symbol.start,
 	};
 	return frame->symbol && !frame__is_inlined(catalog, frame) && dso.kind != DSO_VDSO &&
-	       dso.build_id.size && !strstr(function->symbol, "@plt");
+	       dso.build_id.size && !strstr(function->symbol, "@plt") &&
+	       !is_unique_go_name(function->symbol);
 }
 
 static int compare_names(const struct named_function *a, const struct named_function *b)

@@ -15,7 +15,7 @@ struct named_function {
 
 /*
  * Fills in all but `name` and `id`. False where one function may have several starts, so that only
- * its name counts: in generated code, stubs and inlined calls.
+ * its name counts: in generated code, stubs, wrappers and inlined calls.
  */
 bool same_names__describe(const struct catalog *catalog, const struct frame *frame,
 			  struct named_function *function);

@@ -50,7 +50,7 @@ uint32_t stacktree__add_routine(struct stacktree *tree, const char *name, const 
 uint32_t stacktree__add_function(struct stacktree *tree, const struct named_function *function,
 				 enum routine_kind kind);
 /* The routine's texts and start, with its id. */
-struct named_function stacktree__function(const struct stacktree *tree, uint32_t routine);
+struct named_function stacktree__function(const struct stacktree *tree, uint32_t id);
 uint32_t stacktree__add_call(struct stacktree *tree, uint32_t caller, uint32_t routine);
 
 static inline const char *stacktree__text(const struct stacktree *tree, uint32_t id)
