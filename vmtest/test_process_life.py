@@ -10,6 +10,7 @@ pytestmark = pytest.mark.core_with_fentry
 # An exec is slow under emulation, so the host tests take this to 10,000.
 THREAD_EXECS = 50
 REUSED_PID = 20000
+HZ = 499
 SCRIPT = f"""
 ./first {SPIN_MS} ./second
 ./life rename-other exec-fails parent-exits parent-execs vfork posix-spawn leader-exits odd-names
@@ -28,7 +29,7 @@ done
 def life(folder, mappings):
     for name, program in (("last-exec", "spin-b"), ("earlier", "spin-a"), ("later", "spin-b")):
         (folder / name).symlink_to(WORKLOADS / program)
-    return record(folder / "data", "-F", 499, "--", "sh", "-ec", SCRIPT, "sh", folder,
+    return record(folder / "data", "-F", HZ, "--", "sh", "-ec", SCRIPT, "sh", folder,
                   mappings=mappings, cwd=WORKLOADS)
 
 
@@ -110,8 +111,10 @@ def test_32_bit_process(life):
 def test_library_that_takes_the_address_of_another(life):
     life.assert_spins("swap-a", "a_hot")
     life.assert_spins("swap-b", "b_hot")
-    ratio = life.leaves("swap-b")["b_hot"] / life.leaves("swap-a")["a_hot"]
-    assert ratio == pytest.approx(2, rel=0.25)
+    # A guest that loses its CPU misses ticks, which are counted for the whole recording.
+    missed = life.stats()["missed_ticks"]
+    for comm, function, seconds in ("swap-a", "a_hot", 1), ("swap-b", "b_hot", 2):
+        assert 0.85 * seconds * HZ - missed <= life.leaves(comm)[function] <= 1.15 * seconds * HZ
 
 
 def test_anonymous_code_at_the_address_of_an_unmapped_library(life):

@@ -20,7 +20,8 @@ def test_throttled_ticks_are_counted_and_diff_makes_up_for_them(tmp_path):
     finally:
         LIMIT.write_text(usual)
     stats = slowed.stats()
-    assert stats["samples"] < SPIN_MS / 2
+    # Older kernels let two samples through in each tick of 4 ms, which is half of them.
+    assert stats["samples"] < 0.6 * SPIN_MS
     assert stats["samples"] + stats["missed_ticks"] == pytest.approx(SPIN_MS, rel=0.2)
     done = truestack("diff", "--format", "json", plain.path, slowed.path)
     total = json.loads(done.stdout)["events"][0]["total"]
