@@ -282,15 +282,23 @@ static struct snapshot *describe(const struct history *history)
 	return snapshot;
 }
 
-struct snapshot *history__snapshot(struct history *history)
+static struct snapshot *copy(struct history *history)
 {
 	LOCKED(&history->lock);
 	struct snapshot *snapshot = describe(history);
 	uint64_t from_ns = window_start_ns(history);
 
 	ledger__copy(&snapshot->ledger, &history->ledger);
-	stacktree__tell_apart(&snapshot->ledger.tree);
 	DROP_BEFORE(&snapshot->ledger.recent, from_ns);
+	return snapshot;
+}
+
+struct snapshot *history__snapshot(struct history *history)
+{
+	struct snapshot *snapshot = copy(history);
+
+	/* Outside the lock, which arriving samples wait for. */
+	stacktree__tell_apart(&snapshot->ledger.tree);
 	return snapshot;
 }
 
