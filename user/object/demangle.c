@@ -153,10 +153,14 @@ static char *with_suffix(const char *readable, const char *suffix)
 			 (int)(stub - rest), rest, stub);
 }
 
+bool is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
 static char *demangle_as(const char *name, int options)
 {
-	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R') ||
-	    strnlen(name, MAX_MANGLED + 1) > MAX_MANGLED)
+	if (!is_mangled(name) || strnlen(name, MAX_MANGLED + 1) > MAX_MANGLED)
 		return NULL;
 	const char *rust_end = legacy_rust_end(name);
 	const char *suffix = rust_end ?: name + strcspn(name, ".@");

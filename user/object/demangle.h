@@ -1,6 +1,10 @@
 /* C++ and Rust symbol names, made readable. */
 #pragma once
 
+#include <stdbool.h>
+
+bool is_mangled(const char *name);
+
 /*
  * The readable name without its parameter list or Rust hash, which the caller frees; NULL if
  * `name` is not mangled or cannot be demangled within the limits.

@@ -9,11 +9,6 @@
 #define MAX_EXAMINED 64
 #define MAX_SHOWN 3 /* as many as the format below takes */
 
-static bool is_mangled(const char *name)
-{
-	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
-}
-
 /* C libraries give their aliases weak, reserved or outdated names. */
 static bool is_library_alias(const struct symtab_entry *entry)
 {
