@@ -30,8 +30,11 @@ def test_readers_of_the_folder_count_what_the_agent_could_not_write(tmp_path):
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         wait_for(lambda: Recording(agent.folder).stats()["lost_samples"], "the loss to show")
     stats = Recording(agent.folder).stats()
-    assert stats["losses"]["samples_unwritten"] == agent.metrics()["unwritten_samples_total"] > 0
-    assert stats["samples"] + stats["lost_samples"] == agent.metrics()["samples_total"]
+    metrics = agent.metrics()
+    assert stats["losses"]["samples_unwritten"] == metrics["unwritten_samples_total"] > 0
+    # A sample that the kernel could not put in the ring is lost, but was never the agent's.
+    assert stats["samples"] + stats["lost_samples"] == \
+        metrics["samples_total"] + metrics["lost_samples_total"], stats["losses"]
 
 
 def test_bad_file_in_a_folder_costs_only_itself(chain, tmp_path):
