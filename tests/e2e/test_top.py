@@ -190,8 +190,8 @@ def test_leaving_ends_the_command(terminal, how, status):
 def test_waits_are_shown_as_time_apart_from_cpu_time(terminal):
     text = terminal.start_top(*LIVE, "--off-cpu", "--view", "processes", "--", "sleep", 0.5,
                               until="ENDED")
-    assert "samples of cpu-clock (1/2)" in text and "Waited" not in text
-    _, waited, unit, *_ = row_of(terminal.press("e", until="Waited"), "sleep")
+    assert "samples of cpu-clock (1/2)" in text and "Blocked" not in text
+    _, waited, unit, *_ = row_of(terminal.press("e", until="Blocked"), "sleep")
     assert float(waited) * {"ms": 1, "s": 1000}[unit] >= 400
 
 

@@ -9,7 +9,7 @@
 #include <zstd.h>
 
 #include "profile/rows.h"
-#include "profile/tasks.h"
+#include "model/tasks.h"
 #include "recording/format.h"
 #include "recording/reader.h"
 
@@ -17,15 +17,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 struct views {
 	struct sink sink;
-	struct sink *profile, *tasks;
+	struct sink *profile;
+	struct tasks *tasks;
 };
 
 static int show(struct sink *sink, const struct event *event)
 {
 	struct views *views = container_of(sink, struct views, sink);
 
-	return views->profile->event(views->profile, event)
-		       ?: views->tasks->event(views->tasks, event);
+	tasks__apply(views->tasks, event);
+	return views->profile->event(views->profile, event) ?: -tasks__is_full(views->tasks);
 }
 
 static void put(int fd, const void *bytes, size_t size)
@@ -72,14 +73,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		put_wrapped(fd, bytes, size);
 	if (lseek(fd, 0, SEEK_SET) || reader__new(fd, "input", "", 0, &reader))
 		return 0;
-	AUTO(profile__free) struct profile *profile = profile__new(&rows.keys);
+	AUTO(profile__free)
+	struct profile *profile =
+		profile__new((struct profile_options){ rows.keys }, reader__info(reader), catalog);
 	AUTO(tasks__free)
-	struct tasks *tasks = tasks__new(true, &reader__outcome(reader)->damaged_chunks);
-	AUTO(names__free) struct names *names = names__new(catalog);
-	struct views views = { { show }, profile__sink(profile), tasks__sink(tasks) };
+	struct tasks *tasks = tasks__new((struct tasks_options){
+		true, true, .gaps = &reader__outcome(reader)->damaged_chunks });
+	struct views views = { { show }, &profile->sink, tasks };
 
-	if (!reader__run(reader, catalog, &views.sink))
-		rows__build(&rows, profile, catalog, names);
+	if (!reader__run(reader, catalog, &views.sink)) {
+		tasks__finish(tasks);
+		profile__finish(profile);
+		rows__build(&rows, profile);
+	}
 	rows__release(&rows);
 	return 0;
 }

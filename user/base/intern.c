@@ -71,6 +71,28 @@ size_t intern__memory(const struct intern *table)
 	return table->count * table->item_size + table->slot_count * sizeof(*table->slots);
 }
 
+struct intern intern__copy_items(const struct intern *table)
+{
+	struct intern copy = { table->item_size, .count = table->count, .capacity = table->count };
+
+	if (table->count)
+		copy.items = xmemdup(table->items, table->count * table->item_size);
+	return copy;
+}
+
+struct strings strings__copy(const struct strings *table)
+{
+	const struct intern *index = &table->index;
+	struct strings copy = { intern__copy_items(index), .bytes = table->bytes };
+
+	copy.index.slot_count = index->slot_count;
+	if (index->slot_count)
+		copy.index.slots = xmemdup(index->slots, index->slot_count * sizeof(*index->slots));
+	vec_for_each(text, &table->texts)
+		vec_push(&copy.texts, xstrdup(*text));
+	return copy;
+}
+
 uint32_t strings__add(struct strings *table, const char *text, size_t length)
 {
 	length = strnlen(text, length);

@@ -19,6 +19,8 @@ uint32_t intern__add(struct intern *table, const void *item);
 /* Frees the contents and leaves the table empty and usable. */
 void intern__clear(struct intern *table);
 size_t intern__memory(const struct intern *table);
+/* A copy with the same ids, at the cost of a memcpy. It has no index: nothing may be added. */
+struct intern intern__copy_items(const struct intern *table);
 
 /* Valid until the next intern__add. */
 static inline const void *intern__item(const struct intern *table, uint32_t id)
@@ -36,6 +38,7 @@ struct strings {
 /* `text` need not be terminated; it ends at `length` bytes or at a NUL. */
 uint32_t strings__add(struct strings *table, const char *text, size_t length);
 void strings__clear(struct strings *table);
+struct strings strings__copy(const struct strings *table);
 
 /* Valid until strings__clear. */
 static inline const char *strings__text(const struct strings *table, uint32_t id)

@@ -26,6 +26,11 @@ void u64map__remove(struct u64map *map, uint64_t key);
 /* Frees the table, not what it points to, and leaves it empty. */
 void u64map__clear(struct u64map *map);
 
+static inline size_t u64map__memory(const struct u64map *map)
+{
+	return map->capacity * sizeof(*map->slots);
+}
+
 /* The first entry after `entry`, or after none for NULL. The order differs from run to run. */
 struct u64map_entry *u64map__next(const struct u64map *map, const struct u64map_entry *entry);
 

@@ -43,6 +43,15 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t wanted, size_
 		}                                                             \
 	} while (0)
 
+/* `to` must be empty. */
+#define vec_copy(to, from)                                                                      \
+	do {                                                                                    \
+		if ((from)->count)                                                              \
+			(to)->items =                                                           \
+				xmemdup((from)->items, (from)->count * sizeof(*(from)->items)); \
+		(to)->count = (to)->capacity = (from)->count;                                   \
+	} while (0)
+
 #define vec_sort(v, compare)                                                         \
 	do {                                                                         \
 		if ((v)->count > 1)                                                  \

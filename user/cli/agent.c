@@ -147,8 +147,7 @@ static int start(struct agent_options *options, struct uplink *uplink)
 		return EXIT_FAILURE;
 	agent.intervals = intervals;
 	agent.pusher = pusher;
-	stats__init(&agent.stats, catalog);
-	stats__set_source(&agent.stats, agent.info);
+	stats__init(&agent.stats, agent.info, catalog);
 	status = run(&agent, live);
 	stats__release(&agent.stats);
 	return status;

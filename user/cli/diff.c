@@ -7,6 +7,7 @@
 #include "cli/usage.h"
 #include "output/diff.h"
 #include "profile/comparison_feed.h"
+#include "profile/comparison_rows.h"
 #include "system/outfile.h"
 
 static const char help[] =
@@ -16,7 +17,6 @@ static const char help[] =
 	"Options:\n"
 	"  -s, --sort KEYS        Match by any of comm,cgroup,dso,sym (sym)\n"
 	"      --children         Compare totals, with everything that a function called\n"
-	"      --inline           Count inlined calls as functions; needs both builds' debug files\n"
 	"      --normalize MODE   none, duration or share: what to make equal first (none)\n"
 	"      --confidence PERCENT\n"
 	"                         The chance that noise alone marks nothing (99)\n"
@@ -31,7 +31,6 @@ static const char help[] =
 
 enum {
 	OPTION_CHILDREN = OPTION_AFTER_FILTERS,
-	OPTION_INLINE,
 	OPTION_NORMALIZE,
 	OPTION_CONFIDENCE,
 	OPTION_THRESHOLD,
@@ -43,7 +42,6 @@ enum {
 static const struct option long_options[] = {
 	{ "sort", required_argument, NULL, 's' },
 	{ "children", no_argument, NULL, OPTION_CHILDREN },
-	{ "inline", no_argument, NULL, OPTION_INLINE },
 	{ "normalize", required_argument, NULL, OPTION_NORMALIZE },
 	{ "confidence", required_argument, NULL, OPTION_CONFIDENCE },
 	{ "threshold", required_argument, NULL, OPTION_THRESHOLD },
@@ -122,9 +120,6 @@ static int take_option(struct options *options, int option, char **argv)
 	case OPTION_CHILDREN:
 		comparison->children = true;
 		return 0;
-	case OPTION_INLINE:
-		options->input.detail = DETAIL_INLINES;
-		return 0;
 	case OPTION_ALL:
 		options->all_rows = true;
 		return 0;
@@ -183,6 +178,7 @@ static int check_options(struct options *options)
 	if (!is_format(options->format))
 		return usage_error("diff", "unknown format `%s`; use text, json or html",
 				   options->format);
+	options->comparison.with_trees = !strcmp(options->format, "html");
 	return 0;
 }
 
@@ -282,8 +278,10 @@ static int diff(const struct options *options)
 	    open_side(&sides[AFTER], &paths[AFTER], &after, &recordings[AFTER]) ||
 	    comparison_feed__new(&comparison, &feed) ||
 	    read_side(before, &options->filter, feed, BEFORE, &recordings[BEFORE]) ||
-	    read_side(after, &options->filter, feed, AFTER, &recordings[AFTER]) ||
-	    comparison__judge(&comparison) || write_result(options, &comparison))
+	    read_side(after, &options->filter, feed, AFTER, &recordings[AFTER]))
+		return EXIT_FAILURE;
+	comparison__add_rows(&comparison);
+	if (comparison__judge(&comparison) || write_result(options, &comparison))
 		return EXIT_FAILURE;
 	diff_log_failures(&comparison);
 	return comparison.fails ? EXIT_FAILURE : EXIT_SUCCESS;

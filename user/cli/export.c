@@ -214,6 +214,7 @@ static int convert(const struct options *options, struct input *input, struct ca
 		.catalog = catalog,
 		.finder = input__finder(input),
 		.sources = options->source ? &sources : NULL,
+		.counts_inlined = options->input.inlined == INLINED_SHOWN,
 		.filters = options->filter_text ?: "",
 	};
 	AUTO(exporter__free) struct exporter *exporter = options->format->create(&context);

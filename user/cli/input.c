@@ -160,10 +160,7 @@ int input__open(const struct input_options *options, struct input **out)
 
 	if (err)
 		return err;
-	input->source =
-		annotate(source, input->finder,
-			 options->no_inline && options->detail == DETAIL_INLINES ? DETAIL_LINES
-										 : options->detail);
+	input->source = annotate(source, input->finder, input_options__detail(options));
 	*out = MOVE(input);
 	return 0;
 }

@@ -7,6 +7,15 @@ void input_options__release(struct input_options *options)
 	vec_free(&options->paths);
 }
 
+enum detail input_options__detail(const struct input_options *options)
+{
+	if (options->inlined == INLINED_SHOWN && options->detail != DETAIL_RECORDED)
+		return DETAIL_INLINES;
+	if (options->inlined == INLINED_LEFT_OUT && options->detail == DETAIL_INLINES)
+		return DETAIL_LINES;
+	return options->detail;
+}
+
 bool is_input_option(int option)
 {
 	return option == 'i' || (option >= OPTION_SYMFS && option <= OPTION_UNTIL);
@@ -42,8 +51,8 @@ int input_options__parse(struct input_options *options, int option, char **argv)
 		return parse_time(options, argv[0], "--until", &options->window.until_ns);
 	if (option == 'i')
 		vec_push(&options->paths, optarg);
-	else if (option == OPTION_NO_INLINE)
-		options->no_inline = true;
+	else if (option == OPTION_INLINE || option == OPTION_NO_INLINE)
+		options->inlined = option == OPTION_INLINE ? INLINED_SHOWN : INLINED_LEFT_OUT;
 	else
 		*paths[option - OPTION_SYMFS] = optarg;
 	return 0;

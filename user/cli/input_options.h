@@ -14,6 +14,7 @@ enum {
 	OPTION_GUEST_VMLINUX,
 	OPTION_GUEST_KALLSYMS,
 	OPTION_GUEST_MODULES,
+	OPTION_INLINE,
 	OPTION_NO_INLINE,
 	OPTION_SINCE,
 	OPTION_UNTIL,
@@ -31,6 +32,7 @@ enum {
 	{ "guestvmlinux", required_argument, NULL, OPTION_GUEST_VMLINUX }, \
 	{ "guestkallsyms", required_argument, NULL, OPTION_GUEST_KALLSYMS }, \
 	{ "guestmodules", required_argument, NULL, OPTION_GUEST_MODULES }, \
+	{ "inline", no_argument, NULL, OPTION_INLINE }, \
 	{ "no-inline", no_argument, NULL, OPTION_NO_INLINE }
 
 #define INPUT_HELP \
@@ -44,8 +46,16 @@ enum {
 	"      --kallsyms FILE    A copy of the recorded kernel's /proc/kallsyms\n" \
 	"      --guestvmlinux FILE, --guestkallsyms FILE, --guestmodules FILE\n" \
 	"                         The same for a guest in a perf.data, and its /proc/modules\n" \
-	"      --no-inline        Leave out inlined calls\n"
+	"      --inline           Count inlined calls as functions, from debug information\n" \
+	"      --no-inline        Leave them out, of stacks and source lines too\n"
 /* clang-format on */
+
+/* The one switch for inlined calls. */
+enum inlined_calls {
+	INLINED_BY_VIEW, /* stacks and lines show them, and tables of functions do not */
+	INLINED_SHOWN,
+	INLINED_LEFT_OUT,
+};
 
 /* Zeroed reads the default recording as it is stored. */
 struct input_options {
@@ -54,10 +64,12 @@ struct input_options {
 	uint64_t now_ns; /* what `ago` counts from; 0 until it is needed */
 	struct search_options search;
 	enum detail detail; /* the command sets what it needs */
-	bool no_inline;
+	enum inlined_calls inlined;
 	bool no_arguments; /* the result may be shared */
 };
 
+/* `detail`, as the switch for inlined calls changes it. */
+enum detail input_options__detail(const struct input_options *options);
 void input_options__release(struct input_options *options);
 /* Whether this result of getopt_long is one of INPUT_LONG_OPTIONS. */
 bool is_input_option(int option);

@@ -158,8 +158,7 @@ static int record(struct live_options *options, const char *path)
 		.catalog = catalog,
 	};
 
-	stats__init(&recorder.stats, catalog);
-	stats__set_source(&recorder.stats, recorder.info);
+	stats__init(&recorder.stats, recorder.info, catalog);
 	int err = write_recording(&recorder, live, path);
 
 	stats__release(&recorder.stats);

@@ -1,3 +1,6 @@
+#include <errno.h>
+
+#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/report_options.h"
@@ -31,14 +34,12 @@ static int run_pass(struct pass *pass, struct sink *view)
 
 	pass->sink.event = count_and_hand_on;
 	pass->view = view;
-	stats__init(&pass->stats, pass->catalog);
-	stats__set_source(&pass->stats, info);
+	stats__init(&pass->stats, info, pass->catalog);
 	int err = filter_sink__init(&filter, &pass->options->filter, info, pass->catalog,
 				    &pass->sink);
 
 	err = err ?: input__run(pass->input, pass->catalog, &filter.sink);
 	stats__release(&pass->stats);
-	pass->spots = (struct blind_spots){ pass->catalog, info };
 	pass->overview = (struct overview){
 		.info = info,
 		.outcome = input__outcome(pass->input),
@@ -56,85 +57,116 @@ static void explain_spots(struct pass *pass)
 	pass->overview.spots = &pass->spots;
 }
 
-static void show_rows(struct pass *pass, const struct profile *profile)
+static void show_rows(struct pass *pass, struct profile *profile)
 {
 	const struct report_options *options = pass->options;
-	struct rows rows = { .keys = options->keys, .children = options->children };
-	AUTO(names__free) struct names *names = names__new(pass->catalog);
+	struct rows rows = { options->keys, options->children,
+			     .inlined = options->input.inlined == INLINED_SHOWN };
 
-	if (keys__has(&rows.keys, KEY_SYM))
-		names__tell_apart(names);
-	rows__build(&rows, profile, pass->catalog, names);
+	rows__build(&rows, profile);
 	rows__limit(&rows, options->min_percent);
 	if (keys__has(&rows.keys, KEY_SRCLINE)) {
-		blind_spots__add_lineless(&pass->spots, profile);
+		blind_spots__add_lineless(&pass->spots);
 		explain_spots(pass);
 	}
 	options->writer->rows(pass->screen, &pass->overview, &rows);
 	rows__release(&rows);
 }
 
-static int show_function(struct pass *pass, const struct profile *profile)
+static int show_function(struct pass *pass, struct profile *profile)
 {
 	const struct report_options *options = pass->options;
-	AUTO(names__free) struct names *names = names__new(pass->catalog);
 	struct function_view view = {
 		.min_percent = options->min_percent,
 		.max_depth = options->max_depth,
 		.search = { options->input.search.symfs, options->source_dir },
+		.recorded_ns = pass->overview.info->start_realtime_ns,
 	};
-
-	names__tell_apart(names);
-	int err = choose_function(options->function, profile, pass->catalog, names, &view.choice);
+	int err = choose_function(options->function, profile, &view.choice);
 
 	if (err)
 		return err;
-	function_view__build(&view, profile, names, &pass->spots);
+	function_view__build(&view, profile, &pass->spots);
 	explain_spots(pass);
 	options->writer->function(pass->screen, &pass->overview, &view);
 	function_view__release(&view);
 	return 0;
 }
 
-static void show_stats(struct pass *pass, const struct profile *profile)
+static void show_stats(struct pass *pass)
 {
-	blind_spots__add_unnamed(&pass->spots, profile);
+	blind_spots__add_unnamed(&pass->spots);
 	explain_spots(pass);
 	pass->options->writer->stats(pass->screen, &pass->overview);
+}
+
+static struct profile_options what_to_keep(const struct report_options *options)
+{
+	if (options->function)
+		return (struct profile_options){ { { KEY_SYM, KEY_SRCLINE }, 2 },
+						 .addresses = true };
+	if (options->stats)
+		return (struct profile_options){ .addresses = true };
+	return (struct profile_options){ options->keys, .leaves_only = !options->children,
+					 .addresses = keys__has(&options->keys, KEY_SRCLINE) };
 }
 
 static int show_profile(struct pass *pass)
 {
 	const struct report_options *options = pass->options;
-	bool has_rows = !options->stats && !options->function;
 	AUTO(profile__free)
-	struct profile *profile = profile__new(has_rows ? &options->keys : &(struct keys){ 0 });
-	int err = run_pass(pass, profile__sink(profile));
+	struct profile *profile =
+		profile__new(what_to_keep(options), input__info(pass->input), pass->catalog);
+	int err = run_pass(pass, &profile->sink);
 
 	if (err)
 		return err;
+	profile__finish(profile);
+	pass->spots = (struct blind_spots){ pass->catalog, profile };
 	if (options->function)
 		return show_function(pass, profile);
 	if (options->stats)
-		show_stats(pass, profile);
+		show_stats(pass);
 	else
 		show_rows(pass, profile);
+	return 0;
+}
+
+struct task_sink {
+	struct sink sink;
+	struct tasks *tasks;
+};
+
+static int apply_to_tasks(struct sink *sink, const struct event *event)
+{
+	struct tasks *tasks = container_of(sink, struct task_sink, sink)->tasks;
+
+	tasks__apply(tasks, event);
+	if (tasks__is_full(tasks))
+		return log_fail(-EFBIG, "the recording has too many mappings to list; use --tasks");
 	return 0;
 }
 
 static int show_tasks(struct pass *pass)
 {
 	const struct report_options *options = pass->options;
-	const uint64_t *gaps = &input__outcome(pass->input)->damaged_chunks;
-	AUTO(tasks__free) struct tasks *tasks = tasks__new(options->mmaps, gaps);
+	AUTO(tasks__free)
+	struct tasks *tasks = tasks__new((struct tasks_options){
+		.keeps_past = true,
+		.with_mappings = options->mmaps,
+		.span_counters = source_info__span_counters(input__info(pass->input)),
+		.gaps = &input__outcome(pass->input)->damaged_chunks });
+	struct task_sink sink = { { apply_to_tasks }, tasks };
+	int err = run_pass(pass, &sink.sink);
 
-	tasks__set_source(tasks, input__info(pass->input));
-	int err = run_pass(pass, tasks__sink(tasks));
+	if (err)
+		return err;
+	tasks__finish(tasks);
+	struct task_list list = task_list__choose(tasks, &options->filter);
 
-	if (!err)
-		options->writer->tasks(pass->screen, &pass->overview,
-				       tasks__finish(tasks, &options->filter), options->mmaps);
-	return err;
+	options->writer->tasks(pass->screen, &pass->overview, &list, options->mmaps);
+	vec_free(&list);
+	return 0;
 }
 
 static int report(const struct report_options *options, struct screen *screen)

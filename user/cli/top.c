@@ -218,11 +218,13 @@ static int show_capture(struct options *options, struct live *live, struct catal
 	AUTO(history__free)
 	struct history *history = history__new(&(struct history_options){
 		info, catalog, .window_ns = options->window_ns, .memory_limit = HISTORY_LIMIT });
+	AUTO(found_names__free) struct found_names *found_names = found_names__new();
 	AUTO(viewer__free) struct viewer *viewer = NULL;
 	struct filter_sink filter;
 	struct watch watch = { { &filter.sink, on_started, on_tick }, catalog, history };
 
 	options->viewer.history = history;
+	options->viewer.found_names = found_names;
 	int err = backlog__start(options->viewer.backlog);
 
 	err = err
@@ -268,7 +270,7 @@ static int watch(struct options *options)
 int cmd_top(int argc, char **argv)
 {
 	struct options options = {
-		.input.detail = DETAIL_INLINES,
+		.input.detail = DETAIL_LINES,
 		.viewer = { .view = VIEW_FUNCTIONS, .delay_ns = NS_PER_SEC },
 		.window_ns = 10 * NS_PER_SEC,
 	};

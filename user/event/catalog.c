@@ -1,25 +1,16 @@
 #include "event/catalog.h"
 
 #include "base/intern.h"
-#include "base/u64map.h"
+#include "base/paths.h"
 
 _Static_assert(sizeof(struct dso) == 56 && sizeof(struct symbol) == 16 &&
 		       sizeof(struct frame) == 24 && sizeof(struct stack) == 8,
 	       "catalog entries must have no padding");
 
-/* In `catalog.links`, beside an index into `branches`. */
-#define IS_BRANCH (1U << 31)
-
 struct catalog {
 	struct strings strings;
 	struct intern dsos, symbols, frames, locations;
-	/*
-	 * Most stacks extend the one made just before them. Such a stack is stored as its frame
-	 * alone, and is found without the hash table. The others are branches.
-	 */
-	VEC(uint32_t) links; /* by stack */
-	VEC(struct stack) branches;
-	struct u64map branch_ids;
+	struct paths stacks;
 	uint64_t generation;
 };
 
@@ -30,9 +21,7 @@ static void clear(struct catalog *catalog)
 	intern__clear(&catalog->symbols);
 	intern__clear(&catalog->frames);
 	intern__clear(&catalog->locations);
-	vec_free(&catalog->links);
-	vec_free(&catalog->branches);
-	u64map__clear(&catalog->branch_ids);
+	paths__release(&catalog->stacks);
 }
 
 void catalog__reset(struct catalog *catalog)
@@ -45,9 +34,7 @@ void catalog__reset(struct catalog *catalog)
 	catalog__add_symbol(catalog, &(struct symbol){ 0 });
 	catalog__add_frame(catalog, &(struct frame){ .miss = MISS_NO_MAPPING });
 	catalog__add_location(catalog, &(struct location){ 0 });
-	/* Not a value that a real stack can have: frame 0 with no callers is one. */
-	vec_push(&catalog->branches, (struct stack){ .frame = UINT32_MAX });
-	vec_push(&catalog->links, IS_BRANCH);
+	paths__init(&catalog->stacks);
 }
 
 struct catalog *catalog__new(void)
@@ -79,8 +66,7 @@ size_t catalog__memory(const struct catalog *catalog)
 	return catalog->strings.bytes + intern__memory(&catalog->strings.index) +
 	       intern__memory(&catalog->dsos) + intern__memory(&catalog->symbols) +
 	       intern__memory(&catalog->frames) + intern__memory(&catalog->locations) +
-	       catalog->links.count * STACK_BYTES + catalog->branches.count * sizeof(struct stack) +
-	       catalog->branch_ids.capacity * sizeof(struct u64map_entry);
+	       paths__memory(&catalog->stacks);
 }
 
 struct catalog_counts catalog__counts(const struct catalog *catalog)
@@ -90,7 +76,7 @@ struct catalog_counts catalog__counts(const struct catalog *catalog)
 		.dsos = catalog->dsos.count,
 		.symbols = catalog->symbols.count,
 		.frames = catalog->frames.count,
-		.stacks = catalog->links.count,
+		.stacks = paths__count(&catalog->stacks),
 	};
 }
 
@@ -119,33 +105,9 @@ uint32_t catalog__add_location(struct catalog *catalog, const struct location *l
 	return intern__add(&catalog->locations, location);
 }
 
-static uint32_t append_stack(struct catalog *catalog, uint32_t link)
-{
-	if (catalog->links.count == UINT32_MAX - 1)
-		out_of_memory();
-	vec_push(&catalog->links, link);
-	return catalog->links.count - 1;
-}
-
-static uint32_t add_branch(struct catalog *catalog, uint32_t callers, uint32_t frame)
-{
-	uint64_t key = (uint64_t)callers << 32 | frame;
-	uint32_t stack = u64map__get(&catalog->branch_ids, key);
-
-	if (stack)
-		return stack;
-	stack = append_stack(catalog, IS_BRANCH | catalog->branches.count);
-	vec_push(&catalog->branches, (struct stack){ callers, frame });
-	u64map__set(&catalog->branch_ids, key, stack);
-	return stack;
-}
-
 uint32_t catalog__add_stack(struct catalog *catalog, uint32_t callers, uint32_t frame)
 {
-	if (callers + 1 == catalog->links.count)
-		return append_stack(catalog, frame);
-	return catalog->links.items[callers + 1] == frame ? callers + 1
-							  : add_branch(catalog, callers, frame);
+	return paths__add(&catalog->stacks, callers, frame);
 }
 
 uint32_t catalog__add_frames(struct catalog *catalog, const uint32_t *frames, size_t count)
@@ -184,10 +146,22 @@ struct location catalog__location(const struct catalog *catalog, uint32_t id)
 
 struct stack catalog__stack(const struct catalog *catalog, uint32_t id)
 {
-	uint32_t link = catalog->links.items[id];
+	struct path_step step = paths__step(&catalog->stacks, id);
 
-	return link & IS_BRANCH ? catalog->branches.items[link & ~IS_BRANCH]
-				: (struct stack){ id - 1, link };
+	return (struct stack){ step.parent, step.item };
+}
+
+uint32_t real_frame(const struct catalog *catalog, uint32_t stack)
+{
+	while (stack) {
+		struct stack top = catalog__stack(catalog, stack);
+		struct frame frame = catalog__frame(catalog, top.frame);
+
+		if (!frame__is_inlined(catalog, &frame))
+			return top.frame;
+		stack = top.callers;
+	}
+	return 0;
 }
 
 const char *miss__name(enum miss miss)

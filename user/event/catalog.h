@@ -149,6 +149,9 @@ struct frame catalog__frame(const struct catalog *catalog, uint32_t id);
 struct location catalog__location(const struct catalog *catalog, uint32_t id);
 struct stack catalog__stack(const struct catalog *catalog, uint32_t id);
 
+/* The innermost frame of a stack that is no inlined call: that of the function that really ran. */
+uint32_t real_frame(const struct catalog *catalog, uint32_t stack);
+
 static inline bool dso_kind__is_kernel(enum dso_kind kind)
 {
 	return kind == DSO_KERNEL || kind == DSO_MODULE;

@@ -1,10 +1,17 @@
 #include "event/event.h"
 
-#include <string.h>
-
-bool source_info__is_off_cpu(const struct source_info *info, uint32_t counter)
+struct counter source_info__counter(const struct source_info *info, uint32_t counter)
 {
-	return counter < info->counter_count && !strcmp(info->counters[counter], OFF_CPU_COUNTER);
+	return counter__named(counter < info->counter_count ? info->counters[counter] : "");
+}
+
+uint64_t source_info__span_counters(const struct source_info *info)
+{
+	uint64_t counters = 0;
+
+	for (uint32_t i = 0; i < info->counter_count; i++)
+		counters |= (uint64_t)(source_info__counter(info, i).weighing == WEIGH_SPANS) << i;
+	return counters;
 }
 
 const char *event_type__name(enum event_type type)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "event/catalog.h"
+#include "event/counter.h"
 
 /* The numbers in this file's enums are stored in recordings: add to the end, never renumber. */
 
@@ -106,11 +107,6 @@ struct sink {
 };
 
 #define SOURCE_MAX_COUNTERS 64
-/*
- * The counter of time spent blocked. Its samples are of unequal weight: each stands for `period`
- * nanoseconds, so a view adds up periods where it would count samples.
- */
-#define OFF_CPU_COUNTER "off-cpu"
 
 /* What a source says about itself before its first event. The source owns the strings. */
 struct source_info {
@@ -127,7 +123,10 @@ struct source_info {
 	const char *target; /* for people: `the whole machine`, `pid 12`, a command line */
 };
 
-bool source_info__is_off_cpu(const struct source_info *info, uint32_t counter);
+/* Any index below SOURCE_MAX_COUNTERS will do. */
+struct counter source_info__counter(const struct source_info *info, uint32_t counter);
+/* A bit for each counter with WEIGH_SPANS. Their samples are counted apart from the others. */
+uint64_t source_info__span_counters(const struct source_info *info);
 
 /* `FORK`, `EXEC` and so on. */
 const char *event_type__name(enum event_type type);

@@ -8,7 +8,7 @@
 #include "base/vec.h"
 #include "event/catalog.h"
 
-/* Zero all but `step`. The empty stack has the value 0, and no other may. */
+/* Zero all but `step`. No stack but the empty one may have the value 0. */
 struct stack_fold {
 	/* It may add to the catalog, and may be called again for the same stack. */
 	uint64_t (*step)(struct stack_fold *fold, uint64_t callers_value, uint32_t stack);
@@ -17,6 +17,14 @@ struct stack_fold {
 	VEC(uint32_t) path;
 };
 
-/* The catalog may have been reset since the last call. */
-uint64_t stack_fold__value(struct stack_fold *fold, const struct catalog *catalog, uint32_t stack);
+/* `base` is the empty stack's value. The catalog may have been reset since the last call. */
+uint64_t stack_fold__value_from(struct stack_fold *fold, const struct catalog *catalog,
+				uint32_t base, uint32_t stack);
+
+static inline uint64_t stack_fold__value(struct stack_fold *fold, const struct catalog *catalog,
+					 uint32_t stack)
+{
+	return stack_fold__value_from(fold, catalog, 0, stack);
+}
+
 void stack_fold__release(struct stack_fold *fold);

@@ -5,10 +5,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "fleet/census.h"
+#include "model/restate.h"
 #include "recording/writer.h"
 
 #define FLUSH_INTERVAL_NS NS_PER_SEC
+#define SWEEP_INTERVAL_NS NS_PER_SEC
 /* How long an interval's last events may take to arrive. */
 #define GRACE_NS (250 * NS_PER_MS)
 /* Left free for the health file and the marks. */
@@ -20,7 +21,8 @@ struct intervals {
 	const struct spool *spool;
 	const struct catalog *catalog;
 	struct source_info info; /* of the current interval */
-	struct census *census;
+	struct tasks *tasks;
+	uint64_t span_counters;
 	struct interval_counts counts;
 	uint64_t finished_bytes, largest_flush;
 	bool heard_since_tick, warned_of_size;
@@ -28,7 +30,7 @@ struct intervals {
 	struct stem stem;
 	int fd;
 	struct writer *writer; /* NULL after a failure */
-	uint64_t end_ns, flushed_ns, latest_ns;
+	uint64_t end_ns, flushed_ns, swept_ns, latest_ns;
 	uint64_t restated_size, flushed_size, unflushed_samples;
 	/* What a reader must be told is lost if nothing more reaches the current file. */
 	uint64_t unflushed[LOSS_COUNT];
@@ -140,7 +142,7 @@ static int open_interval(struct intervals *self, uint64_t start_ns)
 	AUTO(free) char *path = spool__path(self->spool, &self->stem, SUFFIX_OPEN);
 
 	err = err ?: writer__new(self->fd, path, &self->info, self->catalog, &self->writer);
-	err = err ?: census__restate(self->census, start_ns, writer__sink(self->writer));
+	err = err ?: tasks__restate(self->tasks, start_ns, writer__sink(self->writer));
 	err = err ?: write_earlier_losses(self, start_ns) ?: flush(self);
 	self->restated_size = self->flushed_size;
 	if (err)
@@ -181,14 +183,15 @@ static void turn_over(struct intervals *self, uint64_t now_ns)
 static int on_event(struct sink *sink, const struct event *event)
 {
 	struct intervals *self = container_of(sink, struct intervals, sink);
-	bool is_sample = event->type == EVENT_SAMPLE &&
-			 !source_info__is_off_cpu(&self->info, event->sample.counter);
+	bool is_sample =
+		event->type == EVENT_SAMPLE && !(self->span_counters >> event->sample.counter & 1);
 
 	if (event->time_ns >= self->end_ns)
 		turn_over(self, event->time_ns);
 	self->heard_since_tick = true;
 	self->latest_ns = max_u64(self->latest_ns, event->time_ns);
-	census__apply(self->census, event);
+	if (event->type != EVENT_SAMPLE)
+		tasks__apply(self->tasks, event);
 	if (event->type == EVENT_SAMPLE)
 		self->unflushed[is_sample ? LOSS_SAMPLES_UNWRITTEN : LOSS_WAITS]++;
 	else if (event->type == EVENT_LOST)
@@ -218,6 +221,10 @@ void intervals__tick(struct intervals *self, uint64_t now_ns)
 	if (!self->heard_since_tick && now_ns >= self->end_ns + GRACE_NS)
 		turn_over(self, now_ns - GRACE_NS);
 	self->heard_since_tick = false;
+	if (now_ns >= self->swept_ns + SWEEP_INTERVAL_NS) {
+		tasks__sweep(self->tasks, self->swept_ns);
+		self->swept_ns = now_ns;
+	}
 	if (!self->writer || now_ns < self->flushed_ns + FLUSH_INTERVAL_NS)
 		return;
 	self->flushed_ns = now_ns;
@@ -240,7 +247,9 @@ int intervals__new(const struct interval_options *options, const struct spool *s
 				    .spool = spool,
 				    .catalog = catalog,
 				    .info = *info,
-				    .census = census__new(),
+				    .tasks = tasks__new(
+					    (struct tasks_options){ .with_mappings = true }),
+				    .span_counters = source_info__span_counters(info),
 				    .fd = -1,
 				    .end_ns = info->start_ns + options->length_ns };
 	make_room(self, true);
@@ -258,7 +267,7 @@ void intervals__free(struct intervals *self)
 		return;
 	writer__free(self->writer);
 	close_auto(&self->fd);
-	census__free(self->census);
+	tasks__free(self->tasks);
 	free(self);
 }
 

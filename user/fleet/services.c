@@ -69,7 +69,7 @@ static const char *service_of_sample(struct sorter *sorter, const struct event *
 static int on_event(struct sink *sink, const struct event *event)
 {
 	struct sorter *sorter = container_of(sink, struct sorter, sink);
-	struct sink *profile = profile__sink(sorter->profile);
+	struct sink *profile = &sorter->profile->sink;
 	struct event renamed = *event;
 	char service[256];
 
@@ -99,10 +99,9 @@ static int count_samples(struct reader *reader, struct catalog *catalog, struct 
 	return err;
 }
 
-static char *type_of(const char *counter)
+static char *type_of(const struct counter *counter)
 {
-	bool is_clock = !strcmp(counter, "cpu-clock") || !strcmp(counter, "task-clock");
-	char *type = xstrdup(is_clock ? "process_cpu" : counter);
+	char *type = xstrdup(counter->weighing == WEIGH_TICKS ? "process_cpu" : counter->name);
 
 	for (char *at = type; *at; at++)
 		if (!isalnum((uint8_t)*at))
@@ -111,7 +110,7 @@ static char *type_of(const char *counter)
 }
 
 static void add_part(struct service_profiles *profiles, const struct pprof *pprof,
-		     const char *service, const char *counter)
+		     const char *service, const struct counter *counter)
 {
 	struct service_profile part = { xstrdup(service), type_of(counter),
 					.plain_size = pprof__size(pprof) };
@@ -125,25 +124,24 @@ static void add_part(struct service_profiles *profiles, const struct pprof *ppro
 	vec_push(profiles, part);
 }
 
-struct place {
+struct sorted_entry {
 	uint32_t labels, index;
 };
 
-static int compare_places(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-	const struct place *a = left, *b = right;
+	const struct sorted_entry *a = left, *b = right;
 
 	return compare_u64(a->labels, b->labels) ?: compare_u64(a->index, b->index);
 }
 
 /* Takes the entries from `at` that share its labels, and returns the first that does not. */
-static const struct place *add_service(struct service_profiles *profiles,
-				       const struct profile *profile, struct pprof_options options,
-				       struct part_limits limits, const struct place *at)
+static const struct sorted_entry *
+add_service(struct service_profiles *profiles, const struct profile *profile,
+	    struct pprof_options options, struct part_limits limits, const struct sorted_entry *at)
 {
 	const uint32_t id = at->labels;
 	const struct labels labels = profile__labels(profile, id);
-	const struct labels bare = { .comm = "", .cgroup = "", .counter = labels.counter };
 
 	options.counters = 1ULL << labels.counter;
 	while (at->labels == id) {
@@ -151,12 +149,11 @@ static const struct place *add_service(struct service_profiles *profiles,
 		size_t stacks = 0;
 
 		do {
-			struct profile_entry entry = profile__entry(profile, (at++)->index);
-
-			pprof__add(pprof, &entry, &bare);
+			pprof__add(pprof, (at++)->index);
 		} while (at->labels == id && ++stacks < limits.stacks &&
 			 pprof__size(pprof) < limits.plain_size);
-		add_part(profiles, pprof, labels.comm, options.info->counters[labels.counter]);
+		add_part(profiles, pprof, profile__text(profile, labels.comm),
+			 &profile->totals[labels.counter].counter);
 		/* Two profiles of one series and one instant could pass for copies of each other.
 		 */
 		options.start_realtime_ns += NS_PER_MS;
@@ -168,30 +165,32 @@ int service_profiles__read(struct service_profiles *profiles, struct reader *rea
 			   struct part_limits limits, const char *only_service)
 {
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
-	AUTO(profile__free)
-	struct profile *profile = profile__new(&(struct keys){ { KEY_COMM }, 1 });
-	AUTO(names__free) struct names *names = names__new(catalog);
 	const struct source_info *info = reader__info(reader);
+	AUTO(profile__free)
+	struct profile *profile =
+		profile__new((struct profile_options){ { { KEY_COMM, KEY_SYM, KEY_SRCLINE }, 3 },
+						       .addresses = true },
+			     info, catalog);
 	int err = count_samples(reader, catalog, profile, only_service);
 
 	if (err)
 		return err;
 	const struct pprof_options options = {
 		.catalog = catalog,
-		.names = names,
-		.info = info,
+		.profile = profile,
+		.frequency_hz = info->frequency_hz,
 		.start_realtime_ns = info->start_realtime_ns,
 		.duration_ns =
 			max_u64(reader__outcome(reader)->end_ns, info->start_ns) - info->start_ns,
 	};
-	size_t count = profile__entry_count(profile);
-	AUTO(free) struct place *places = xcalloc(count + 1, sizeof(*places));
+	size_t count = profile->entries.count;
+	AUTO(free) struct sorted_entry *entries = xcalloc(count + 1, sizeof(*entries));
 
 	for (size_t i = 0; i < count; i++)
-		places[i] = (struct place){ profile__entry(profile, i).labels, i };
-	qsort(places, count, sizeof(*places), compare_places);
-	places[count].labels = UINT32_MAX;
-	for (const struct place *at = places; at < places + count;)
+		entries[i] = (struct sorted_entry){ profile__entry(profile, i).labels, i };
+	qsort(entries, count, sizeof(*entries), compare_entries);
+	entries[count].labels = UINT32_MAX;
+	for (const struct sorted_entry *at = entries; at < entries + count;)
 		at = add_service(profiles, profile, options, limits, at);
 	return 0;
 }

@@ -1,39 +1,36 @@
 #include "output/diff.h"
 #include "output/html_page.h"
+#include "profile/comparison_rows.h"
 
 EMBED_TEXT(diff_page_body, "user/output/diff_page/body.html");
 EMBED_TEXT(diff_page_style, "user/output/diff_page/page.css");
 EMBED_TEXT(diff_page_script, "user/output/diff_page/page.js");
 
-static void put_routines(struct json *json, const struct compared_event *event)
+/* The root has the first. */
+static void put_routines(struct json *json, const struct call_tree *calls)
 {
-	const struct stacktree *tree = &event->tree;
-
 	json__open(json, "routines", '[');
-	for (uint32_t id = 0; id < tree->routines.count; id++) {
-		struct routine routine = stacktree__routine(tree, id);
-		bool is_code = id < event->objects.count && event->objects.items[id];
+	for (uint32_t id = 0; id <= call_tree__tag_count(calls); id++) {
+		struct tag tag = id ? call_tree__tag(calls, id - 1) : (struct tag){ 0 };
 
 		json__open(json, NULL, '[');
-		json__string(json, NULL, stacktree__text(tree, routine.name));
-		json__string(
-			json, NULL,
-			stacktree__text(tree, is_code ? event->objects.items[id] : routine.object));
+		json__string(json, NULL, call_tree__text(calls, tag.text));
+		json__string(json, NULL, call_tree__text(calls, tag.object));
 		json__close(json, ']');
 	}
 	json__close(json, ']');
 }
 
 /* Five numbers for each call: its caller, routine, amounts before and after, and verdict. */
-static void put_calls(struct json *json, const struct compared_event *event)
+static void put_calls(struct json *json, const struct compared_tree *tree)
 {
 	json__open(json, "calls", '[');
-	for (uint32_t id = 0; id < event->calls.count; id++) {
-		struct change change = id ? compared_event__call(event, id) : event->total;
-		struct call call = stacktree__call(&event->tree, id);
+	for (uint32_t id = 0; id < tree->calls.nodes.count; id++) {
+		struct change change = compared_tree__change(tree, id);
+		struct path_step step = call_tree__step(&tree->calls, id);
 
-		json__u64(json, NULL, call.caller);
-		json__u64(json, NULL, call.routine);
+		json__u64(json, NULL, step.parent);
+		json__u64(json, NULL, id ? step.item + 1 : 0);
 		fprintf(json->out, ",%.0f,%.0f", change.amounts[BEFORE], change.amounts[AFTER]);
 		json__u64(json, NULL, change.verdict);
 	}
@@ -48,10 +45,14 @@ static void put_data(FILE *out, const struct comparison *comparison)
 	diff_put_json(&json, "diff", comparison);
 	json__open(&json, "trees", '[');
 	vec_for_each(event, &comparison->events) {
+		struct compared_tree tree;
+
+		compared_tree__init(&tree, comparison, event);
 		json__open(&json, NULL, '{');
-		put_routines(&json, *event);
-		put_calls(&json, *event);
+		put_routines(&json, &tree.calls);
+		put_calls(&json, &tree);
 		json__close(&json, '}');
+		compared_tree__release(&tree);
 	}
 	json__close(&json, ']');
 	json__close(&json, '}');

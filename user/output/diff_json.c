@@ -40,8 +40,8 @@ static void put_event(struct json *json, const struct keys *keys,
 		      const struct compared_event *event)
 {
 	json__open(json, NULL, '{');
-	json__string(json, "event", event->name);
-	json__string(json, "unit", event->is_time ? "ns" : "count");
+	json__string(json, "event", event->counter.name);
+	json__string(json, "unit", event->counter.weighing != WEIGH_COUNTS ? "ns" : "count");
 	put_real(json, "after_scale", "%.9g", event->gauge.scale[AFTER]);
 	json__open(json, "total", '{');
 	put_change(json, &event->total);
@@ -77,7 +77,7 @@ void diff_put_json(struct json *json, const char *key, const struct comparison *
 	json__bool(json, "fails", comparison->fails);
 	json__open(json, "events", '[');
 	vec_for_each(event, &comparison->events)
-		put_event(json, &keys, *event);
+		put_event(json, &keys, event);
 	json__close(json, ']');
 	json__close(json, '}');
 }

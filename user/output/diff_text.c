@@ -19,7 +19,7 @@ static struct cell amount_text(const struct compared_event *event, double amount
 {
 	struct cell cell;
 
-	if (event->is_time)
+	if (event->counter.weighing != WEIGH_COUNTS)
 		snprintf(cell.text, sizeof(cell.text), "%s%s", sign, duration_text(amount).text);
 	else
 		snprintf(cell.text, sizeof(cell.text), amount < 1e8 ? "%s%.0f" : "%s%.2e", sign,
@@ -131,7 +131,7 @@ static void put_total(FILE *out, const struct comparison *comparison,
 	enum normalize normalize = comparison->options.normalize;
 
 	fputc('\n', out);
-	stream_put_safe(out, event->name);
+	stream_put_safe(out, event->counter.name);
 	fprintf(out, ": %s", amount_text(event, total->amounts[BEFORE], "").text);
 	if (normalize != NORMALIZE_SHARE)
 		fprintf(out, " -> %s, %s (%s), %s",
@@ -149,8 +149,7 @@ void diff_as_text(FILE *out, const struct comparison *comparison, bool all_rows)
 {
 	put_recording(out, "Before:  ", &comparison->recordings[BEFORE]);
 	put_recording(out, "After:   ", &comparison->recordings[AFTER]);
-	vec_for_each(item, &comparison->events) {
-		const struct compared_event *event = *item;
+	vec_for_each(event, &comparison->events) {
 		struct table table = { out, event, comparison__columns(comparison) };
 		size_t count = all_rows ? event->rows.count : NOISE_ROWS;
 
@@ -169,16 +168,14 @@ static void log_failure(const struct comparison *comparison, const struct compar
 			const char *name, const struct change *change)
 {
 	log_error("%s: %.200s is slower by %s, %.1f%% of the total before; the threshold is %g%%",
-		  event->name, name, amount_text(event, change__delta(change), "").text,
+		  event->counter.name, name, amount_text(event, change__delta(change), "").text,
 		  100 * change__delta(change) / event->total.amounts[BEFORE],
 		  100 * comparison->options.threshold);
 }
 
 void diff_log_failures(const struct comparison *comparison)
 {
-	vec_for_each(item, &comparison->events) {
-		const struct compared_event *event = *item;
-
+	vec_for_each(event, &comparison->events) {
 		if (event->total.fails)
 			log_failure(comparison, event, "the whole", &event->total);
 		for (size_t i = 0; i < event->rows.count && i < LOGGED_FAILURES; i++) {

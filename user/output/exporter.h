@@ -15,6 +15,7 @@ struct export_context {
 	const struct catalog *catalog; /* grows, and is never reset */
 	struct finder *finder;
 	const struct source_search *sources; /* NULL if no source text may be written */
+	bool counts_inlined; /* a table of functions starts with inlined calls in it */
 	const char *filters; /* for people: `--comm cc1 --cpu 0`, or "" */
 };
 

@@ -27,12 +27,11 @@ EMBED_TEXT(html_page_script, "user/output/html/page.js");
 #define MAX_LOSS_MARKS 10000
 
 struct html {
-	struct exporter exporter;
+	struct profile_export export;
 	const struct export_context *context;
 	struct call_tree tree;
 	struct cells cells;
-	struct lives lives;
-	struct stats stats;
+	struct tasks *tasks;
 	VEC(uint64_t) loss_times_ns;
 	uint64_t latest_ns, gaps;
 };
@@ -43,41 +42,36 @@ static void mark_loss(struct html *html, uint64_t time_ns)
 		vec_push(&html->loss_times_ns, time_ns);
 }
 
-static void add_sample(struct html *html, const struct sample_event *sample, uint32_t process,
-		       uint64_t time_ns)
+static void add_cell(struct html *html, const struct sample_event *sample, struct cell cell,
+		     uint64_t time_ns)
 {
-	bool off_cpu = source_info__is_off_cpu(html->context->info, sample->counter);
-	uint64_t weight = amount__weight((struct amount){ 1, sample->period });
-	uint64_t start_ns = time_ns - (off_cpu ? min_u64(time_ns, sample->period) : 0);
-	uint32_t node =
-		call_tree__add(&html->tree, sample->comm, stack_end__is_truncated(sample->end),
-			       sample->user_stack, sample->kernel_stack);
+	bool is_span =
+		html->export.profile->totals[sample->counter].counter.weighing == WEIGH_SPANS;
 
-	html->tree.nodes.items[node].self++;
-	cells__add(&html->cells, (struct cell){ 0, 0, process, node, sample->counter }, start_ns,
-		   time_ns, weight);
+	cells__add(&html->cells, cell, time_ns - (is_span ? min_u64(time_ns, sample->period) : 0),
+		   time_ns, amount__of_sample(sample).period);
 }
 
 static int on_event(struct sink *sink, const struct event *event)
 {
-	struct html *html = container_of(sink, struct html, exporter.sink);
+	struct html *html = container_of(sink, struct html, export.exporter.sink);
 	const struct export_context *context = html->context;
 	uint64_t time_ns = event->time_ns - min_u64(event->time_ns, context->info->start_ns);
+	const struct task *task = tasks__apply(html->tasks, event);
+	uint32_t entry = profile_export__add(&html->export, event);
 
 	if (html->gaps != context->outcome->damaged_chunks) {
 		html->gaps = context->outcome->damaged_chunks;
-		lives__forget(&html->lives, html->latest_ns);
 		mark_loss(html, html->latest_ns);
 	}
 	html->latest_ns = max_u64(html->latest_ns, time_ns);
-	uint32_t process = lives__apply(&html->lives, event, time_ns);
-
 	if (event->type == EVENT_SAMPLE)
-		add_sample(html, &event->sample, process, time_ns);
+		add_cell(html, &event->sample, (struct cell){ .process = task->id - 1, entry },
+			 time_ns);
 	/* Missed ticks are counted long after they happen, so their time says nothing. */
 	if (event->type == EVENT_LOST && event->counted.loss != LOSS_TICKS_MISSED)
 		mark_loss(html, time_ns);
-	return html->stats.sink.event(&html->stats.sink, event);
+	return 0;
 }
 
 static void put_recording(const struct html *html, struct json *json)
@@ -89,17 +83,20 @@ static void put_recording(const struct html *html, struct json *json)
 	json__string(json, "host", info->hostname ?: "");
 	json__string(json, "kernel", info->kernel_release ?: "");
 	json__string(json, "filters", context->filters);
+	json__bool(json, "countsInlined", context->counts_inlined);
 	json__u64(json, "hz", info->frequency_hz);
 	json__u64(json, "startMs", info->start_realtime_ns / NS_PER_MS);
 	json__u64(json, "duration", max_u64(export_context__duration_ns(context), html->latest_ns));
 	json__u64(json, "tick", html->cells.tick_ns);
 	json__open(json, "events", '[');
 	for (uint32_t i = 0; i < info->counter_count; i++) {
+		const struct counter_total *total = &html->export.profile->totals[i];
+
 		json__open(json, NULL, '{');
-		json__string(json, "name", info->counters[i]);
-		json__string(json, "unit", counter_unit(info, &html->stats, i).name);
-		json__bool(json, "offCpu", source_info__is_off_cpu(info, i));
-		json__bool(json, "clock", counter_is_clock(info, i));
+		json__string(json, "name", total->counter.name);
+		json__string(json, "unit", unit__of(total).name);
+		json__bool(json, "spans", total->counter.weighing == WEIGH_SPANS);
+		json__bool(json, "clock", total->counter.weighing == WEIGH_TICKS);
 		json__close(json, '}');
 	}
 	json__close(json, ']');
@@ -107,7 +104,7 @@ static void put_recording(const struct html *html, struct json *json)
 
 static void put_losses(const struct html *html, struct json *json)
 {
-	const struct stats_counts *counts = &html->stats.counts;
+	const struct stats_counts *counts = &html->export.stats.counts;
 	AUTO(free) char *summary = describe_losses(counts, html->context->outcome);
 
 	json__open(json, "losses", '{');
@@ -153,24 +150,23 @@ static uint32_t put_string(struct json *json, struct strings *seen, const char *
 }
 
 /* A function is a name in an object, as a row of `report --sort dso,sym` is. */
-static void put_tags(const struct html *html, struct json *json, FILE *numbers)
+static void put_tags(const struct call_tree *tree, struct json *json, FILE *numbers)
 {
-	const struct catalog *catalog = html->context->catalog;
 	struct intern functions = INTERN_OF(struct tag);
 	struct strings seen = { 0 };
 
 	json__open(json, "strings", '[');
 	put_string(json, &seen, "");
-	put_number(numbers, call_tree__tag_count(&html->tree));
-	for (uint32_t id = 0; id < call_tree__tag_count(&html->tree); id++) {
-		struct tag tag = call_tree__tag(&html->tree, id);
-		uint32_t kind = tag.look & LOOK_KIND_MASK;
-		struct tag function = { tag.text, tag.object, .look = kind > LOOK_JIT ? kind : 0 };
+	put_number(numbers, call_tree__tag_count(tree));
+	for (uint32_t id = 0; id < call_tree__tag_count(tree); id++) {
+		struct tag tag = call_tree__tag(tree, id);
+		struct tag function = { tag.text, tag.object,
+					.look = look__is_code(tag.look) ? 0 : tag.look };
 
 		put_number(numbers, intern__add(&functions, &function));
-		put_number(numbers, put_string(json, &seen, call_tree__text(&html->tree, id)));
-		put_number(numbers, put_string(json, &seen, catalog__string(catalog, tag.object)));
-		put_number(numbers, put_string(json, &seen, catalog__string(catalog, tag.file)));
+		put_number(numbers, put_string(json, &seen, call_tree__text(tree, tag.text)));
+		put_number(numbers, put_string(json, &seen, call_tree__text(tree, tag.object)));
+		put_number(numbers, put_string(json, &seen, call_tree__text(tree, tag.file)));
 		put_number(numbers, tag.line);
 		put_number(numbers, tag.look);
 	}
@@ -189,62 +185,67 @@ static void put_nodes(const struct call_tree *tree, FILE *numbers, uint32_t *pos
 		const struct call_node *node = &tree->nodes.items[id];
 
 		put_number(numbers, depth + 1 - node->depth);
-		put_number(numbers, node->tag);
+		put_number(numbers, call_tree__step(tree, id).item);
 		depth = node->depth;
 		position[id] = ++count;
 	}
 }
 
-static void put_cells(const struct html *html, FILE *numbers, const uint32_t *position)
+static void put_cells(const struct html *html, FILE *numbers, const uint32_t *nodes,
+		      const uint32_t *position)
 {
+	const struct profile *profile = html->export.profile;
 	const struct cells *cells = &html->cells;
 	struct unit units[SOURCE_MAX_COUNTERS];
 	uint64_t tick = 0;
 
 	for (uint32_t i = 0; i < SOURCE_MAX_COUNTERS; i++)
-		units[i] = counter_unit(html->context->info, &html->stats, i);
+		units[i] = unit__of(&profile->totals[i]);
 	put_number(numbers, cells->keys.count);
 	for (size_t i = 0; i < cells->keys.count; i++) {
 		struct cell cell = cells__at(cells, i);
+		uint32_t counter = profile__counter_of(profile, cell.entry);
 
 		/* The step from the last tick, with its sign in the lowest bit. */
 		put_number(numbers,
 			   cell.tick < tick ? 2 * (tick - cell.tick) + 1 : 2 * (cell.tick - tick));
 		put_number(numbers, cell.span);
 		put_number(numbers, cell.process);
-		put_number(numbers, position[cell.node]);
-		put_number(numbers, cell.counter);
-		put_number(numbers,
-			   unit__convert_next(&units[cell.counter], cells->weights.items[i]));
+		put_number(numbers, position[nodes[cell.entry]]);
+		put_number(numbers, counter);
+		put_number(numbers, unit__convert_next(&units[counter], cells->weights.items[i]));
 		tick = cell.tick;
 	}
 }
 
 static void put_data(struct html *html, FILE *out)
 {
+	AUTO(free) uint32_t *nodes = call_tree__fill(&html->tree, UINT64_MAX, true);
 	AUTO(free) uint32_t *position = xcalloc(html->tree.nodes.count, sizeof(*position));
 	struct json json = { .out = out };
 	struct memory_file numbers;
 
+	call_tree__link(&html->tree, TREE_BY_TEXT, 0);
 	memory_file__open(&numbers);
 	json__open(&json, NULL, '{');
 	put_recording(html, &json);
 	put_losses(html, &json);
-	lives__write(&html->lives, &json, "processes", !*html->context->filters);
+	html_processes__write(&json, "processes", html->tasks, html->context->info->start_ns,
+			      !*html->context->filters);
 	html_source__write(&json, "source", &html->tree, html->context);
-	put_tags(html, &json, numbers.stream);
+	put_tags(&html->tree, &json, numbers.stream);
 	json__close(&json, '}');
 	put_nodes(&html->tree, numbers.stream, position);
-	put_cells(html, numbers.stream, position);
+	put_cells(html, numbers.stream, nodes, position);
 	AUTO(free) char *bytes = memory_file__close(&numbers);
 
 	fputc(0, out);
 	fwrite(bytes, 1, numbers.size, out);
 }
 
-static int finish(struct exporter *exporter)
+static int write_html(struct profile_export *export)
 {
-	struct html *html = container_of(exporter, struct html, exporter);
+	struct html *html = container_of(export, struct html, export);
 	AUTO(free) char *title = xasprintf("truestack: %s", html->context->info->target ?: "");
 	const char *const scripts[] = {
 		html_profile_script,  html_trees_script,  html_ranges_script,
@@ -253,8 +254,6 @@ static int finish(struct exporter *exporter)
 	};
 	struct memory_file file;
 
-	call_tree__tell_apart(&html->tree);
-	call_tree__link(&html->tree);
 	memory_file__open(&file);
 	put_data(html, file.stream);
 	AUTO(free) char *data = memory_file__close(&file);
@@ -267,25 +266,28 @@ static int finish(struct exporter *exporter)
 
 static void release(struct exporter *exporter)
 {
-	struct html *html = container_of(exporter, struct html, exporter);
+	struct html *html = container_of(exporter, struct html, export.exporter);
 
 	call_tree__release(&html->tree);
 	cells__release(&html->cells);
-	lives__release(&html->lives);
-	stats__release(&html->stats);
+	tasks__free(html->tasks);
 	vec_free(&html->loss_times_ns);
-	free(html);
+	profile_export__free(exporter);
 }
 
 struct exporter *html_exporter__new(const struct export_context *context)
 {
-	struct html *html = xcalloc(1, sizeof(*html));
+	const struct profile_options options = { { { KEY_COMM, KEY_SYM, KEY_SRCLINE }, 3 } };
+	struct profile_export *export =
+		profile_export__new(sizeof(struct html), context, options, write_html);
+	struct html *html = container_of(export, struct html, export);
 
-	html->exporter = (struct exporter){ { on_event }, finish, release };
+	export->exporter.sink.event = on_event;
+	export->exporter.free = release;
 	html->context = context;
-	call_tree__init(&html->tree, context->catalog, GRAIN_LINE);
+	html->tasks = tasks__new((struct tasks_options){
+		.keeps_past = true, .gaps = &context->outcome->damaged_chunks });
+	call_tree__init(&html->tree, export->profile);
 	cells__init(&html->cells, MAX_CELLS);
-	stats__init(&html->stats, context->catalog);
-	stats__set_source(&html->stats, context->info);
-	return &html->exporter;
+	return &export->exporter;
 }

@@ -6,7 +6,8 @@
 struct cell {
 	uint64_t tick;
 	uint32_t span; /* how many earlier ticks share the weight: a wait is sampled at its end */
-	uint32_t process, node, counter;
+	uint32_t process, entry;
+	uint32_t unused;
 };
 
 struct cells {

@@ -23,10 +23,11 @@ static int compare_places(const void *left, const void *right)
 }
 
 /* Writes the lines of one file, and gives the first line of the next. */
-static const struct line *put_file(struct json *json, const struct export_context *context,
-				   const struct line *first, const struct line *end)
+static const struct line *put_file(struct json *json, const struct call_tree *tree,
+				   const struct export_context *context, const struct line *first,
+				   const struct line *end)
 {
-	const char *path = catalog__string(context->catalog, first->file);
+	const char *path = call_tree__text(tree, first->file);
 	AUTO(source_text__free)
 	struct source_text *text = source_text__open(context->sources, path);
 	const struct line *next = first;
@@ -62,12 +63,13 @@ void html_source__write(struct json *json, const char *key, const struct call_tr
 	AUTO(free) struct line *lines = xcalloc(count + 1, sizeof(*lines));
 
 	for (size_t i = 1; count && i < tree->nodes.count; i++) {
-		const struct call_node *node = &tree->nodes.items[i];
-		struct tag tag = call_tree__tag(tree, node->tag);
+		uint32_t id = call_tree__step(tree, i).item;
+		struct tag tag = call_tree__tag(tree, id);
 
 		if (tag.file)
-			lines[node->tag] = (struct line){ tag.file, tag.line,
-							  lines[node->tag].weight + node->total };
+			lines[id] = (struct line){ tag.file, tag.line,
+						   lines[id].weight +
+							   tree->nodes.items[i].total.samples };
 	}
 	qsort(lines, count, sizeof(*lines), compare_weights);
 	count = min_u64(count, MAX_LINES);
@@ -76,6 +78,6 @@ void html_source__write(struct json *json, const char *key, const struct call_tr
 	qsort(lines, count, sizeof(*lines), compare_places);
 	json__open(json, key, '[');
 	for (const struct line *line = lines; line < lines + count;)
-		line = put_file(json, context, line, lines + count);
+		line = put_file(json, tree, context, line, lines + count);
 	json__close(json, ']');
 }

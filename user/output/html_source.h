@@ -1,7 +1,7 @@
 /* The text of the source lines that a page shows. */
 #pragma once
 
-#include "output/call_tree.h"
+#include "profile/call_tree.h"
 #include "output/exporter.h"
 #include "output/json.h"
 

@@ -90,7 +90,8 @@ void perf_file__list_build_id(struct perf_file *file, unsigned int mode, const c
 /* Only an event's name is known here, and perf shows that name whatever the type is. */
 static void put_attr(struct perf_bytes *bytes, const struct source_info *info, uint32_t counter)
 {
-	bool by_frequency = info->frequency_hz && !source_info__is_off_cpu(info, counter);
+	bool by_frequency =
+		info->frequency_hz && source_info__counter(info, counter).weighing != WEIGH_SPANS;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = ATTR_SIZE,

@@ -15,7 +15,6 @@
 #include "base/u64map.h"
 #include "output/gzip.h"
 #include "output/pprof_wire.h"
-#include "output/profile_export.h"
 #include "store/build_id.h"
 
 /* clang-format off */
@@ -60,8 +59,8 @@ struct pprof {
 	struct intern functions, links;
 	struct u64map mapping_by_dso, location_by_link;
 	VEC(struct mapping) mappings;
-	VEC(uint32_t) run; /* the frames of the location at hand */
-	uint64_t location_count, truncated_location;
+	VEC(struct named_frame) run; /* the frames of the location at hand */
+	uint64_t location_count;
 	uint32_t first_column[SOURCE_MAX_COUNTERS], column_count;
 };
 
@@ -178,27 +177,26 @@ static uint64_t end_location(struct pprof *pprof)
 static uint64_t add_location(struct pprof *pprof)
 {
 	const struct catalog *catalog = pprof->options.catalog;
-	struct names *names = pprof->options.names;
-	struct frame first = catalog__frame(catalog, pprof->run.items[0]);
+	const struct names *names = &pprof->options.profile->names;
+	struct frame first = catalog__frame(catalog, pprof->run.items[0].frame);
 	struct mapping mapping = mapping_of(pprof, first.dso);
 
 	proto__number(&pprof->part, LOCATION_MAPPING, mapping.id);
 	proto__number(&pprof->part, LOCATION_ADDRESS, mapping.base + first.offset);
-	vec_for_each(id, &pprof->run) {
-		struct frame frame = catalog__frame(catalog, *id);
-		struct location where = catalog__location(catalog, frame.location);
-		const char *symbol =
-			catalog__string(catalog, catalog__symbol(catalog, frame.symbol).name);
+	vec_for_each(frame, &pprof->run) {
+		uint32_t symbol = catalog__frame(catalog, frame->frame).symbol;
 
 		put_line(pprof,
-			 add_function(pprof, names__text(names, names__of_frame(names, *id)),
-				      symbol, catalog__string(catalog, where.file)),
-			 where.line);
-		if (where.file)
+			 add_function(
+				 pprof, names__text(names, names__shown(names, frame->function)),
+				 catalog__string(catalog, catalog__symbol(catalog, symbol).name),
+				 names__text(names, frame->file)),
+			 frame->line);
+		if (frame->file)
 			set_flag(pprof, mapping, MAPPING_HAS_FILES);
-		if (where.line)
+		if (frame->line)
 			set_flag(pprof, mapping, MAPPING_HAS_LINES);
-		if (where.inlined)
+		if (frame->function != frame->holder)
 			set_flag(pprof, mapping, MAPPING_HAS_INLINES);
 	}
 	return end_location(pprof);
@@ -206,16 +204,16 @@ static uint64_t add_location(struct pprof *pprof)
 
 static void put_stack(struct pprof *pprof, uint32_t id)
 {
-	const struct catalog *catalog = pprof->options.catalog;
+	const struct profile *profile = pprof->options.profile;
 
 	for (uint32_t link = 0; id;) {
-		struct stack stack = catalog__stack(catalog, id);
-		struct frame frame = catalog__frame(catalog, stack.frame);
+		struct path_step step = paths__step(&profile->stacks, id);
+		struct named_frame frame = names__frame(&profile->names, step.item);
 
-		id = stack.callers;
-		link = intern__add(&pprof->links, &(struct link){ link, stack.frame }) + 1;
-		vec_push(&pprof->run, stack.frame);
-		if (id && frame__is_inlined(catalog, &frame))
+		id = step.parent;
+		link = intern__add(&pprof->links, &(struct link){ link, step.item }) + 1;
+		vec_push(&pprof->run, frame);
+		if (id && frame.function != frame.holder)
 			continue;
 		uint64_t location = u64map__get(&pprof->location_by_link, link);
 
@@ -228,24 +226,20 @@ static void put_stack(struct pprof *pprof, uint32_t id)
 	}
 }
 
-static void put_truncation(struct pprof *pprof)
+/* The number of spans says nothing. */
+static bool has_count(const struct pprof *pprof, uint32_t counter)
 {
-	if (!pprof->truncated_location) {
-		put_line(pprof, add_function(pprof, "[truncated]", "", ""), 0);
-		pprof->truncated_location = end_location(pprof);
-	}
-	bytes__put_uleb(&pprof->stack, pprof->truncated_location);
+	return pprof->options.profile->totals[counter].counter.weighing != WEIGH_SPANS;
 }
 
-static void put_values(struct pprof *pprof, const struct profile_entry *entry, uint32_t counter)
+static void put_values(struct pprof *pprof, struct amount amount, uint32_t counter)
 {
-	bool has_count = !source_info__is_off_cpu(pprof->options.info, counter);
-	uint32_t first = pprof->first_column[counter];
+	uint32_t first = pprof->first_column[counter], last = first + has_count(pprof, counter);
 
 	for (uint32_t column = 0; column < pprof->column_count; column++)
-		bytes__put_uleb(&pprof->inner_part, column == first + has_count ? entry->period
-						    : column == first		? entry->samples
-										: 0);
+		bytes__put_uleb(&pprof->inner_part, column == last    ? amount.period
+						    : column == first ? amount.samples
+								      : 0);
 	proto__nest(&pprof->part, SAMPLE_VALUES, &pprof->inner_part);
 }
 
@@ -259,20 +253,23 @@ static void put_label(struct pprof *pprof, const char *key, const char *text, in
 	proto__nest(&pprof->part, SAMPLE_LABEL, &pprof->inner_part);
 }
 
-void pprof__add(struct pprof *pprof, const struct profile_entry *entry, const struct labels *labels)
+void pprof__add(struct pprof *pprof, uint32_t id)
 {
-	if (!(pprof->options.counters >> labels->counter & 1))
+	const struct profile *profile = pprof->options.profile;
+	struct entry entry = profile__entry(profile, id);
+	struct labels labels = profile__labels(profile, entry.labels);
+
+	if (!(pprof->options.counters >> labels.counter & 1))
 		return;
-	put_stack(pprof, entry->kernel_stack);
-	put_stack(pprof, entry->user_stack);
-	if (entry->truncated)
-		put_truncation(pprof);
+	put_stack(pprof, entry.stack);
 	proto__nest(&pprof->part, SAMPLE_LOCATIONS, &pprof->stack);
-	put_values(pprof, entry, labels->counter);
-	put_label(pprof, "thread", labels->comm, 0);
-	put_label(pprof, "cgroup", labels->cgroup, 0);
-	put_label(pprof, "pid", "", labels->pid);
-	put_label(pprof, "tid", "", labels->tid);
+	put_values(pprof, profile->amounts.items[id], labels.counter);
+	if (pprof->options.with_labels) {
+		put_label(pprof, "thread", profile__text(profile, labels.comm), 0);
+		put_label(pprof, "cgroup", profile__text(profile, labels.cgroup), 0);
+		put_label(pprof, "pid", "", labels.pid);
+		put_label(pprof, "tid", "", labels.tid);
+	}
 	proto__nest(&pprof->message, PROFILE_SAMPLE, &pprof->part);
 }
 
@@ -303,23 +300,25 @@ static char *type_name(const char *event)
 /* The main counter is the one that pprof shows unless it is asked for another. */
 static void put_counter(struct pprof *pprof, uint32_t counter, bool is_main)
 {
-	const struct source_info *info = pprof->options.info;
-	bool off_cpu = source_info__is_off_cpu(info, counter);
-	bool clock = counter_is_clock(info, counter);
-	const char *event = counter < info->counter_count ? info->counters[counter] : "events";
-	AUTO(free) char *name = type_name(clock && is_main ? "cpu" : event);
-	const char *unit = off_cpu || clock ? "nanoseconds" : "count";
+	const struct counter *kind = &pprof->options.profile->totals[counter].counter;
+	uint32_t frequency_hz = pprof->options.frequency_hz;
+	bool clock = kind->weighing == WEIGH_TICKS;
+	AUTO(free)
+	char *name = type_name(clock && is_main ? "cpu"
+			       : *kind->name	? kind->name
+						: "events");
+	const char *unit = kind->weighing == WEIGH_COUNTS ? "count" : "nanoseconds";
 	AUTO(free) char *samples = is_main ? xstrdup("samples") : xasprintf("%s_samples", name);
 
 	pprof->first_column[counter] = pprof->column_count;
-	if (!off_cpu)
+	if (has_count(pprof, counter))
 		put_type(pprof, PROFILE_SAMPLE_TYPE, samples, "count");
 	put_type(pprof, PROFILE_SAMPLE_TYPE, name, unit);
 	if (!is_main)
 		return;
 	put_type(pprof, PROFILE_PERIOD_TYPE, name, unit);
 	proto__number(&pprof->message, PROFILE_PERIOD,
-		      clock && info->frequency_hz ? NS_PER_SEC / info->frequency_hz : 1);
+		      clock && frequency_hz ? NS_PER_SEC / frequency_hz : 1);
 	put_string(pprof, &pprof->message, PROFILE_DEFAULT_SAMPLE_TYPE, name);
 }
 
@@ -327,7 +326,7 @@ struct pprof *pprof__new(const struct pprof_options *options)
 {
 	struct pprof *pprof = xcalloc(1, sizeof(*pprof));
 	uint64_t counters = options->counters ?: 1;
-	uint32_t main_counter = main_counter_of(options->info, counters);
+	uint32_t main_counter = profile__main_counter(options->profile, counters);
 
 	pprof->options = *options;
 	pprof->options.counters = counters;

@@ -2,20 +2,20 @@
 #pragma once
 
 #include "output/exporter.h"
-#include "profile/names.h"
 #include "profile/profile.h"
 
 /* The pointers must outlive the pprof, and the catalog must not be reset before it is freed. */
 struct pprof_options {
 	const struct catalog *catalog;
-	struct names *names;
-	const struct source_info *info; /* for the counters' names and the frequency */
+	const struct profile *profile; /* with functions, lines and addresses */
+	uint32_t frequency_hz;
 	/*
 	 * A bit for each counter that gets sample types; 0 stands for the first counter. A clock
 	 * gives samples/count and cpu/nanoseconds, off-CPU time gives off_cpu/nanoseconds.
 	 */
 	uint64_t counters;
 	uint64_t start_realtime_ns, duration_ns;
+	bool with_labels; /* thread, cgroup, pid and tid, where they are not "" or 0 */
 };
 
 struct pprof_segment {
@@ -28,12 +28,8 @@ struct pprof *pprof__new(const struct pprof_options *options);
 void pprof__free(struct pprof *pprof);
 DEFINE_AUTO(pprof__free, struct pprof)
 
-/*
- * Adds one sample and whatever it refers to. `labels` gives its counter, and the labels thread,
- * cgroup, pid and tid where they are not "" or 0. A counter without sample types is skipped.
- */
-void pprof__add(struct pprof *pprof, const struct profile_entry *entry,
-		const struct labels *labels);
+/* Adds one entry and whatever it refers to. A counter without sample types is skipped. */
+void pprof__add(struct pprof *pprof, uint32_t entry);
 /*
  * Samples add their own mappings, but pprof takes the first for the main program. With its `code`,
  * which may be NULL, it lies where it was linked: Go's pprof can disassemble nothing else.

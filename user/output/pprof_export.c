@@ -6,12 +6,13 @@
 #include "store/finder.h"
 
 /* The outermost object that is not a library, since threads start in one; or 0. */
-static uint32_t program_of(const struct catalog *catalog, uint32_t stack)
+static uint32_t program_of(const struct profile *profile, const struct catalog *catalog,
+			   uint32_t stack)
 {
 	uint32_t program = 0;
 
-	for (; stack; stack = catalog__stack(catalog, stack).callers) {
-		uint32_t id = catalog__frame(catalog, catalog__stack(catalog, stack).frame).dso;
+	for (; stack; stack = paths__step(&profile->stacks, stack).parent) {
+		uint32_t id = catalog__frame(catalog, profile__leaf(profile, stack).frame).dso;
 		struct dso dso = catalog__dso(catalog, id);
 
 		if (dso.kind == DSO_FILE && !strstr(catalog__string(catalog, dso.name), ".so"))
@@ -25,11 +26,10 @@ static uint32_t busiest_program(const struct profile *profile, const struct cata
 	AUTO(free) uint64_t *samples = xcalloc(catalog__counts(catalog).dsos, sizeof(*samples));
 	uint32_t best = 0;
 
-	for (size_t i = 0; i < profile__entry_count(profile); i++) {
-		struct profile_entry entry = profile__entry(profile, i);
-		uint32_t program = program_of(catalog, entry.user_stack);
+	for (size_t i = 0; i < profile->entries.count; i++) {
+		uint32_t program = program_of(profile, catalog, profile__entry(profile, i).stack);
 
-		samples[program] += program ? entry.samples : 0;
+		samples[program] += program ? profile->amounts.items[i].samples : 0;
 		best = samples[program] > samples[best] ? program : best;
 	}
 	return best;
@@ -60,40 +60,39 @@ static bool find_code(const struct export_context *context, uint32_t id, struct 
 	return !err && found == 1;
 }
 
-static int write_pprof(const struct profile_export *export)
+static int write_pprof(struct profile_export *export)
 {
 	const struct export_context *context = export->context;
 	AUTO(free) char *losses = describe_losses(&export->stats.counts, context->outcome);
 	uint32_t program = busiest_program(export->profile, context->catalog);
 	struct pprof_segment code;
-	AUTO(names__free) struct names *names = names__new(context->catalog);
 	AUTO(pprof__free)
 	struct pprof *pprof = pprof__new(&(struct pprof_options){
 		.catalog = context->catalog,
-		.names = names,
-		.info = context->info,
-		.counters = profile_export__counters(export),
+		.profile = export->profile,
+		.frequency_hz = context->info->frequency_hz,
+		.counters = profile__counters(export->profile),
 		.start_realtime_ns = context->info->start_realtime_ns,
 		.duration_ns = export_context__duration_ns(context),
+		.with_labels = true,
 	});
 
-	names__tell_apart(names);
 	pprof__add_mapping(pprof, program, find_code(context, program, &code) ? &code : NULL);
 	if (*losses)
 		pprof__comment(pprof, losses);
-	for (size_t i = 0; i < profile__entry_count(export->profile); i++) {
-		struct profile_entry entry = profile__entry(export->profile, i);
-		struct labels labels = profile__labels(export->profile, entry.labels);
-
-		pprof__add(pprof, &entry, &labels);
-	}
+	for (size_t i = 0; i < export->profile->entries.count; i++)
+		pprof__add(pprof, i);
 	pprof__write(pprof, context->out);
 	return 0;
 }
 
 struct exporter *pprof_exporter__new(const struct export_context *context)
 {
-	return profile_exporter__new(context,
-				     (struct keys){ { KEY_COMM, KEY_PID, KEY_TID, KEY_CGROUP }, 4 },
-				     write_pprof);
+	const struct profile_options options = {
+		{ { KEY_COMM, KEY_PID, KEY_TID, KEY_CGROUP, KEY_SYM, KEY_SRCLINE }, 6 },
+		.addresses = true
+	};
+
+	return &profile_export__new(sizeof(struct profile_export), context, options, write_pprof)
+			->exporter;
 }

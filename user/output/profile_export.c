@@ -4,94 +4,62 @@
 
 #include "base/log.h"
 
-struct profile_exporter {
-	struct exporter exporter;
-	struct profile_export export;
-	int (*write)(const struct profile_export *export);
-};
+uint32_t profile_export__add(struct profile_export *export, const struct event *event)
+{
+	export->stats.sink.event(&export->stats.sink, event);
+	return event->type == EVENT_SAMPLE ? profile__add(export->profile, event, 0) : 0;
+}
 
 static int on_event(struct sink *sink, const struct event *event)
 {
-	struct profile_exporter *self = container_of(sink, struct profile_exporter, exporter.sink);
-	struct sink *stats = &self->export.stats.sink;
-	struct sink *profile = profile__sink(self->export.profile);
-
-	return stats->event(stats, event) ?: profile->event(profile, event);
+	profile_export__add(container_of(sink, struct profile_export, exporter.sink), event);
+	return 0;
 }
 
 static int finish(struct exporter *exporter)
 {
-	struct profile_exporter *self = container_of(exporter, struct profile_exporter, exporter);
+	struct profile_export *export = container_of(exporter, struct profile_export, exporter);
 
-	return self->write(&self->export);
+	profile__finish(export->profile);
+	return export->write(export);
 }
 
-static void release(struct exporter *exporter)
+void profile_export__free(struct exporter *exporter)
 {
-	struct profile_exporter *self = container_of(exporter, struct profile_exporter, exporter);
+	struct profile_export *export = container_of(exporter, struct profile_export, exporter);
 
-	stats__release(&self->export.stats);
-	profile__free(self->export.profile);
-	free(self);
+	stats__release(&export->stats);
+	profile__free(export->profile);
+	free(export);
 }
 
-struct exporter *profile_exporter__new(const struct export_context *context, struct keys keys,
-				       int (*write)(const struct profile_export *export))
+struct profile_export *profile_export__new(size_t size, const struct export_context *context,
+					   struct profile_options options,
+					   int (*write)(struct profile_export *export))
 {
-	struct profile_exporter *self = xcalloc(1, sizeof(*self));
+	struct profile_export *export = xcalloc(1, size);
 
-	self->exporter = (struct exporter){ { on_event }, finish, release };
-	self->write = write;
-	self->export.context = context;
-	self->export.profile = profile__new(&keys);
-	stats__init(&self->export.stats, context->catalog);
-	stats__set_source(&self->export.stats, context->info);
-	return &self->exporter;
+	export->exporter = (struct exporter){ { on_event }, finish, profile_export__free };
+	export->context = context;
+	export->profile = profile__new(options, context->info, context->catalog);
+	export->write = write;
+	stats__init(&export->stats, context->info, context->catalog);
+	return export;
 }
 
-uint64_t profile_export__counters(const struct profile_export *export)
+const struct counter_total *profile_export__fill(const struct profile_export *export,
+						 struct call_tree *tree)
 {
-	uint64_t counters = 0;
-
-	for (uint32_t counter = 0; counter < SOURCE_MAX_COUNTERS; counter++)
-		if (profile__samples(export->profile, counter))
-			counters |= 1ULL << counter;
-	return counters;
-}
-
-static uint32_t choose_counter(const struct profile_export *export)
-{
-	const struct source_info *info = export->context->info;
-	uint64_t counters = profile_export__counters(export);
-	uint32_t chosen = main_counter_of(info, counters);
+	uint64_t counters = profile__counters(export->profile);
+	uint32_t chosen = profile__main_counter(export->profile, counters);
+	const struct counter_total *total = &export->profile->totals[chosen];
 
 	if (counters & (counters - 1))
 		log_warning("the recording has several events; writing %s, which --event changes",
-			    info->counters[chosen]);
-	return chosen;
-}
-
-uint32_t profile_export__tree(const struct profile_export *export, enum tree_grain grain,
-			      struct call_tree *tree)
-{
-	uint32_t counter = choose_counter(export);
-
-	call_tree__init(tree, export->context->catalog, grain);
-	call_tree__tell_apart(tree);
-	for (size_t i = 0; i < profile__entry_count(export->profile); i++) {
-		struct profile_entry entry = profile__entry(export->profile, i);
-		struct labels labels = profile__labels(export->profile, entry.labels);
-
-		if (labels.counter != counter)
-			continue;
-		uint32_t node = call_tree__add(tree, labels.comm, entry.truncated, entry.user_stack,
-					       entry.kernel_stack);
-
-		tree->nodes.items[node].self +=
-			amount__weight((struct amount){ entry.samples, entry.period });
-	}
-	call_tree__link(tree);
-	return counter;
+			    total->counter.name);
+	free(call_tree__fill(tree, 1ULL << chosen, true));
+	call_tree__link(tree, TREE_BY_TEXT, 0);
+	return total;
 }
 
 uint64_t export_context__duration_ns(const struct export_context *context)
@@ -126,24 +94,4 @@ char *describe_losses(const struct stats_counts *counts, const struct read_outco
 				 losses[i].fate);
 	}
 	return text;
-}
-
-uint32_t main_counter_of(const struct source_info *info, uint64_t counters)
-{
-	uint32_t first = counters ? __builtin_ctzll(counters) : 0;
-	uint64_t others = counters & (counters - 1);
-
-	return others && source_info__is_off_cpu(info, first) ? (uint32_t)__builtin_ctzll(others)
-							      : first;
-}
-
-bool counter_is_clock(const struct source_info *info, uint32_t counter)
-{
-	return counter_is_cpu_time(info->counters[counter] ?: "");
-}
-
-struct unit counter_unit(const struct source_info *info, const struct stats *stats,
-			 uint32_t counter)
-{
-	return unit__of(info->counters[counter] ?: "", stats->amounts[counter]);
 }

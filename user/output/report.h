@@ -6,7 +6,7 @@
 #include "profile/function_view.h"
 #include "profile/rows.h"
 #include "profile/stats.h"
-#include "profile/tasks.h"
+#include "profile/task_list.h"
 
 /* What every view may say about the recording as a whole. */
 struct overview {
@@ -46,10 +46,7 @@ static inline bool overview__has_several_events(const struct overview *overview,
 	       (rows->count && rows->items[rows->count - 1].labels.counter);
 }
 
-static inline bool overview__has_off_cpu(const struct overview *overview)
+static inline bool overview__has_waits(const struct overview *overview)
 {
-	for (uint32_t i = 0; i < overview->info->counter_count; i++)
-		if (source_info__is_off_cpu(overview->info, i))
-			return true;
-	return false;
+	return source_info__span_counters(overview->info);
 }

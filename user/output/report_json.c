@@ -9,11 +9,9 @@ static void end_document(struct json *json)
 }
 
 /* The key for the sum of a counter's periods; NULL where the number of samples says it all. */
-static const char *weight_key(const struct overview *overview, uint32_t counter, bool uneven)
+static const char *weight_key(const struct counter_total *all)
 {
-	if (source_info__is_off_cpu(overview->info, counter))
-		return "blocked_ns";
-	return uneven ? "period" : NULL;
+	return all->counter.json_key ?: all->uneven ? "period" : NULL;
 }
 
 static void put_self(struct json *json, struct amount amount, const char *weight)
@@ -47,7 +45,7 @@ static void put_spots(struct json *json, const char *key, const struct overview 
 		json__u64(json, "samples", spot->samples);
 		if (spot->lack != LACK_LINE)
 			json__u64(json, "self", spot->self);
-		if (overview__has_off_cpu(overview))
+		if (overview__has_waits(overview))
 			json__u64(json, "off_cpu_samples", spot->waits);
 		json__string(json, "reason", spot->reason);
 		json__string(json, "fix", spot->fix);
@@ -68,7 +66,7 @@ static void start_document(struct json *json, const struct overview *overview)
 {
 	json__open(json, NULL, '{');
 	json__u64(json, "samples", overview->counts->samples);
-	if (overview__has_off_cpu(overview)) {
+	if (overview__has_waits(overview)) {
 		open_waits(json, overview);
 		json__close(json, '}');
 	}
@@ -77,12 +75,12 @@ static void start_document(struct json *json, const struct overview *overview)
 static void put_row(struct json *json, const struct overview *overview, const struct rows *rows,
 		    const struct row *row)
 {
-	uint32_t counter = row->labels.counter;
-	const char *weight = weight_key(overview, counter, rows->uneven[counter]);
+	const struct counter_total *all = &rows->totals[row->labels.counter];
+	const char *weight = weight_key(all);
 
 	json__open(json, NULL, '{');
 	if (overview__has_several_events(overview, rows))
-		json__string(json, "event", overview->info->counters[counter] ?: "");
+		json__string(json, "event", all->counter.name);
 	for (size_t i = 0; i < rows->keys.count; i++) {
 		enum key key = rows->keys.items[i];
 
@@ -95,9 +93,9 @@ static void put_row(struct json *json, const struct overview *overview, const st
 			json__u64(json, "line", row->line);
 		}
 	}
-	put_self(json, row__self(row), weight);
+	put_self(json, row->sum.self, weight);
 	if (rows->children)
-		put_amount(json, "total", row__total(row), weight);
+		put_amount(json, "total", row->sum.total, weight);
 	json__close(json, '}');
 }
 
@@ -115,17 +113,19 @@ static void write_rows(struct screen *screen, const struct overview *overview,
 	end_document(&json);
 }
 
-static void put_children(struct json *json, const char *key, const struct path_tree *tree,
+static void put_children(struct json *json, const char *key, const struct call_tree *tree,
 			 uint32_t parent, const char *weight)
 {
-	const struct path_node *nodes = tree->nodes.items;
+	const struct call_node *nodes = tree->nodes.items;
 
 	json__open(json, key, '[');
-	for (uint32_t id = nodes ? nodes[parent].first_child : 0; id; id = nodes[id].next_sibling) {
+	for (uint32_t id = nodes[parent].first_child; id; id = nodes[id].next_sibling) {
+		struct tag tag = call_tree__tag_at(tree, id);
+
 		json__open(json, NULL, '{');
-		json__string(json, "sym", nodes[id].sym);
-		json__string(json, "dso", nodes[id].dso);
-		put_amount(json, "total", nodes[id].amount, weight);
+		json__string(json, "sym", call_tree__text(tree, tag.text));
+		json__string(json, "dso", call_tree__text(tree, tag.object));
+		put_amount(json, "total", nodes[id].total, weight);
 		put_children(json, key, tree, id, weight);
 		json__close(json, '}');
 	}
@@ -148,13 +148,12 @@ static void put_line(struct json *json, const struct hot_line *line, const char 
 	json__close(json, '}');
 }
 
-static void put_part(struct json *json, const struct overview *overview,
-		     const struct function_part *part)
+static void put_part(struct json *json, const struct function_part *part)
 {
-	const char *weight = weight_key(overview, part->counter, part->uneven);
+	const char *weight = weight_key(part->all);
 
 	json__open(json, NULL, '{');
-	json__string(json, "event", overview->info->counters[part->counter] ?: "");
+	json__string(json, "event", part->all->counter.name);
 	put_self(json, part->self, weight);
 	put_amount(json, "total", part->total, weight);
 	put_amount(json, "inlined_elsewhere", part->inlined_elsewhere, weight);
@@ -177,8 +176,7 @@ static void write_function(struct screen *screen, const struct overview *overvie
 	json__bool(&json, "inlined", view->choice.inlined);
 	json__open(&json, "events", '[');
 	vec_for_each(part, &view->parts)
-		if (part->all.samples)
-			put_part(&json, overview, part);
+		put_part(&json, part);
 	json__close(&json, ']');
 	put_spots(&json, "without_lines", overview);
 	end_document(&json);
@@ -222,7 +220,7 @@ static void put_mappings(struct json *json, const struct task *task)
 static void write_tasks(struct screen *screen, const struct overview *overview,
 			const struct task_list *tasks, bool with_mappings)
 {
-	bool with_waits = overview__has_off_cpu(overview);
+	bool with_waits = overview__has_waits(overview);
 	struct json json = { .out = screen->out };
 
 	json__open(&json, NULL, '{');
@@ -233,7 +231,7 @@ static void write_tasks(struct screen *screen, const struct overview *overview,
 		json__open(&json, NULL, '{');
 		json__i64(&json, "pid", task->pid);
 		json__i64(&json, "ppid", task->ppid);
-		json__string(&json, "comm", task__comm(task));
+		json__string(&json, "comm", task->comm);
 		json__string(&json, "path", task->path);
 		json__string(&json, "cmdline", task->cmdline);
 		json__bool(&json, "exited", task->exited);
@@ -307,7 +305,7 @@ static void write_stats(struct screen *screen, const struct overview *overview)
 	json__u64(&json, "idle_samples", overview->counts->idle_samples);
 	put_losses(&json, overview->counts);
 	put_stacks(&json, overview->counts);
-	if (overview__has_off_cpu(overview)) {
+	if (overview__has_waits(overview)) {
 		open_waits(&json, overview);
 		json__u64(&json, "filtered_samples", overview->waits_filtered_out);
 		put_stacks(&json, overview->waits);

@@ -21,11 +21,11 @@ struct amount_text format_blocked(uint64_t ns)
 	return result;
 }
 
-struct amount_text format_amount(struct amount amount, bool is_wait)
+struct amount_text format_amount(struct amount amount, const struct counter *counter)
 {
 	struct amount_text result;
 
-	if (is_wait)
+	if (counter->weighing == WEIGH_SPANS)
 		return format_blocked(amount.period);
 	snprintf(result.text, sizeof(result.text), "%" PRIu64, amount.samples);
 	return result;
@@ -55,19 +55,17 @@ void report_text_heading(struct screen *screen, const char *format, ...)
 	screen__newline(screen);
 }
 
-void report_text_event(struct screen *screen, const struct overview *overview, uint32_t counter,
-		       struct amount all, bool among_others)
+void report_text_event(struct screen *screen, const struct counter_total *all, bool among_others)
 {
-	const char *name = overview->info->counters[counter] ?: "";
-	bool is_wait = source_info__is_off_cpu(overview->info, counter);
-	bool is_count = counter_is_count(name) && all.period;
+	const struct counter *counter = &all->counter;
 
-	if (is_count)
-		report_text_heading(screen, "%s: %" PRIu64 " samples of %" PRIu64 " %ss", name,
-				    all.samples, all.period, unit__of(name, all).name);
+	if (counter->weighing == WEIGH_COUNTS && all->has_periods)
+		report_text_heading(screen, "%s: %" PRIu64 " samples of %" PRIu64 " %ss",
+				    counter->name, all->amount.samples, all->amount.period,
+				    counter->unit);
 	else if (among_others)
-		report_text_heading(screen, "%s: %s %s", name, format_amount(all, is_wait).text,
-				    is_wait ? "blocked" : "samples");
+		report_text_heading(screen, "%s: %s %s", counter->name,
+				    format_amount(all->amount, counter).text, counter->words);
 }
 
 /* A line of the header, built from parts and then wrapped. */
@@ -102,6 +100,7 @@ static void put_source(struct screen *screen, const struct overview *overview)
 	const struct source_info *info = overview->info;
 	time_t start = (time_t)(info->start_realtime_ns / NS_PER_SEC);
 	struct field field = { "" };
+	uint64_t spans = source_info__span_counters(info);
 	char date[32];
 	struct tm fields;
 
@@ -113,12 +112,13 @@ static void put_source(struct screen *screen, const struct overview *overview)
 		append(&field, ", %s UTC", date);
 	put_field(screen, "Machine:", &field);
 	for (uint32_t i = 0; i < info->counter_count; i++)
-		if (!source_info__is_off_cpu(info, i))
+		if (!(spans >> i & 1))
 			append(&field, "%s%s", *field.text ? ", " : "", info->counters[i]);
 	if (info->frequency_hz)
 		append(&field, " at %u Hz", info->frequency_hz);
-	if (overview__has_off_cpu(overview))
-		append(&field, "%s" OFF_CPU_COUNTER, *field.text ? " and " : "");
+	for (uint32_t i = 0; i < info->counter_count; i++)
+		if (spans >> i & 1)
+			append(&field, "%s%s", *field.text ? " and " : "", info->counters[i]);
 	append(&field, " for %.2f s", (double)overview__duration_ns(overview) / NS_PER_SEC);
 	put_field(screen, "Event:", &field);
 }
@@ -189,7 +189,7 @@ void report_text_header(struct screen *screen, const struct overview *overview)
 		append_stacks(&field, counts);
 		put_field(screen, "Stacks:", &field);
 	}
-	if (overview__has_off_cpu(overview))
+	if (overview__has_waits(overview))
 		put_waits(screen, overview);
 }
 

@@ -8,23 +8,17 @@ void report_text_header(struct screen *screen, const struct overview *overview);
 /* The objects that lack source lines, if the view looked for any. */
 void report_text_lineless(struct screen *screen, const struct overview *overview);
 /* A line with the counter's name and total, unless the header already says as much. */
-void report_text_event(struct screen *screen, const struct overview *overview, uint32_t counter,
-		       struct amount all, bool among_others);
+void report_text_event(struct screen *screen, const struct counter_total *all, bool among_others);
 /* Seven cells, coloured by size. */
 void report_text_percent(struct screen *screen, struct amount part, struct amount all);
 PRINTF_LIKE(2, 3) void report_text_heading(struct screen *screen, const char *format, ...);
 
-/* A number of samples, or for waits a time such as `12.5 ms`. */
+/* A number of samples, or for spans a time such as `12.5 ms`. */
 struct amount_text {
 	char text[32];
 };
-struct amount_text format_amount(struct amount amount, bool is_wait);
+struct amount_text format_amount(struct amount amount, const struct counter *counter);
 struct amount_text format_blocked(uint64_t ns);
-
-static inline const char *amount_heading(bool is_wait)
-{
-	return is_wait ? "Blocked" : "Samples";
-}
 
 void report_text_rows(struct screen *screen, const struct overview *overview,
 		      const struct rows *rows);

@@ -6,54 +6,58 @@
 struct section {
 	struct screen *screen;
 	const struct function_part *part;
-	bool is_wait;
+	const char *name;
 };
 
 static void put_amount(const struct section *section, struct amount amount)
 {
-	report_text_percent(section->screen, amount, section->part->all);
-	screen__printf(section->screen, " %9s  ", format_amount(amount, section->is_wait).text);
+	report_text_percent(section->screen, amount, section->part->all->amount);
+	screen__printf(section->screen, " %9s  ",
+		       format_amount(amount, &section->part->all->counter).text);
 }
 
-static void put_node(const struct section *section, const struct path_node *node,
-		     const struct path_node *parent, const char *prefix)
+/* The object is named where it changes. */
+static void put_node(const struct section *section, struct amount amount, const char *sym,
+		     const char *dso, const char *prefix)
 {
 	struct screen *screen = section->screen;
-	bool moved = *node->dso && (!parent || node->dso != parent->dso);
 	size_t length = strlen(prefix);
 
-	put_amount(section, node->amount);
+	put_amount(section, amount);
 	/* Deep in a narrow terminal, the name matters more than the branches to its left. */
 	while (screen->width && length &&
 	       screen->column + (int)length + MIN_NAME_WIDTH > screen->width)
 		length--;
 	screen__put(screen, prefix + strlen(prefix) - length);
-	screen__put(screen, node->sym);
-	if (moved &&
-	    (!screen->width || screen->column + text_cells(node->dso) + 4 <= screen->width)) {
+	screen__put(screen, sym);
+	if (*dso && (!screen->width || screen->column + text_cells(dso) + 4 <= screen->width)) {
 		screen__style(screen, STYLE_FAINT);
-		screen__printf(screen, *node->dso == '[' ? "  %s" : "  (%s)", node->dso);
+		screen__printf(screen, *dso == '[' ? "  %s" : "  (%s)", dso);
 		screen__style(screen, STYLE_PLAIN);
 	}
 	screen__newline(screen);
 }
 
 /* An only child stands straight under its parent, so a long chain does not drift to the right. */
-static void put_children(const struct section *section, const struct path_node *nodes,
-			 const struct path_node *parent, const char *prefix)
+static void put_children(const struct section *section, const struct call_tree *tree,
+			 uint32_t parent_id, const char *parent_dso, const char *prefix)
 {
+	const struct call_node *nodes = tree->nodes.items, *parent = &nodes[parent_id];
 	bool forks = parent->first_child &&
 		     (parent->has_more || nodes[parent->first_child].next_sibling);
 
 	for (uint32_t id = parent->first_child; id; id = nodes[id].next_sibling) {
 		bool is_last = !nodes[id].next_sibling && !parent->has_more;
+		struct tag tag = call_tree__tag_at(tree, id);
+		const char *dso = call_tree__text(tree, tag.object);
 		AUTO(free)
 		char *own = xasprintf("%s%s", prefix, !forks ? "" : is_last ? "`- " : "|- ");
 		AUTO(free)
 		char *below = xasprintf("%s%s", prefix, !forks ? "" : is_last ? "   " : "|  ");
 
-		put_node(section, &nodes[id], parent, own);
-		put_children(section, nodes, &nodes[id], below);
+		put_node(section, nodes[id].total, call_tree__text(tree, tag.text),
+			 dso == parent_dso ? "" : dso, own);
+		put_children(section, tree, id, dso, below);
 	}
 	if (parent->has_more) {
 		screen__printf(section->screen, "%19s%s%s...", "", prefix, forks ? "`- " : "");
@@ -61,13 +65,15 @@ static void put_children(const struct section *section, const struct path_node *
 	}
 }
 
-static void put_tree(const struct section *section, const char *title, const struct path_tree *tree)
+static void put_tree(const struct section *section, const char *title, const struct call_tree *tree)
 {
+	const struct function_part *part = section->part;
+
 	screen__newline(section->screen);
-	report_text_heading(section->screen, "%7s %9s  %s", "Total",
-			    amount_heading(section->is_wait), title);
-	put_node(section, tree->nodes.items, NULL, "");
-	put_children(section, tree->nodes.items, tree->nodes.items, "");
+	report_text_heading(section->screen, "%7s %9s  %s", "Total", part->all->counter.heading,
+			    title);
+	put_node(section, part->total, section->name, part->dso, "");
+	put_children(section, tree, 0, part->dso, "");
 }
 
 /* Once for each file: where it is, and what is wrong with its text. */
@@ -100,9 +106,9 @@ static void put_lines(const struct section *section)
 		width = min_u64(max_u64(width, text_cells(line->srcline)), MAX_SRCLINE_WIDTH);
 	screen__newline(screen);
 	report_text_heading(screen, "%7s %7s %9s  %-*s  Text", "Self", "Total",
-			    amount_heading(section->is_wait), width, "Line");
+			    section->part->all->counter.heading, width, "Line");
 	vec_for_each(line, &section->part->lines) {
-		report_text_percent(screen, line->self, section->part->all);
+		report_text_percent(screen, line->self, section->part->all->amount);
 		screen__put(screen, " ");
 		put_amount(section, line->total);
 		if (line->text && *line->text) {
@@ -149,12 +155,8 @@ void report_text_function(struct screen *screen, const struct overview *overview
 	screen__newline(screen);
 	report_text_lineless(screen, overview);
 	vec_for_each(part, &view->parts) {
-		if (!part->all.samples)
-			continue;
 		screen__newline(screen);
-		report_text_event(screen, overview, part->counter, part->all,
-				  overview->info->counter_count > 1);
-		put_part(&(struct section){
-			screen, part, source_info__is_off_cpu(overview->info, part->counter) });
+		report_text_event(screen, part->all, overview->info->counter_count > 1);
+		put_part(&(struct section){ screen, part, view->name });
 	}
 }

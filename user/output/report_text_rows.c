@@ -11,8 +11,7 @@
 struct table {
 	const struct rows *rows;
 	const struct row *first, *end;
-	struct amount all;
-	bool is_wait;
+	const struct counter_total *all;
 	int widths[KEY_COUNT];
 };
 
@@ -102,21 +101,21 @@ static void put_table(struct screen *screen, struct table *table)
 
 	screen__style(screen, STYLE_HEADING);
 	screen__printf(screen, "%s%7s %9s", children ? "  Total " : "", "Self",
-		       amount_heading(table->is_wait));
+		       table->all->counter.heading);
 	choose_widths(table, screen);
 	put_keys(screen, table, NULL);
 	screen__style(screen, STYLE_PLAIN);
 	screen__newline(screen);
 	for (const struct row *row = table->first; row < table->end; row++) {
 		if (children) {
-			report_text_percent(screen, row__total(row), table->all);
+			report_text_percent(screen, row->sum.total, table->all->amount);
 			screen__put(screen, " ");
 		}
-		report_text_percent(screen, row__self(row), table->all);
-		screen__printf(
-			screen, " %9s",
-			format_amount(children ? row__total(row) : row__self(row), table->is_wait)
-				.text);
+		report_text_percent(screen, row->sum.self, table->all->amount);
+		screen__printf(screen, " %9s",
+			       format_amount(children ? row->sum.total : row->sum.self,
+					     &table->all->counter)
+				       .text);
 		put_keys(screen, table, row);
 		screen__newline(screen);
 	}
@@ -146,12 +145,10 @@ void report_text_rows(struct screen *screen, const struct overview *overview,
 		while (end < rows->count && rows->items[end].labels.counter == counter)
 			end++;
 		struct table table = { rows, rows->items + first, rows->items + end,
-				       rows__amount(rows, counter),
-				       source_info__is_off_cpu(overview->info, counter) };
+				       &rows->totals[counter] };
 
 		screen__newline(screen);
-		report_text_event(screen, overview, counter, table.all,
-				  overview__has_several_events(overview, rows));
+		report_text_event(screen, table.all, overview__has_several_events(overview, rows));
 		put_table(screen, &table);
 	}
 }

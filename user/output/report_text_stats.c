@@ -88,7 +88,7 @@ void report_text_stats(struct screen *screen, const struct overview *overview)
 	put_stacks(screen, counts);
 	put_count(screen, "Unknown records", overview->outcome->unknown_records);
 	put_count(screen, "Damaged chunks", overview->outcome->damaged_chunks);
-	if (overview__has_off_cpu(overview)) {
+	if (overview__has_waits(overview)) {
 		screen__newline(screen);
 		put_count(screen, "Off-CPU samples", overview->waits->samples);
 		put_stacks(screen, overview->waits);

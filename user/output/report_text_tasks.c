@@ -2,29 +2,29 @@
 
 #include "output/report_text.h"
 
-struct listing {
+struct columns {
 	struct screen *screen;
 	bool with_waits;
 };
 
-static void put_state(const struct listing *listing, uint64_t samples, uint64_t blocked_ns,
+static void put_state(const struct columns *columns, uint64_t samples, uint64_t blocked_ns,
 		      bool exited)
 {
-	screen__printf(listing->screen, " %9" PRIu64, samples);
-	if (listing->with_waits)
-		screen__printf(listing->screen, " %9s", format_blocked(blocked_ns).text);
-	screen__printf(listing->screen, "  %-6s  ", exited ? "exited" : "");
+	screen__printf(columns->screen, " %9" PRIu64, samples);
+	if (columns->with_waits)
+		screen__printf(columns->screen, " %9s", format_blocked(blocked_ns).text);
+	screen__printf(columns->screen, "  %-6s  ", exited ? "exited" : "");
 }
 
-static void put_threads(const struct listing *listing, const struct task *task)
+static void put_threads(const struct columns *columns, const struct task *task)
 {
 	if (task->threads.count == 1 && task->threads.items[0].tid == task->pid)
 		return;
 	vec_for_each(thread, &task->threads) {
-		screen__printf(listing->screen, "%7s %7d %7s", "", thread->tid, "");
-		put_state(listing, thread->samples, thread->blocked_ns, thread->exited);
-		screen__printf(listing->screen, "  %s", thread->comm);
-		screen__newline(listing->screen);
+		screen__printf(columns->screen, "%7s %7d %7s", "", thread->tid, "");
+		put_state(columns, thread->samples, thread->blocked_ns, thread->exited);
+		screen__printf(columns->screen, "  %s", thread->comm);
+		screen__newline(columns->screen);
 	}
 }
 
@@ -45,22 +45,22 @@ static void put_mappings(struct screen *screen, const struct task *task)
 void report_text_tasks(struct screen *screen, const struct overview *overview,
 		       const struct task_list *tasks, bool with_mappings)
 {
-	struct listing listing = { screen, overview__has_off_cpu(overview) };
+	struct columns columns = { screen, overview__has_waits(overview) };
 
 	report_text_heading(screen, "%7s %7s %7s %9s%s  %-6s  %-15s  %s", "PID", "TID", "PPID",
-			    "Samples", listing.with_waits ? "   Blocked" : "", "State", "Command",
+			    "Samples", columns.with_waits ? "   Blocked" : "", "State", "Command",
 			    "Command line");
 	for (size_t i = 0; i < tasks->count; i++) {
 		const struct task *task = tasks->items[i];
-		const char *line = *task->cmdline ? task->cmdline : task->path;
+		const char *line = task__command(task);
 
 		screen__printf(screen, "%7d %7s %7d", task->pid, "-", task->ppid);
-		put_state(&listing, task->samples, task->blocked_ns, task->exited);
+		put_state(&columns, task->samples, task->blocked_ns, task->exited);
 		if (*line)
-			screen__cell(screen, task__comm(task), COMM_SIZE + 1);
-		screen__put(screen, *line ? line : task__comm(task));
+			screen__cell(screen, task->comm, COMM_SIZE + 1);
+		screen__put(screen, *line ? line : task->comm);
 		screen__newline(screen);
-		put_threads(&listing, task);
+		put_threads(&columns, task);
 		if (with_mappings)
 			put_mappings(screen, task);
 	}

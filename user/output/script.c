@@ -14,7 +14,7 @@
 struct script {
 	struct exporter exporter;
 	struct export_context context;
-	struct names *names;
+	struct names names;
 	char *events[SOURCE_MAX_COUNTERS];
 	VEC(char *) lines; /* by frame */
 };
@@ -57,9 +57,9 @@ static char *frame_line(struct script *script, uint32_t id)
 
 	if (!frame.symbol)
 		return xasprintf("\t%16" PRIx64 " [unknown] (%s)\n", frame.offset, object);
-	AUTO(free)
-	char *function =
-		spell_function(names__text(script->names, names__of_frame(script->names, id)));
+	struct names *names = &script->names;
+	uint32_t named = names__frame(names, names__add_frame(names, catalog, id, false)).function;
+	AUTO(free) char *function = spell_function(names__text(names, names__shown(names, named)));
 
 	return xasprintf("\t%16" PRIx64 " %s+0x%" PRIx64 " (%s)\n", frame.offset, function,
 			 frame.offset - catalog__symbol(catalog, frame.symbol).start, object);
@@ -125,7 +125,7 @@ static void release(struct exporter *exporter)
 	vec_free(&script->lines);
 	for (size_t i = 0; i < SOURCE_MAX_COUNTERS; i++)
 		free(script->events[i]);
-	names__free(script->names);
+	names__release(&script->names);
 	free(script);
 }
 
@@ -135,7 +135,7 @@ struct exporter *script_exporter__new(const struct export_context *context)
 
 	script->exporter = (struct exporter){ .sink.event = on_event, .free = release };
 	script->context = *context;
-	script->names = names__new(context->catalog);
+	names__init(&script->names, (struct names_options){ .functions = true });
 	for (size_t i = 0; i < context->info->counter_count; i++)
 		script->events[i] = without(context->info->counters[i], " ");
 	return &script->exporter;

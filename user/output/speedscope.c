@@ -12,57 +12,51 @@
  */
 #define MAX_ORDERED_FRAMES 10000000
 
-struct thread {
-	int32_t pid, tid;
-	uint32_t comm, counter;
-};
-
-/* Samples of one thread with one stack. */
+/* Samples of one entry. Its labels tell the thread and the counter. */
 struct run {
-	uint32_t thread, node;
+	uint32_t labels, entry;
 	uint64_t time_ns, weight;
 };
 
 struct speedscope {
-	struct exporter exporter;
-	const struct export_context *context;
-	struct call_tree tree;
-	struct stats stats;
-	struct strings comms;
-	struct intern threads;
-	VEC(uint64_t) totals; /* by thread */
+	struct profile_export export;
+	VEC(uint64_t) totals; /* by labels */
 	VEC(struct run) runs;
 	uint64_t frame_count;
-	VEC(uint32_t) frames; /* by tag: its place in the file. Two builds share their frames */
-	struct u64map merged; /* a run's index plus one, by thread and node */
+	struct u64map merged; /* a run's index plus one, by entry */
+	struct call_tree tree;
+	uint32_t *nodes; /* by entry */
 };
 
-static const struct thread *thread_of(const struct speedscope *self, uint32_t id)
+static struct labels labels_of(const struct speedscope *self, const struct run *run)
 {
-	return intern__item(&self->threads, id);
+	return profile__labels(self->export.profile, run->labels);
 }
 
 static void merge_run(struct speedscope *self, struct run run)
 {
-	uint64_t key = (uint64_t)run.thread << 32 | run.node;
-	uint64_t known = u64map__get(&self->merged, key);
+	uint64_t known = u64map__get(&self->merged, run.entry);
 
 	if (known) {
 		self->runs.items[known - 1].weight += run.weight;
 		return;
 	}
 	vec_push(&self->runs, run);
-	u64map__set(&self->merged, key, self->runs.count);
+	u64map__set(&self->merged, run.entry, self->runs.count);
 }
 
 static void add_run(struct speedscope *self, struct run run)
 {
+	const struct profile *profile = self->export.profile;
+
 	if (self->merged.count) {
 		merge_run(self, run);
 		return;
 	}
 	vec_push(&self->runs, run);
-	self->frame_count += self->tree.nodes.items[run.node].depth;
+	for (uint32_t id = profile__entry(profile, run.entry).stack; id;
+	     id = paths__step(&profile->stacks, id).parent)
+		self->frame_count++;
 	if (self->frame_count <= MAX_ORDERED_FRAMES)
 		return;
 	size_t count = self->runs.count;
@@ -76,25 +70,16 @@ static void add_run(struct speedscope *self, struct run run)
 
 static int on_event(struct sink *sink, const struct event *event)
 {
-	struct speedscope *self = container_of(sink, struct speedscope, exporter.sink);
-	const struct sample_event *sample = &event->sample;
+	struct speedscope *self = container_of(sink, struct speedscope, export.exporter.sink);
+	uint32_t entry = profile_export__add(&self->export, event);
 
-	self->stats.sink.event(&self->stats.sink, event);
 	if (event->type != EVENT_SAMPLE)
 		return 0;
-	struct thread thread = { event->pid, event->tid,
-				 strings__add(&self->comms, sample->comm, strlen(sample->comm)),
-				 sample->counter };
-	struct run run = {
-		.thread = intern__add(&self->threads, &thread),
-		.node = call_tree__add(&self->tree, NULL, stack_end__is_truncated(sample->end),
-				       sample->user_stack, sample->kernel_stack),
-		.time_ns = event->time_ns,
-		.weight = amount__weight((struct amount){ 1, sample->period }),
-	};
+	struct run run = { profile__entry(self->export.profile, entry).labels, entry,
+			   event->time_ns, amount__of_sample(&event->sample).period };
 
-	vec_extend(&self->totals, (size_t)run.thread + 1);
-	self->totals.items[run.thread] += run.weight;
+	vec_extend(&self->totals, (size_t)run.labels + 1);
+	self->totals.items[run.labels] += run.weight;
 	add_run(self, run);
 	return 0;
 }
@@ -104,36 +89,26 @@ static int compare_runs(const void *left, const void *right, void *context)
 {
 	const struct speedscope *self = context;
 	const struct run *a = left, *b = right;
-	int order = compare_u64(thread_of(self, a->thread)->counter,
-				thread_of(self, b->thread)->counter);
+	int order = compare_u64(labels_of(self, a).counter, labels_of(self, b).counter);
 
-	order = order ?: compare_u64(self->totals.items[b->thread], self->totals.items[a->thread]);
-	order = order ?: compare_u64(a->thread, b->thread);
+	order = order ?: compare_u64(self->totals.items[b->labels], self->totals.items[a->labels]);
+	order = order ?: compare_u64(a->labels, b->labels);
 	order = order ?: compare_u64(a->time_ns, b->time_ns);
-	return order ?: compare_u64(a->node, b->node);
+	return order ?: compare_u64(a->entry, b->entry);
 }
 
-static void put_frames(struct speedscope *self, struct json *json)
+static void put_frames(const struct call_tree *tree, struct json *json)
 {
-	struct intern written = INTERN_OF(struct tag);
-
-	call_tree__tell_apart(&self->tree);
 	json__open(json, "shared", '{');
 	json__open(json, "frames", '[');
-	for (uint32_t id = 0; id < call_tree__tag_count(&self->tree); id++) {
-		struct tag tag = call_tree__tag(&self->tree, id);
-		size_t known = written.count;
-
-		vec_push(&self->frames, intern__add(&written, &tag));
-		if (written.count == known)
-			continue;
+	for (uint32_t id = 0; id < call_tree__tag_count(tree); id++) {
+		struct tag tag = call_tree__tag(tree, id);
 		AUTO(free)
-		char *name = xasprintf("%s%s", call_tree__text(&self->tree, id),
+		char *name = xasprintf("%s%s", call_tree__text(tree, tag.text),
 				       (tag.look & LOOK_KIND_MASK) == LOOK_KERNEL ? "_[k]" : "");
 		AUTO(free)
-		char *object =
-			xasprintf("%s%s", catalog__string(self->context->catalog, tag.object),
-				  tag.look & LOOK_INLINED ? " (inlined)" : "");
+		char *object = xasprintf("%s%s", call_tree__text(tree, tag.object),
+					 tag.look & LOOK_INLINED ? " (inlined)" : "");
 
 		json__open(json, NULL, '{');
 		json__string(json, "name", name);
@@ -143,23 +118,20 @@ static void put_frames(struct speedscope *self, struct json *json)
 	}
 	json__close(json, ']');
 	json__close(json, '}');
-	intern__clear(&written);
 }
 
 static void put_samples(const struct speedscope *self, struct json *json, const struct run *first,
 			const struct run *end, struct unit unit)
 {
-	const struct call_node *nodes = self->tree.nodes.items;
-	VEC(uint32_t) path = { 0 };
+	struct path_cursor path = { 0 };
 
 	json__open(json, "samples", '[');
 	for (const struct run *run = first; run < end && !ferror(json->out); run++) {
-		for (uint32_t node = run->node; node; node = nodes[node].parent)
-			vec_push(&path, self->frames.items[nodes[node].tag]);
+		path_cursor__move(&path, &self->tree.paths, self->nodes[run->entry]);
 		json__open(json, NULL, '[');
-		while (path.count--)
-			fprintf(json->out, path.count ? "%u," : "%u", path.items[path.count]);
-		path.count = 0;
+		vec_for_each(node, &path.ids)
+			fprintf(json->out, node == path.ids.items ? "%u" : ",%u",
+				call_tree__step(&self->tree, *node).item);
 		json__close(json, ']');
 	}
 	json__close(json, ']');
@@ -167,7 +139,7 @@ static void put_samples(const struct speedscope *self, struct json *json, const 
 	for (const struct run *run = first; run < end; run++)
 		json__u64(json, NULL, unit__convert_next(&unit, run->weight));
 	json__close(json, ']');
-	vec_free(&path);
+	path_cursor__release(&path);
 }
 
 static void open_profile(struct json *json, const char *name, bool is_time, uint64_t total)
@@ -184,37 +156,39 @@ static void open_profile(struct json *json, const char *name, bool is_time, uint
 static const struct run *put_profile(const struct speedscope *self, struct json *json,
 				     const struct run *first)
 {
-	const struct source_info *info = self->context->info;
-	const struct thread *thread = thread_of(self, first->thread);
-	struct unit unit = counter_unit(info, &self->stats, thread->counter);
+	const struct profile *profile = self->export.profile;
+	struct labels labels = labels_of(self, first);
+	const struct counter_total *total = &profile->totals[labels.counter];
+	struct unit unit = unit__of(total);
 	const struct run *end = first;
 	AUTO(free)
-	char *name = xasprintf("%s (pid %d, tid %d): %s", strings__text(&self->comms, thread->comm),
-			       thread->pid, thread->tid, info->counters[thread->counter] ?: "");
+	char *name = xasprintf("%s (pid %d, tid %d): %s", profile__text(profile, labels.comm),
+			       labels.pid, labels.tid, total->counter.name);
 
-	while (end < self->runs.items + self->runs.count && end->thread == first->thread)
+	while (end < self->runs.items + self->runs.count && end->labels == first->labels)
 		end++;
-	open_profile(json, name, source_info__is_off_cpu(info, thread->counter),
-		     unit__convert(&unit, self->totals.items[first->thread]));
+	open_profile(json, name, total->counter.weighing == WEIGH_SPANS,
+		     unit__convert(&unit, self->totals.items[first->labels]));
 	put_samples(self, json, first, end, unit);
 	json__close(json, '}');
 	return end;
 }
 
-static int finish(struct exporter *exporter)
+static int write_speedscope(struct profile_export *export)
 {
-	struct speedscope *self = container_of(exporter, struct speedscope, exporter);
-	struct json json = { .out = self->context->out };
-	AUTO(free) char *losses = describe_losses(&self->stats.counts, self->context->outcome);
+	struct speedscope *self = container_of(export, struct speedscope, export);
+	struct json json = { .out = export->context->out };
+	AUTO(free) char *losses = describe_losses(&export->stats.counts, export->context->outcome);
 	AUTO(free)
-	char *name =
-		xasprintf("%s%s%s", self->context->info->target ?: "", *losses ? ": " : "", losses);
+	char *name = xasprintf("%s%s%s", export->context->info->target ?: "", *losses ? ": " : "",
+			       losses);
 
 	json__open(&json, NULL, '{');
 	json__string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
 	json__string(&json, "exporter", "truestack@" STRINGIFY(TRUESTACK_VERSION));
 	json__string(&json, "name", name);
-	put_frames(self, &json);
+	self->nodes = call_tree__fill(&self->tree, UINT64_MAX, false);
+	put_frames(&self->tree, &json);
 	json__open(&json, "profiles", '[');
 	if (self->runs.count) {
 		qsort_r(self->runs.items, self->runs.count, sizeof(struct run), compare_runs, self);
@@ -235,28 +209,24 @@ static int finish(struct exporter *exporter)
 
 static void release(struct exporter *exporter)
 {
-	struct speedscope *self = container_of(exporter, struct speedscope, exporter);
+	struct speedscope *self = container_of(exporter, struct speedscope, export.exporter);
 
 	call_tree__release(&self->tree);
-	stats__release(&self->stats);
-	strings__clear(&self->comms);
-	intern__clear(&self->threads);
+	free(self->nodes);
 	vec_free(&self->totals);
 	vec_free(&self->runs);
-	vec_free(&self->frames);
 	u64map__clear(&self->merged);
-	free(self);
+	profile_export__free(exporter);
 }
 
 struct exporter *speedscope_exporter__new(const struct export_context *context)
 {
-	struct speedscope *self = xcalloc(1, sizeof(*self));
+	const struct profile_options options = { { { KEY_COMM, KEY_PID, KEY_TID, KEY_SYM }, 4 } };
+	struct profile_export *export =
+		profile_export__new(sizeof(struct speedscope), context, options, write_speedscope);
 
-	self->exporter = (struct exporter){ { on_event }, finish, release };
-	self->context = context;
-	self->threads = INTERN_OF(struct thread);
-	call_tree__init(&self->tree, context->catalog, GRAIN_FUNCTION);
-	stats__init(&self->stats, context->catalog);
-	stats__set_source(&self->stats, context->info);
-	return &self->exporter;
+	export->exporter.sink.event = on_event;
+	export->exporter.free = release;
+	call_tree__init(&container_of(export, struct speedscope, export)->tree, export->profile);
+	return &export->exporter;
 }

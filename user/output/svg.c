@@ -21,8 +21,7 @@ struct picture {
 	FILE *out;
 	const struct profile_export *export;
 	struct call_tree tree;
-	uint32_t counter;
-	bool off_cpu;
+	const struct counter *counter;
 	struct unit unit;
 	uint64_t total;
 	double scale;
@@ -67,7 +66,7 @@ static void put_weight(const struct picture *picture, uint64_t weight)
 {
 	uint64_t count = unit__convert(&picture->unit, weight);
 
-	if (picture->off_cpu)
+	if (picture->counter->weighing == WEIGH_SPANS)
 		fprintf(picture->out, "%.3f ms", (double)weight / NS_PER_MS);
 	else
 		fprintf(picture->out, "%" PRIu64 " %s%s", count, picture->unit.name,
@@ -88,22 +87,22 @@ static void put_label(FILE *out, double x, size_t y, double width, uint32_t look
 static void put_frame(const struct picture *picture, uint32_t id, uint64_t start)
 {
 	const struct call_node *node = &picture->tree.nodes.items[id];
-	struct tag tag = id ? call_tree__tag(&picture->tree, node->tag)
-			    : (struct tag){ .look = LOOK_THREAD };
-	const char *name = id ? call_tree__text(&picture->tree, node->tag) : "all";
+	struct tag tag =
+		id ? call_tree__tag_at(&picture->tree, id) : (struct tag){ .look = LOOK_THREAD };
+	const char *name = id ? call_tree__text(&picture->tree, tag.text) : "all";
 	double x = MARGIN + (double)start * picture->scale;
-	double width = (double)node->total * picture->scale;
+	double width = (double)node->total.period * picture->scale;
 	size_t y = HEADER + (size_t)node->depth * ROW;
 	FILE *out = picture->out;
 
 	fprintf(out, "<g data-start=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\"><title>", start,
-		node->total);
+		node->total.period);
 	markup_put(out, name, MAX_NAME);
 	fputc('\n', out);
-	put_weight(picture, node->total);
-	fprintf(out, ", %.2f%%%s", 100 * (double)node->total / (double)picture->total,
+	put_weight(picture, node->total.period);
+	fprintf(out, ", %.2f%%%s", 100 * (double)node->total.period / (double)picture->total,
 		tag.object ? ", " : "");
-	markup_put(out, catalog__string(picture->export->context->catalog, tag.object), MAX_NAME);
+	markup_put(out, call_tree__text(&picture->tree, tag.object), MAX_NAME);
 	fprintf(out, "%s</title>", tag.look & LOOK_INLINED ? ", inlined" : "");
 	put_box(out, x, y, width, tag.look, name);
 	put_label(out, x, y, width, tag.look, name);
@@ -112,7 +111,7 @@ static void put_frame(const struct picture *picture, uint32_t id, uint64_t start
 
 static bool is_visible(const struct picture *picture, uint32_t id)
 {
-	return (double)picture->tree.nodes.items[id].total * picture->scale >= NARROWEST;
+	return (double)picture->tree.nodes.items[id].total.period * picture->scale >= NARROWEST;
 }
 
 static uint32_t next_node(const struct picture *picture, uint32_t id)
@@ -147,7 +146,7 @@ static void put_frames(const struct picture *picture)
 		if (is_visible(picture, id))
 			put_frame(picture, id, starts.items[node->depth]);
 		starts.items[node->depth + 1] = starts.items[node->depth];
-		starts.items[node->depth] += node->total;
+		starts.items[node->depth] += node->total.period;
 	} while ((id = next_node(picture, id)));
 	fputs("</g>\n", picture->out);
 	vec_free(&starts);
@@ -186,7 +185,7 @@ static void put_header(const struct picture *picture)
 	fprintf(out, "</text>\n<text id=\"summary\" x=\"%d\" y=\"38\">", MARGIN);
 	put_weight(picture, picture->total);
 	fputs(" of ", out);
-	markup_put(out, context->info->counters[picture->counter] ?: "no event", 40);
+	markup_put(out, *picture->counter->name ? picture->counter->name : "no event", 40);
 	fprintf(out, " in %.2f s%s", (double)export_context__duration_ns(context) / NS_PER_SEC,
 		*context->filters ? ", with " : "");
 	markup_put(out, context->filters, 100);
@@ -198,14 +197,16 @@ static void put_header(const struct picture *picture)
 	put_legend(out);
 }
 
-static int write_svg(const struct profile_export *export)
+static int write_svg(struct profile_export *export)
 {
 	struct picture picture = { .out = export->context->out, .export = export };
 
-	picture.counter = profile_export__tree(export, GRAIN_FUNCTION, &picture.tree);
-	picture.off_cpu = source_info__is_off_cpu(export->context->info, picture.counter);
-	picture.unit = counter_unit(export->context->info, &export->stats, picture.counter);
-	picture.total = picture.tree.nodes.items[0].total;
+	call_tree__init(&picture.tree, export->profile);
+	const struct counter_total *total = profile_export__fill(export, &picture.tree);
+
+	picture.counter = &total->counter;
+	picture.unit = unit__of(total);
+	picture.total = picture.tree.nodes.items[0].total.period;
 	picture.scale = (WIDTH - 2 * MARGIN) / (double)(picture.total ?: 1);
 	size_t height = HEADER + count_rows(&picture) * ROW + MARGIN;
 
@@ -224,5 +225,8 @@ static int write_svg(const struct profile_export *export)
 
 struct exporter *svg_exporter__new(const struct export_context *context)
 {
-	return profile_exporter__new(context, (struct keys){ { KEY_COMM }, 1 }, write_svg);
+	const struct profile_options options = { { { KEY_COMM, KEY_SYM }, 2 } };
+
+	return &profile_export__new(sizeof(struct profile_export), context, options, write_svg)
+			->exporter;
 }

@@ -4,17 +4,16 @@
 #include <unistd.h>
 
 #include "debuginfo/debug_object.h"
-#include "profile/names.h"
 #include "store/identity.h"
 
 struct spot_key {
 	uint32_t dso, lack, miss;
 };
 
-static void count(struct blind_spots *spots, struct spot_key key, const struct profile *profile,
-		  size_t index, bool is_innermost)
+static void count(struct blind_spots *spots, struct spot_key key, uint32_t entry, bool is_innermost)
 {
-	struct profile_entry entry = profile__entry(profile, index);
+	const struct profile *profile = spots->profile;
+	uint64_t samples = profile->amounts.items[entry].samples;
 
 	spots->index.item_size = sizeof(key);
 	uint32_t id = intern__add(&spots->index, &key);
@@ -23,69 +22,58 @@ static void count(struct blind_spots *spots, struct spot_key key, const struct p
 		vec_push(spots, (struct blind_spot){ key.dso, key.lack, key.miss });
 	struct blind_spot *spot = &spots->items[id];
 
-	if (spot->latest == index + 1)
+	if (spot->latest == entry + 1)
 		return;
-	spot->latest = index + 1;
-	if (source_info__is_off_cpu(spots->info, profile__labels(profile, entry.labels).counter)) {
-		spot->waits += entry.samples;
+	spot->latest = entry + 1;
+	if (profile->totals[profile__counter_of(profile, entry)].counter.weighing == WEIGH_SPANS) {
+		spot->waits += samples;
 		return;
 	}
-	spot->samples += entry.samples;
-	spot->self += is_innermost ? entry.samples : 0;
+	spot->samples += samples;
+	spot->self += is_innermost ? samples : 0;
 }
 
-/* Gives the object of the outermost frame. */
-static uint32_t count_unnamed(struct blind_spots *spots, const struct profile *profile,
-			      size_t index, uint32_t id, bool is_innermost)
+static void count_unnamed(struct blind_spots *spots, uint32_t entry)
 {
-	struct frame frame = { 0 };
+	const struct profile *profile = spots->profile;
+	uint32_t leaf = profile__entry(profile, entry).stack, user_dso = 0;
 
-	while (id) {
-		struct stack stack = catalog__stack(spots->catalog, id);
+	for (uint32_t id = leaf; id; id = paths__step(&profile->stacks, id).parent) {
+		struct named_frame named = profile__leaf(profile, id);
+		uint32_t look = names__function(&profile->names, named.function).look;
+		struct frame frame = catalog__frame(spots->catalog, named.frame);
 
-		frame = catalog__frame(spots->catalog, stack.frame);
-		if (frame.miss)
-			count(spots, (struct spot_key){ frame.dso, LACK_NAME, frame.miss }, profile,
-			      index, is_innermost);
-		is_innermost = false;
-		id = stack.callers;
-	}
-	return frame.dso;
-}
-
-void blind_spots__add_unnamed(struct blind_spots *spots, const struct profile *profile)
-{
-	for (size_t i = 0; i < profile__entry_count(profile); i++) {
-		struct profile_entry entry = profile__entry(profile, i);
-
-		count_unnamed(spots, profile, i, entry.kernel_stack, true);
-		uint32_t last =
-			count_unnamed(spots, profile, i, entry.user_stack, !entry.kernel_stack);
-
-		if (entry.lacks_unwind_info)
-			count(spots, (struct spot_key){ last, LACK_UNWIND_INFO }, profile, i,
-			      false);
+		if (named.end == STACK_NO_UNWIND_INFO)
+			count(spots, (struct spot_key){ user_dso, LACK_UNWIND_INFO }, entry, false);
+		if (look != LOOK_TRUNCATED && frame.miss)
+			count(spots, (struct spot_key){ frame.dso, LACK_NAME, frame.miss }, entry,
+			      id == leaf);
+		user_dso = look == LOOK_KERNEL ? 0 : frame.dso;
 	}
 }
 
-void blind_spots__check_line(struct blind_spots *spots, const struct profile *profile, size_t entry,
-			     uint32_t frame)
+void blind_spots__add_unnamed(struct blind_spots *spots)
 {
-	struct frame found = catalog__frame(spots->catalog, frame);
-
-	if (!catalog__location(spots->catalog, found.location).file)
-		count(spots, (struct spot_key){ found.dso, LACK_LINE }, profile, entry, false);
+	for (uint32_t entry = 0; entry < spots->profile->entries.count; entry++)
+		count_unnamed(spots, entry);
 }
 
-void blind_spots__add_lineless(struct blind_spots *spots, const struct profile *profile)
+void blind_spots__check_line(struct blind_spots *spots, uint32_t entry, struct named_frame frame)
 {
-	for (size_t i = 0; i < profile__entry_count(profile); i++) {
-		struct profile_entry entry = profile__entry(profile, i);
+	if (!frame.file)
+		count(spots,
+		      (struct spot_key){ catalog__frame(spots->catalog, frame.frame).dso,
+					 LACK_LINE },
+		      entry, false);
+}
 
+void blind_spots__add_lineless(struct blind_spots *spots)
+{
+	const struct profile *profile = spots->profile;
+
+	for (uint32_t entry = 0; entry < profile->entries.count; entry++)
 		blind_spots__check_line(
-			spots, profile, i,
-			leaf_frame(spots->catalog, entry.user_stack, entry.kernel_stack));
-	}
+			spots, entry, profile__leaf(profile, profile__entry(profile, entry).stack));
 }
 
 struct verdict {

@@ -16,7 +16,7 @@ enum lack {
 struct blind_spot {
 	uint32_t dso, lack, miss; /* `miss` goes with LACK_NAME */
 	uint64_t samples, self; /* that have such a frame anywhere, and as their innermost */
-	uint64_t waits; /* off-CPU samples, which are in neither */
+	uint64_t waits; /* spans, which are in neither */
 	size_t latest; /* private */
 	/* From blind_spots__explain. */
 	const char *name, *path;
@@ -25,10 +25,10 @@ struct blind_spot {
 	const char *fix; /* a sentence */
 };
 
-/* Set `catalog` and `info`, and zero the rest. */
+/* Set `catalog` and `profile`, which has addresses, and zero the rest. */
 struct blind_spots {
 	const struct catalog *catalog;
-	const struct source_info *info;
+	const struct profile *profile;
 	struct blind_spot *items;
 	size_t count, capacity;
 	size_t left_out; /* past MAX_BLIND_SPOTS */
@@ -36,12 +36,11 @@ struct blind_spots {
 };
 
 /* Unnamed frames, and stacks that were cut for want of unwind information. */
-void blind_spots__add_unnamed(struct blind_spots *spots, const struct profile *profile);
+void blind_spots__add_unnamed(struct blind_spots *spots);
 /* Samples whose innermost frame has no source file. */
-void blind_spots__add_lineless(struct blind_spots *spots, const struct profile *profile);
+void blind_spots__add_lineless(struct blind_spots *spots);
 /* One entry of the profile, if this frame of it has no source file. */
-void blind_spots__check_line(struct blind_spots *spots, const struct profile *profile, size_t entry,
-			     uint32_t frame);
+void blind_spots__check_line(struct blind_spots *spots, uint32_t entry, struct named_frame frame);
 /* Keeps the worst, the worst first, and looks for their files to tell what is wrong. */
 void blind_spots__explain(struct blind_spots *spots, struct finder *finder);
 void blind_spots__release(struct blind_spots *spots);

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/log.h"
-#include "base/u64map.h"
 
 #define NEGLIGIBLE_LOSS 0.01
 
@@ -42,86 +41,6 @@ struct keys comparison__columns(const struct comparison *comparison)
 	return columns;
 }
 
-static void add_tallies(struct tally *to, const struct call_tallies *more)
-{
-	for (int side = 0; side < SIDE_COUNT; side++)
-		tally__add(&to[side], more->of[side]);
-}
-
-static struct change_row name_row(const struct compared_event *event, const struct keys *keys,
-				  uint32_t label, uint32_t code)
-{
-	const struct stacktree *tree = &event->tree;
-	struct routine labels = stacktree__routine(tree, label);
-
-	return (struct change_row){
-		.comm = stacktree__text(tree, labels.name),
-		.cgroup = stacktree__text(tree, labels.object),
-		.dso = stacktree__text(tree, code ? event->objects.items[code] : 0),
-		.sym = stacktree__text(
-			tree, keys__has(keys, KEY_SYM) ? stacktree__routine(tree, code).name : 0),
-	};
-}
-
-/* Gives each call's row, from 1, or 0. */
-static uint32_t *assign_rows(struct compared_event *event, const struct keys *keys)
-{
-	const struct stacktree *tree = &event->tree;
-	bool by_code = keys__has(keys, KEY_SYM) || keys__has(keys, KEY_DSO);
-	AUTO(free) uint32_t *labels = xcalloc(tree->calls.count, sizeof(*labels));
-	uint32_t *rows = xcalloc(tree->calls.count, sizeof(*rows));
-	struct u64map index = { 0 };
-
-	for (uint32_t id = 1; id < tree->calls.count; id++) {
-		struct call call = stacktree__call(tree, id);
-		enum routine_kind kind = stacktree__routine(tree, call.routine).kind;
-		uint32_t code = kind == ROUTINE_USER || kind == ROUTINE_KERNEL ? call.routine : 0;
-
-		labels[id] = kind == ROUTINE_LABEL ? call.routine : labels[call.caller];
-		if (by_code && !code)
-			continue;
-		uint64_t key = (uint64_t)labels[id] << 32 | code;
-
-		if (!u64map__get(&index, key)) {
-			vec_push(&event->rows, name_row(event, keys, labels[id], code));
-			u64map__set(&index, key, event->rows.count);
-		}
-		rows[id] = u64map__get(&index, key);
-	}
-	u64map__clear(&index);
-	return rows;
-}
-
-static void add_to_rows(struct compared_event *event, const uint32_t *rows)
-{
-	for (size_t id = 1; id < event->calls.count; id++)
-		if (rows[id])
-			add_tallies(event->rows.items[rows[id] - 1].change.tallies,
-				    &event->calls.items[id]);
-}
-
-static void build_rows(struct compared_event *event, const struct comparison_options *options)
-{
-	AUTO(free) uint32_t *rows = assign_rows(event, &options->keys);
-	size_t kept = 0;
-
-	vec_extend(&event->calls, event->tree.calls.count);
-	if (!options->children)
-		add_to_rows(event, rows);
-	for (size_t id = event->calls.count - 1; id; id--)
-		add_tallies(event->calls.items[stacktree__call(&event->tree, id).caller].of,
-			    &event->calls.items[id]);
-	if (options->children) {
-		stacktree__keep_outermost(&event->tree, rows, event->rows.count);
-		add_to_rows(event, rows);
-	}
-	add_tallies(event->total.tallies, &event->calls.items[0]);
-	vec_for_each(row, &event->rows)
-		if (row->change.tallies[BEFORE].samples || row->change.tallies[AFTER].samples)
-			event->rows.items[kept++] = *row;
-	event->rows.count = kept;
-}
-
 double compared_recording__loss_factor(const struct compared_recording *recording)
 {
 	const struct stats_counts *counts = &recording->counts;
@@ -136,40 +55,33 @@ static struct gauge gauge_of(const struct comparison *comparison,
 			     const struct compared_event *event)
 {
 	const struct compared_recording *recordings = comparison->recordings;
-	const struct tally *totals = event->total.tallies;
+	const struct amount *totals = event->total.tallies;
 	struct gauge gauge = { { 1, 1 }, { 1, 1 } };
 
 	/* Waits have no sampling period: their weights vary alike on both sides. */
-	for (int side = 0; strcmp(event->name, OFF_CPU_COUNTER) && side < SIDE_COUNT; side++) {
-		gauge.unit[side] = totals[side].sum / (double)totals[side].samples;
+	for (int side = 0; event->counter.weighing != WEIGH_SPANS && side < SIDE_COUNT; side++) {
+		gauge.unit[side] = (double)totals[side].period / (double)totals[side].samples;
 		gauge.scale[side] = compared_recording__loss_factor(&recordings[side]);
 	}
 	if (comparison->options.normalize == NORMALIZE_SHARE)
-		gauge.scale[AFTER] = gauge.scale[BEFORE] * totals[BEFORE].sum / totals[AFTER].sum;
+		gauge.scale[AFTER] = gauge.scale[BEFORE] * (double)totals[BEFORE].period /
+				     (double)totals[AFTER].period;
 	if (comparison->options.normalize == NORMALIZE_DURATION)
 		gauge.scale[AFTER] *= (double)recordings[BEFORE].duration_ns /
 				      (double)recordings[AFTER].duration_ns;
 	return gauge;
 }
 
-static void judge(struct change *change, const struct gauge *gauge, double p_limit)
+void change__judge(struct change *change, const struct gauge *gauge, double p_limit)
 {
 	for (int side = 0; side < SIDE_COUNT; side++)
-		change->amounts[side] = round(change->tallies[side].sum * gauge->scale[side]);
+		change->amounts[side] =
+			round((double)change->tallies[side].period * gauge->scale[side]);
 	change->p_value = noise__p_value(gauge, change->tallies);
 	if (change->p_value >= p_limit)
 		change->verdict = VERDICT_NOISE;
 	else
 		change->verdict = change__delta(change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-}
-
-struct change compared_event__call(const struct compared_event *event, uint32_t call)
-{
-	struct change change = { 0 };
-
-	add_tallies(change.tallies, &event->calls.items[call]);
-	judge(&change, &event->gauge, event->call_p_limit);
-	return change;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -201,18 +113,16 @@ static void apply_threshold(struct comparison *comparison, const struct compared
 static void judge_event(struct comparison *comparison, struct compared_event *event)
 {
 	double risk = (1 - comparison->options.confidence) / (double)comparison->events.count;
-	size_t tested_rows = 0, tested_calls = 0;
+	size_t tested_rows = 0;
 
 	vec_for_each(row, &event->rows)
 		tested_rows += noise__is_testable(row->change.tallies);
-	vec_for_each(call, &event->calls)
-		tested_calls += noise__is_testable(call->of);
 	event->gauge = gauge_of(comparison, event);
-	event->call_p_limit = risk / (double)(tested_calls ?: 1);
-	judge(&event->total, &event->gauge, risk / 2);
+	event->risk = risk;
+	change__judge(&event->total, &event->gauge, risk / 2);
 	apply_threshold(comparison, event, &event->total);
 	vec_for_each(row, &event->rows) {
-		judge(&row->change, &event->gauge, risk / 2 / (double)(tested_rows ?: 1));
+		change__judge(&row->change, &event->gauge, risk / 2 / (double)(tested_rows ?: 1));
 		apply_threshold(comparison, event, &row->change);
 	}
 	vec_sort(&event->rows, compare_rows);
@@ -221,12 +131,12 @@ static void judge_event(struct comparison *comparison, struct compared_event *ev
 /* Without samples on one side there is no rate to compare by. */
 static bool has_both_sides(const struct comparison *comparison, const struct compared_event *event)
 {
-	const struct tally *totals = event->total.tallies;
+	const struct amount *totals = event->total.tallies;
 	enum side side = totals[BEFORE].samples ? AFTER : BEFORE;
 
 	if (!totals[side].samples && totals[!side].samples)
 		log_warning("%s has no samples of %s to compare", comparison->recordings[side].path,
-			    event->name);
+			    event->counter.name);
 	return totals[side].samples;
 }
 
@@ -235,9 +145,10 @@ int comparison__judge(struct comparison *comparison)
 	size_t kept = 0;
 
 	vec_for_each(event, &comparison->events) {
-		build_rows(*event, &comparison->options);
-		if (has_both_sides(comparison, *event))
+		if (has_both_sides(comparison, event))
 			comparison->events.items[kept++] = *event;
+		else
+			vec_free(&event->rows);
 	}
 	comparison->events.count = kept;
 	if (!kept)
@@ -251,6 +162,6 @@ int comparison__judge(struct comparison *comparison)
 					"%s does not tell its duration; use --normalize share",
 					comparison->recordings[side].path);
 	vec_for_each(event, &comparison->events)
-		judge_event(comparison, *event);
+		judge_event(comparison, event);
 	return 0;
 }

@@ -4,7 +4,7 @@
 #include "event/source.h"
 #include "profile/keys.h"
 #include "profile/noise.h"
-#include "profile/stacktree.h"
+#include "profile/profile.h"
 #include "profile/stats.h"
 
 /* What AFTER is scaled to have in common with BEFORE. */
@@ -17,7 +17,7 @@ enum normalize {
 
 struct comparison_options {
 	struct keys keys; /* any of comm, cgroup, dso and sym */
-	bool children;
+	bool children, with_trees;
 	enum normalize normalize;
 	double confidence; /* the chance, below 1, that noise alone marks nothing at all */
 	double threshold; /* growth that fails, as a share of BEFORE's total; negative for none */
@@ -30,7 +30,7 @@ enum verdict {
 };
 
 struct change {
-	struct tally tallies[SIDE_COUNT];
+	struct amount tallies[SIDE_COUNT];
 	double amounts[SIDE_COUNT]; /* scaled */
 	double p_value;
 	enum verdict verdict;
@@ -44,21 +44,12 @@ struct change_row {
 };
 
 struct compared_event {
-	const char *name;
-	bool is_time; /* amounts are nanoseconds; else they count the event */
+	struct counter counter;
+	uint32_t index; /* of that counter in the profile */
 	struct gauge gauge;
+	double risk; /* its share of the chance of a false alarm */
 	struct change total;
 	VEC(struct change_row) rows; /* by verdict, then the largest change first */
-	/* If comm or cgroup is a key, the outermost calls are labels with them as name and object.
-	 */
-	struct stacktree tree;
-	VEC(struct call_tallies) calls; /* by call, each with all that it called */
-	VEC(uint32_t) objects; /* by routine: the text of the object that its code is in */
-	double call_p_limit; /* for compared_event__call */
-};
-
-struct call_tallies {
-	struct tally of[SIDE_COUNT];
 };
 
 /* The caller fills in all but the counts. */
@@ -74,7 +65,9 @@ struct compared_recording {
 struct comparison {
 	struct comparison_options options;
 	struct compared_recording recordings[SIDE_COUNT];
-	VEC(struct compared_event *) events;
+	struct profile *profile; /* of both; a sample's group is its side */
+	struct u64map objects; /* see comparison_rows.c */
+	VEC(struct compared_event) events;
 	bool fails;
 };
 
@@ -90,9 +83,8 @@ const char *change_row__text(const struct change_row *row, enum key key);
 /* The keys to show: a function is shown with its object, even if that is not matched. */
 struct keys comparison__columns(const struct comparison *comparison);
 
-/* Call once both recordings have been fed. Reports its failures. */
+/* Call once the events have their rows. Reports its failures. */
 int comparison__judge(struct comparison *comparison);
-/* The change in one call path, tested among all of them. */
-struct change compared_event__call(const struct compared_event *event, uint32_t call);
+void change__judge(struct change *change, const struct gauge *gauge, double p_limit);
 /* Samples that were due for each one that was kept, or 1 if hardly any were lost. */
 double compared_recording__loss_factor(const struct compared_recording *recording);

@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "profile/cgroup.h"
-#include "profile/names.h"
 
 static void release_names(struct name_list *list)
 {
@@ -78,7 +77,8 @@ static bool passes_dso(const struct filter_sink *sink, const struct sample_event
 
 	if (!list->count)
 		return true;
-	uint32_t leaf = leaf_frame(catalog, sample->user_stack, sample->kernel_stack);
+	uint32_t stack = sample->kernel_stack ?: sample->user_stack;
+	uint32_t leaf = stack ? catalog__stack(catalog, stack).frame : 0;
 	struct dso dso = catalog__dso(catalog, catalog__frame(catalog, leaf).dso);
 
 	return passes_name(list, catalog__string(catalog, dso.name)) ||
@@ -104,8 +104,7 @@ static int on_event(struct sink *base, const struct event *event)
 	if (event->type == EVENT_SAMPLE) {
 		sink->seen++;
 		if (!passes(sink, event)) {
-			sink->waits_dropped +=
-				source_info__is_off_cpu(sink->info, event->sample.counter);
+			sink->waits_dropped += sink->wait_counters >> event->sample.counter & 1;
 			return 0;
 		}
 		sink->passed++;
@@ -161,7 +160,7 @@ int filter_sink__init(struct filter_sink *sink, const struct filter *filter,
 {
 	*sink = (struct filter_sink){
 		.sink.event = on_event,
-		.info = info,
+		.wait_counters = source_info__span_counters(info),
 		.next = next,
 		.filter = filter,
 		.catalog = catalog,

@@ -41,8 +41,8 @@ bool filter__selects_thread(const struct filter *filter, int32_t pid, int32_t ti
 struct filter_sink {
 	struct sink sink;
 	uint64_t seen, passed; /* samples */
-	uint64_t waits_dropped; /* the off-CPU samples among those that did not pass */
-	const struct source_info *info;
+	uint64_t waits_dropped; /* the spans among those that did not pass */
+	uint64_t wait_counters;
 	struct sink *next;
 	const struct filter *filter;
 	const struct catalog *catalog;

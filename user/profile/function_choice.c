@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "base/vec.h"
+#include "profile/sums.h"
 
 #define MAX_LISTED 10
 
@@ -15,53 +15,32 @@ struct candidate {
 };
 
 struct search {
+	struct sums sums;
 	const char *text;
-	const struct catalog *catalog;
-	struct names *names;
+	const struct profile *profile;
 	VEC(struct candidate) found; /* by name, twice: real, then inlined */
 };
 
-static void consider(struct search *search, uint32_t frame_id, uint64_t samples)
+static uint32_t consider(struct sums *sums, uint32_t labels, uint32_t stack)
 {
-	struct frame frame = catalog__frame(search->catalog, frame_id);
-	struct function_choice choice = { names__of_frame(search->names, frame_id),
-					  names__plain(search->names, frame_id),
-					  frame__is_inlined(search->catalog, &frame) };
-	size_t at = 2 * (size_t)choice.name + choice.inlined;
+	struct search *search = container_of(sums, struct search, sums);
+	const struct names *names = &search->profile->names;
+	uint32_t id = profile__leaf(search->profile, stack).function;
+	struct function function = names__function(names, id);
+	struct function_choice choice = { names__shown(names, id), function.name,
+					  function.look & LOOK_INLINED };
+	uint32_t at = 2 * choice.name + choice.inlined;
 
-	vec_reserve(&search->found, at + 1);
-	vec_extend(&search->found, at + 1);
-	struct candidate *candidate = &search->found.items[at];
-
-	if (!candidate->text) {
-		const char *text = names__text(search->names, choice.name);
-		const char *plain = names__text(search->names, choice.plain_name);
+	vec_extend(&search->found, (size_t)at + 1);
+	if (!search->found.items[at].text && look__is_code(function.look)) {
+		const char *text = names__text(names, choice.name);
+		const char *plain = names__text(names, choice.plain_name);
 		bool is_exact = !strcmp(text, search->text) || !strcmp(plain, search->text);
 
-		*candidate = (struct candidate){ text, choice, 2 * !is_exact + choice.inlined };
+		search->found.items[at] =
+			(struct candidate){ text, choice, 2 * !is_exact + choice.inlined };
 	}
-	candidate->samples += samples;
-}
-
-/* A stack's callers have a lower id than it has. */
-static void find_all(struct search *search, const struct profile *profile)
-{
-	size_t count = catalog__counts(search->catalog).stacks;
-	AUTO(free) uint64_t *samples = xcalloc(count, sizeof(*samples));
-
-	for (size_t i = 0; i < profile__entry_count(profile); i++) {
-		struct profile_entry entry = profile__entry(profile, i);
-
-		samples[entry.user_stack] += entry.samples;
-		samples[entry.kernel_stack] += entry.samples;
-	}
-	for (size_t id = count; id-- > 1;) {
-		struct stack stack = catalog__stack(search->catalog, id);
-
-		samples[stack.callers] += samples[id];
-		if (samples[id])
-			consider(search, stack.frame, samples[id]);
-	}
+	return at;
 }
 
 static int compare_candidates(const void *left, const void *right)
@@ -98,14 +77,18 @@ static int pick(struct search *search, struct function_choice *choice)
 	return -EINVAL;
 }
 
-int choose_function(const char *text, const struct profile *profile, const struct catalog *catalog,
-		    struct names *names, struct function_choice *choice)
+int choose_function(const char *text, const struct profile *profile, struct function_choice *choice)
 {
-	struct search search = { text, catalog, names };
+	struct search search = { { consider, .ignores_labels = true, .with_totals = true },
+				 text,
+				 profile };
 
-	find_all(&search, profile);
+	sums__add_up(&search.sums, profile);
+	for (size_t i = 0; i < search.found.count; i++)
+		search.found.items[i].samples = search.sums.rows.items[i].total.samples;
 	int err = pick(&search, choice);
 
+	vec_free(&search.sums.rows);
 	vec_free(&search.found);
 	return err;
 }

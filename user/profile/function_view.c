@@ -1,137 +1,107 @@
 #include "profile/function_view.h"
 
-#define TRUNCATED "[truncated]"
-
-/* What is worked out once for each frame. */
-struct frame_facts {
-	const char *sym, *dso;
-	bool inlined, named_alike, matches;
-};
-
 struct builder {
 	struct function_view *view;
-	const struct profile *profile;
-	const struct catalog *catalog;
-	struct names *names;
+	struct profile *profile;
 	struct blind_spots *spots;
-	struct frame_facts *facts; /* by frame */
-	VEC(uint32_t) frames; /* of one entry, the innermost first */
+	struct path_cursor path; /* of the entry at hand */
+	uint32_t entry;
 };
 
-static const struct frame_facts *facts_at(const struct builder *builder, size_t at)
+static struct named_frame frame_at(const struct builder *builder, size_t at)
 {
-	uint32_t id = builder->frames.items[at];
-	struct frame_facts *facts = &builder->facts[id];
-
-	if (facts->sym)
-		return facts;
-	const struct catalog *catalog = builder->catalog;
-	struct frame frame = catalog__frame(catalog, id);
-	uint32_t name = names__of_frame(builder->names, id);
-
-	facts->sym = names__text(builder->names, name);
-	facts->dso = catalog__string(catalog, catalog__dso(catalog, frame.dso).name);
-	facts->inlined = frame__is_inlined(catalog, &frame);
-	facts->named_alike = facts->inlined && name == builder->view->choice.plain_name;
-	facts->matches = name == builder->view->choice.name &&
-			 facts->inlined == builder->view->choice.inlined;
-	return facts;
+	return profile__leaf(builder->profile, builder->path.ids.items[at]);
 }
 
-static void push_frames(struct builder *builder, uint32_t id)
+static bool is_inlined(struct named_frame frame)
 {
-	while (id) {
-		struct stack stack = catalog__stack(builder->catalog, id);
+	return frame.function != frame.holder;
+}
 
-		vec_push(&builder->frames, stack.frame);
-		id = stack.callers;
-	}
+static void keep_function(struct call_tree *tree, struct tag *tag)
+{
+	*tag = (struct tag){ tag->text, tag->object };
 }
 
 /* Follows the real frames from the one at `at`, by `step`, to the stack's end. */
-static void add_path(struct builder *builder, struct path_tree *tree, size_t at, int step,
-		     const struct profile_entry *entry)
+static void add_path(struct builder *builder, struct call_tree *tree, size_t at, int step)
 {
-	struct amount amount = { entry->samples, entry->period };
-	const struct frame_facts *facts = facts_at(builder, at);
-	uint32_t node = path_tree__start(tree, facts->sym, facts->dso, amount), depth = 0;
+	uint32_t node = 0;
 
-	for (at += step; at < builder->frames.count; at += step) {
-		facts = facts_at(builder, at);
-		if (facts->inlined)
+	for (at += step; at < builder->path.ids.count; at += step) {
+		if (is_inlined(frame_at(builder, at)))
 			continue;
-		if (depth++ == builder->view->max_depth) {
+		if (tree->nodes.items[node].depth == builder->view->max_depth) {
 			tree->nodes.items[node].has_more = true;
-			return;
+			break;
 		}
-		node = path_tree__step(tree, node, facts->sym, facts->dso, amount);
+		node = call_tree__descend(tree, node,
+					  call_tree__add_tag(tree, builder->path.ids.items[at]));
 	}
-	if (step > 0 && entry->truncated)
-		path_tree__step(tree, node, TRUNCATED, "", amount);
+	amount__add(&tree->nodes.items[node].total,
+		    builder->profile->amounts.items[builder->entry]);
 }
 
-static void add_line(struct builder *builder, struct function_part *part, size_t index,
-		     uint32_t frame, bool is_self)
+static void add_line(struct builder *builder, struct function_part *part, struct named_frame frame,
+		     bool is_self)
 {
-	struct profile_entry entry = profile__entry(builder->profile, index);
-	struct amount amount = { entry.samples, entry.period };
-	uint32_t location_id = catalog__frame(builder->catalog, frame).location;
-	struct location location = catalog__location(builder->catalog, location_id);
+	struct names *names = &builder->profile->names;
+	struct amount amount = builder->profile->amounts.items[builder->entry];
 
-	blind_spots__check_line(builder->spots, builder->profile, index, frame);
-	if (!location.file)
+	blind_spots__check_line(builder->spots, builder->entry, frame);
+	if (!frame.file)
 		return;
-	part->line_index.item_size = sizeof(location_id);
-	uint32_t id = intern__add(&part->line_index, &location_id);
+	uint32_t id = intern__add(&part->line_index, (uint32_t[]){ frame.file, frame.line });
 
-	if (id == part->lines.count)
+	if (id == part->lines.count) {
+		const char *file = names__text(names, frame.file);
+		AUTO(free) char *text = spell_srcline(file, frame.line);
+
 		vec_push(&part->lines,
-			 (struct hot_line){
-				 catalog__string(builder->catalog, location.file),
-				 names__text(builder->names,
-					     names__of_location(builder->names, location_id)),
-				 location.line });
+			 (struct hot_line){ file, names__text(names, names__add_text(names, text)),
+					    frame.line });
+	}
 	struct hot_line *line = &part->lines.items[id];
 
 	if (is_self)
 		amount__add(&line->self, amount);
-	if (line->latest != index + 1)
+	if (line->latest != builder->entry + 1)
 		amount__add(&line->total, amount);
-	line->latest = index + 1;
+	line->latest = builder->entry + 1;
 }
 
-static void add_entry(struct builder *builder, size_t index)
+static void add_entry(struct builder *builder, struct function_part *part)
 {
-	struct profile_entry entry = profile__entry(builder->profile, index);
-	struct amount amount = { entry.samples, entry.period };
-	struct function_part *part =
-		&builder->view->parts
-			 .items[profile__labels(builder->profile, entry.labels).counter];
+	const struct function_choice *choice = &builder->view->choice;
+	const struct profile *profile = builder->profile;
+	struct amount amount = profile->amounts.items[builder->entry];
 	size_t innermost = SIZE_MAX, outermost = 0, calls_below = 0;
 	bool named_alike = false;
 
-	builder->frames.count = 0;
-	push_frames(builder, entry.kernel_stack);
-	push_frames(builder, entry.user_stack);
-	for (size_t at = 0; at < builder->frames.count; at++) {
-		const struct frame_facts *facts = facts_at(builder, at);
+	path_cursor__move(&builder->path, &profile->stacks,
+			  profile__entry(profile, builder->entry).stack);
+	for (size_t at = builder->path.ids.count; at--;) {
+		struct named_frame frame = frame_at(builder, at);
+		uint32_t name = names__shown(&profile->names, frame.function);
 
-		if (facts->matches) {
+		if (name == choice->name && is_inlined(frame) == choice->inlined) {
 			bool is_self = !calls_below && innermost == SIZE_MAX;
+			uint32_t object = names__function(&profile->names, frame.function).object;
 
-			add_line(builder, part, index, builder->frames.items[at], is_self);
+			add_line(builder, part, frame, is_self);
 			if (is_self)
 				amount__add(&part->self, amount);
-			innermost = min_u64(innermost, at);
+			part->dso = part->dso ?: profile__text(profile, object);
+			innermost = innermost == SIZE_MAX ? at : innermost;
 			outermost = at;
 		}
-		named_alike |= facts->named_alike;
-		calls_below += !facts->inlined;
+		named_alike |= is_inlined(frame) && name == choice->plain_name;
+		calls_below += !is_inlined(frame);
 	}
 	if (innermost != SIZE_MAX) {
 		amount__add(&part->total, amount);
-		add_path(builder, &part->callers, outermost, 1, &entry);
-		add_path(builder, &part->callees, innermost, -1, &entry);
+		add_path(builder, &part->callers, outermost, -1);
+		add_path(builder, &part->callees, innermost, 1);
 	} else if (named_alike) {
 		amount__add(&part->inlined_elsewhere, amount);
 	}
@@ -151,8 +121,7 @@ static int compare_lines(const void *left, const void *right)
 	return amount__compare(a->total, b->total) ?: amount__compare(a->self, b->self) ?: compare_places(a, b);
 }
 
-static void finish_lines(const struct function_view *view, struct function_part *part,
-			 uint64_t recorded_ns)
+static void finish_lines(const struct function_view *view, struct function_part *part)
 {
 	AUTO(source_text__free) struct source_text *text = NULL;
 	size_t kept = 0;
@@ -168,39 +137,47 @@ static void finish_lines(const struct function_view *view, struct function_part 
 			text = source_text__open(&view->search, line->file);
 		}
 		line->text = text ? source_text__line(text, line->line) : NULL;
-		line->is_newer =
-			line->text && recorded_ns && source_text__modified_ns(text) > recorded_ns;
+		line->is_newer = line->text && view->recorded_ns &&
+				 source_text__modified_ns(text) > view->recorded_ns;
 	}
 	vec_sort(&part->lines, compare_lines);
 }
 
-void function_view__build(struct function_view *view, const struct profile *profile,
-			  struct names *names, struct blind_spots *spots)
+static struct function_part build_part(struct builder *builder, uint32_t counter)
 {
-	const struct catalog *catalog = spots->catalog;
-	AUTO(free)
-	struct frame_facts *facts = xcalloc(catalog__counts(catalog).frames, sizeof(*facts));
-	struct builder builder = { view, profile, catalog, names, spots, facts };
+	struct profile *profile = builder->profile;
+	struct function_part part = { &profile->totals[counter],
+				      .line_index = INTERN_OF(uint32_t[2]) };
 
-	view->name = names__text(names, view->choice.name);
+	call_tree__init(&part.callers, profile);
+	call_tree__init(&part.callees, profile);
+	part.callers.respell = part.callees.respell = keep_function;
+	for (builder->entry = 0; builder->entry < profile->entries.count; builder->entry++)
+		if (profile__counter_of(profile, builder->entry) == counter)
+			add_entry(builder, &part);
+	call_tree__link(&part.callers, TREE_HEAVIEST_FIRST, builder->view->min_percent);
+	call_tree__link(&part.callees, TREE_HEAVIEST_FIRST, builder->view->min_percent);
+	finish_lines(builder->view, &part);
+	return part;
+}
+
+void function_view__build(struct function_view *view, struct profile *profile,
+			  struct blind_spots *spots)
+{
+	struct builder builder = { view, profile, spots };
+
+	view->name = profile__text(profile, view->choice.name);
 	for (uint32_t i = 0; i < SOURCE_MAX_COUNTERS; i++)
-		vec_push(&view->parts, (struct function_part){ i, profile__is_uneven(profile, i),
-							       profile__amount(profile, i) });
-	for (size_t i = 0; i < profile__entry_count(profile); i++)
-		add_entry(&builder, i);
-	vec_for_each(part, &view->parts) {
-		path_tree__finish(&part->callers, view->min_percent);
-		path_tree__finish(&part->callees, view->min_percent);
-		finish_lines(view, part, spots->info->start_realtime_ns);
-	}
-	vec_free(&builder.frames);
+		if (profile->totals[i].amount.samples)
+			vec_push(&view->parts, build_part(&builder, i));
+	path_cursor__release(&builder.path);
 }
 
 void function_view__release(struct function_view *view)
 {
 	vec_for_each(part, &view->parts) {
-		path_tree__release(&part->callers);
-		path_tree__release(&part->callees);
+		call_tree__release(&part->callers);
+		call_tree__release(&part->callees);
 		vec_for_each(line, &part->lines)
 			free(line->text);
 		vec_free(&part->lines);

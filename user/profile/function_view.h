@@ -7,7 +7,7 @@
 
 #include "debuginfo/source_text.h"
 #include "profile/blind_spots.h"
-#include "profile/path_tree.h"
+#include "profile/call_tree.h"
 #include "profile/function_choice.h"
 
 struct hot_line {
@@ -21,12 +21,11 @@ struct hot_line {
 
 /* The samples of one counter. */
 struct function_part {
-	uint32_t counter;
-	bool uneven; /* see profile__is_uneven */
-	struct amount all; /* of the counter */
+	const struct counter_total *all;
+	const char *dso; /* where the function was first seen */
 	struct amount self, total;
 	struct amount inlined_elsewhere; /* in none of the others */
-	struct path_tree callers, callees; /* empty if `total` is */
+	struct call_tree callers, callees; /* their roots are the function */
 	VEC(struct hot_line) lines; /* the heaviest first */
 	struct intern line_index;
 };
@@ -37,11 +36,15 @@ struct function_view {
 	double min_percent; /* of the function's total, for a node or a line */
 	uint32_t max_depth;
 	struct source_search search;
+	uint64_t recorded_ns; /* since 1970, or 0 */
 	const char *name;
-	VEC(struct function_part) parts; /* by counter; `all` is empty if it has no samples */
+	VEC(struct function_part) parts; /* one for each counter that has samples */
 };
 
-/* Adds the function's frames without a line to `spots`. Strings belong to the other arguments. */
-void function_view__build(struct function_view *view, const struct profile *profile,
-			  struct names *names, struct blind_spots *spots);
+/*
+ * The profile has lines and addresses, and keeps the texts. Adds the function's frames without a
+ * line to `spots`.
+ */
+void function_view__build(struct function_view *view, struct profile *profile,
+			  struct blind_spots *spots);
 void function_view__release(struct function_view *view);

@@ -1,141 +1,253 @@
 #include "profile/names.h"
 
-#include "base/intern.h"
+#include <inttypes.h>
+
 #include "object/demangle.h"
-#include "profile/same_names.h"
+#include "profile/stable_names.h"
 
-struct names {
-	const struct catalog *catalog;
-	struct strings texts;
-	VEC(uint32_t) by_frame, by_string; /* a text's id plus one; 0 until it is needed */
-	VEC(uint32_t) labels; /* by symbol: the same, if its name is not enough */
-};
+_Static_assert(sizeof(struct function) == 32, "no padding");
 
-struct names *names__new(const struct catalog *catalog)
+void names__init(struct names *names, struct names_options options)
 {
-	struct names *names = xcalloc(1, sizeof(*names));
-
-	names->catalog = catalog;
-	return names;
+	*names = (struct names){ .options = options,
+				 .dsos = INTERN_OF(struct dso),
+				 .functions = INTERN_OF(struct function),
+				 .frames = INTERN_OF(struct named_frame) };
+	names__add_text(names, "");
+	/* Values that no real entry has. */
+	intern__add(&names->dsos, &(struct dso){ .kind = DSO_KIND_COUNT });
+	intern__add(&names->functions, &(struct function){ .look = LOOK_THREAD });
+	intern__add(&names->frames, &(struct named_frame){ 0 });
 }
 
-void names__free(struct names *names)
+void names__forget_catalog(struct names *names)
 {
-	if (!names)
-		return;
-	strings__clear(&names->texts);
 	vec_free(&names->by_frame);
 	vec_free(&names->by_string);
-	vec_free(&names->labels);
-	free(names);
 }
 
-static uint32_t add_text(struct names *names, const char *text)
+void names__release(struct names *names)
+{
+	names__forget_catalog(names);
+	strings__clear(&names->texts);
+	intern__clear(&names->dsos);
+	intern__clear(&names->functions);
+	intern__clear(&names->frames);
+	vec_free(&names->labels);
+}
+
+void names__copy(struct names *copy, const struct names *names)
+{
+	*copy = (struct names){ names->options, strings__copy(&names->texts),
+				intern__copy_items(&names->dsos),
+				intern__copy_items(&names->functions),
+				intern__copy_items(&names->frames) };
+}
+
+size_t names__memory(const struct names *names)
+{
+	return names->texts.bytes + intern__memory(&names->texts.index) +
+	       intern__memory(&names->dsos) + intern__memory(&names->functions) +
+	       intern__memory(&names->frames);
+}
+
+uint32_t names__add_text(struct names *names, const char *text)
 {
 	return strings__add(&names->texts, text, strlen(text));
 }
 
-static uint32_t name_symbol(struct names *names, uint32_t symbol)
+static uint32_t take_text(struct names *names, char *text)
 {
-	uint32_t string = catalog__symbol(names->catalog, symbol).name;
+	uint32_t id = names__add_text(names, text);
 
+	free(text);
+	return id;
+}
+
+char *spell_srcline(const char *file, uint32_t line)
+{
+	return xasprintf("%s:%u", *file ? basename(file) : "??", line);
+}
+
+/* Without the brackets that the object's name may have. */
+static char *spell_in_object(const char *object, const char *offset)
+{
+	size_t length = strlen(object);
+	bool bracketed = length > 2 && object[0] == '[' && object[length - 1] == ']';
+
+	return xasprintf("[%.*s+%s]", (int)min_u64(length - 2 * bracketed, 255), object + bracketed,
+			 offset);
+}
+
+char *spell_address(const char *object, uint64_t offset)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "0x%" PRIx64, offset);
+	return spell_in_object(object, text);
+}
+
+static uint32_t add_readable(struct names *names, const char *symbol)
+{
+	AUTO(free) char *readable = demangle(symbol);
+
+	return names->options.stable ? take_text(names, stable_function_name(readable ?: symbol))
+				     : names__add_text(names, readable ?: symbol);
+}
+
+/* Each symbol is demangled once. */
+static uint32_t name_symbol(struct names *names, const struct catalog *catalog, uint32_t string)
+{
 	vec_extend(&names->by_string, (size_t)string + 1);
-	if (!names->by_string.items[string]) {
-		const char *raw = catalog__string(names->catalog, string);
-		AUTO(free) char *readable = demangle(raw);
+	if (!names->by_string.items[string])
+		names->by_string.items[string] =
+			add_readable(names, catalog__string(catalog, string));
+	return names->by_string.items[string];
+}
 
-		names->by_string.items[string] = add_text(names, readable ?: raw) + 1;
+/* Offsets mean nothing in another build, so there all of an object's unnamed code is one. */
+static uint32_t name_address(struct names *names, const struct frame *frame, uint32_t object)
+{
+	const char *text = names__text(names, object);
+
+	if (!frame->dso)
+		return object;
+	return take_text(names, names->options.stable
+					? spell_in_object(text, "?")
+					: spell_address(text, frame->offset - frame->into));
+}
+
+/* The names of anonymous memory may hold a pid. */
+static uint32_t name_object(struct names *names, const char *object, enum dso_kind kind)
+{
+	if (!names->options.stable)
+		return names__add_text(names, object);
+	return take_text(names, stable_object_name(kind == DSO_ANON && strcmp(object, "[JIT]")
+							   ? "[anonymous]"
+							   : object));
+}
+
+static uint32_t add_function(struct names *names, const struct catalog *catalog,
+			     const struct frame *frame, bool in_kernel)
+{
+	struct dso dso = catalog__dso(catalog, frame->dso);
+	struct symbol symbol = catalog__symbol(catalog, frame->symbol);
+	const char *object = catalog__string(catalog, dso.name);
+	bool inlined = frame__is_inlined(catalog, frame);
+	struct function function = {
+		.object = name_object(names, object, dso.kind),
+		.look = in_kernel	       ? LOOK_KERNEL
+			: dso.kind == DSO_ANON ? LOOK_JIT
+					       : LOOK_USER,
+	};
+
+	if (!names->options.functions)
+		return intern__add(&names->functions, &function);
+	function.look |= (inlined ? LOOK_INLINED : 0) | (frame->symbol ? 0 : LOOK_UNNAMED);
+	function.name = frame->symbol ? name_symbol(names, catalog, symbol.name)
+				      : name_address(names, frame, function.object);
+	if (!names->options.stable && !inlined && dso.build_id.size) {
+		dso.name = function.object;
+		dso.path = names__add_text(names, catalog__string(catalog, dso.path));
+		function.dso = intern__add(&names->dsos, &dso);
+		function.start = frame->symbol ? symbol.start : frame->offset;
+		function.symbol = names__add_text(names, catalog__string(catalog, symbol.name));
+		function.miss = frame->miss;
 	}
-	return names->by_string.items[string] - 1;
+	return intern__add(&names->functions, &function);
 }
 
-static uint32_t name_address(struct names *names, struct frame frame)
+static uint32_t *known_frame(struct names *names, uint32_t frame, bool in_kernel)
 {
-	if (!frame.dso)
-		return add_text(names, "[unknown]");
-	const char *module =
-		catalog__string(names->catalog, catalog__dso(names->catalog, frame.dso).name);
-	AUTO(free) char *text = spell_address(module, frame.offset - frame.into);
-
-	return add_text(names, text);
+	vec_extend(&names->by_frame, 2 * (size_t)frame + 2);
+	return &names->by_frame.items[2 * (size_t)frame + in_kernel];
 }
 
-uint32_t names__plain(struct names *names, uint32_t id)
+static uint32_t add_frame(struct names *names, const struct catalog *catalog, uint32_t id,
+			  uint32_t holder, bool in_kernel)
 {
-	vec_extend(&names->by_frame, (size_t)id + 1);
-	if (!names->by_frame.items[id]) {
-		struct frame frame = catalog__frame(names->catalog, id);
+	struct frame frame = catalog__frame(catalog, id);
+	struct location location =
+		catalog__location(catalog, names->options.lines ? frame.location : 0);
+	struct named_frame named = { .function = add_function(names, catalog, &frame, in_kernel),
+				     .line = location.line,
+				     .frame = names->options.addresses ? id : 0 };
 
-		names->by_frame.items[id] = 1 + (frame.symbol ? name_symbol(names, frame.symbol)
-							      : name_address(names, frame));
-	}
-	return names->by_frame.items[id] - 1;
+	named.holder = holder ?: named.function;
+	if (location.file)
+		named.file = names__add_text(names, catalog__string(catalog, location.file));
+	return *known_frame(names, id, in_kernel) = intern__add(&names->frames, &named);
 }
 
-uint32_t names__of_frame(struct names *names, uint32_t id)
+uint32_t names__add_frame(struct names *names, const struct catalog *catalog, uint32_t frame,
+			  bool in_kernel)
 {
-	if (names->labels.count) {
-		struct frame frame = catalog__frame(names->catalog, id);
-
-		if (frame.symbol < names->labels.count && names->labels.items[frame.symbol] &&
-		    !frame__is_inlined(names->catalog, &frame))
-			return names->labels.items[frame.symbol] - 1;
-	}
-	return names__plain(names, id);
+	return *known_frame(names, frame, in_kernel)
+		       ?: add_frame(names, catalog, frame, 0, in_kernel);
 }
 
-void names__tell_apart(struct names *names)
+uint32_t names__add_leaf(struct names *names, const struct catalog *catalog, uint32_t stack,
+			 bool in_kernel)
 {
-	const struct catalog *catalog = names->catalog;
-	struct catalog_counts counts = catalog__counts(catalog);
-	AUTO(free) bool *is_listed = xcalloc(counts.symbols, sizeof(*is_listed));
-	VEC(struct named_function) functions = { 0 };
+	uint32_t frame = catalog__stack(catalog, stack).frame;
+	uint32_t known = *known_frame(names, frame, in_kernel);
 
-	for (uint32_t id = 0; id < counts.frames; id++) {
-		struct frame frame = catalog__frame(catalog, id);
-		struct named_function function;
+	if (known)
+		return known;
+	uint32_t real = real_frame(catalog, stack);
+	uint32_t holder = names__add_frame(names, catalog, real, in_kernel);
 
-		if (is_listed[frame.symbol] || !same_names__describe(catalog, &frame, &function))
-			continue;
-		is_listed[frame.symbol] = true;
-		function.name = names__text(names, names__plain(names, id));
-		function.id = frame.symbol;
-		vec_push(&functions, function);
-	}
-	same_names__label(functions.items, functions.count);
-	vec_for_each(function, &functions) {
-		if (!function->label)
-			continue;
-		vec_extend(&names->labels, (size_t)function->id + 1);
-		names->labels.items[function->id] = add_text(names, function->label) + 1;
-		free(function->label);
-	}
-	vec_free(&functions);
+	return real == frame ? holder
+			     : add_frame(names, catalog, frame,
+					 names__frame(names, holder).function, in_kernel);
 }
 
-uint32_t names__of_location(struct names *names, uint32_t id)
+uint32_t names__add_truncation(struct names *names, enum stack_end end)
 {
-	struct location location = catalog__location(names->catalog, id);
-	const char *file = catalog__string(names->catalog, location.file);
-	AUTO(free) char *text = xasprintf("%s:%u", *file ? basename(file) : "??", location.line);
+	struct function mark = { names__add_text(names, "[truncated]"), .look = LOOK_TRUNCATED };
+	uint32_t id = intern__add(&names->functions, &mark);
 
-	return add_text(names, text);
+	return intern__add(
+		&names->frames,
+		&(struct named_frame){ id, id, .end = names->options.addresses ? end : 0 });
 }
 
-const char *names__text(const struct names *names, uint32_t id)
+static void adopt_text(struct names *names, const struct names *from, uint32_t *text)
 {
-	return strings__text(&names->texts, id);
+	*text = names__add_text(names, names__text(from, *text));
 }
 
-uint32_t real_frame(const struct catalog *catalog, uint32_t stack)
+static void adopt_function(struct names *names, const struct names *from, uint32_t *id)
 {
-	while (stack) {
-		struct stack top = catalog__stack(catalog, stack);
-		struct frame frame = catalog__frame(catalog, top.frame);
+	struct function function = names__function(from, *id);
+	struct dso dso = names__dso(from, function.dso);
 
-		if (!frame__is_inlined(catalog, &frame))
-			return top.frame;
-		stack = top.callers;
-	}
-	return 0;
+	adopt_text(names, from, &dso.name);
+	adopt_text(names, from, &dso.path);
+	adopt_text(names, from, &function.name);
+	adopt_text(names, from, &function.object);
+	adopt_text(names, from, &function.symbol);
+	function.dso = intern__add(&names->dsos, &dso);
+	*id = intern__add(&names->functions, &function);
+}
+
+uint32_t names__adopt(struct names *names, const struct names *from, uint32_t id)
+{
+	struct named_frame frame = names__frame(from, id);
+
+	adopt_function(names, from, &frame.function);
+	adopt_function(names, from, &frame.holder);
+	adopt_text(names, from, &frame.file);
+	return intern__add(&names->frames, &frame);
+}
+
+void names__set_symbol(struct names *names, uint32_t id, const char *symbol, uint64_t start)
+{
+	struct function *function = (struct function *)names->functions.items + id;
+
+	function->name = add_readable(names, symbol);
+	function->look &= ~LOOK_UNNAMED;
+	function->start = start;
+	function->symbol = names__add_text(names, symbol);
+	function->miss = MISS_NONE;
 }

@@ -1,40 +1,115 @@
-/* How frames are shown. Each symbol is demangled once, and only if it is asked for. */
+/*
+ * Frames by name. This decides what counts as one function, and owns its texts, so it outlives the
+ * catalogs that it was filled from. Id 0 of each table means "none". No text is yet safe to show.
+ */
 #pragma once
 
+#include "base/intern.h"
 #include "event/catalog.h"
 
-struct names;
+/* html/looks.js knows these numbers. */
+enum look {
+	LOOK_USER,
+	LOOK_KERNEL,
+	LOOK_JIT,
+	LOOK_THREAD, /* not code: the thread's name, at the root */
+	LOOK_TRUNCATED, /* not code: stands for the callers that are missing */
+	LOOK_KIND_MASK = 7,
+	LOOK_INLINED = 8,
+	LOOK_UNNAMED = 16,
+};
 
-/* `catalog` may grow, but must not be reset. */
-struct names *names__new(const struct catalog *catalog);
-void names__free(struct names *names);
-DEFINE_AUTO(names__free, struct names)
-
-/*
- * The function's name, `[module+0xOFFSET]` or `[unknown]`, as a small id that frames with equal
- * text share.
- */
-uint32_t names__of_frame(struct names *names, uint32_t id);
-/*
- * Once the catalog is complete: from here on, functions of one name are told apart. See
- * same_names.h.
- */
-void names__tell_apart(struct names *names);
-/* What names__of_frame gives before that. */
-uint32_t names__plain(struct names *names, uint32_t id);
-/* The same for `file.c:12`, without the file's folder; `??:0` if it is not known. */
-uint32_t names__of_location(struct names *names, uint32_t id);
-/* Lives as long as `names`. It is not yet safe to show. */
-const char *names__text(const struct names *names, uint32_t id);
-
-/* The frame in which a sample was taken. */
-static inline uint32_t leaf_frame(const struct catalog *catalog, uint32_t user_stack,
-				  uint32_t kernel_stack)
+static inline bool look__is_code(uint32_t look)
 {
-	uint32_t stack = kernel_stack ?: user_stack;
-
-	return stack ? catalog__stack(catalog, stack).frame : 0;
+	return (look & LOOK_KIND_MASK) < LOOK_THREAD;
 }
 
-/* The innermost frame of a stack that is no inlined call: that of the function that really ran. */
-uint32_t real_frame(const struct catalog *catalog, uint32_t stack);
+/* Several may be shown alike, such as one function in two builds. Views add those up. */
+struct function {
+	uint32_t name; /* a text: demangled, `[module+0xOFFSET]` or `[unknown]` */
+	uint32_t object; /* a text */
+	uint32_t look;
+	/* Where its code is, or 0 if only its name counts. */
+	uint32_t dso; /* for names__dso */
+	uint64_t start; /* or if it has no name, the offset that was sampled */
+	uint32_t symbol; /* a text, not demangled */
+	uint32_t miss; /* enum miss */
+};
+
+struct named_frame {
+	uint32_t function;
+	uint32_t holder; /* the function whose code it is: another only for an inlined call */
+	uint32_t file, line; /* a text and a number; with `lines` */
+	uint32_t frame; /* the catalog's; with `addresses` */
+	uint32_t end; /* of `[truncated]`: the enum stack_end; with `addresses` */
+};
+
+/* What tells frames apart, beside their objects. */
+struct names_options {
+	bool functions, lines, addresses;
+	bool stable; /* leave out what changes from one build to the next */
+};
+
+/* Only names.c and same_names.c change the fields. */
+struct names {
+	struct names_options options;
+	struct strings texts;
+	struct intern dsos, functions, frames;
+	VEC(uint32_t) labels; /* by function: a text, if its name is not enough */
+	VEC(uint32_t) by_frame, by_string; /* of one catalog; 0 until it is needed */
+};
+
+void names__init(struct names *names, struct names_options options);
+void names__release(struct names *names);
+/* Initialises `copy` with the same ids. Only texts may be added to it. */
+void names__copy(struct names *copy, const struct names *names);
+size_t names__memory(const struct names *names);
+/* Call this before using another catalog, or one that was reset. */
+void names__forget_catalog(struct names *names);
+
+uint32_t names__add_text(struct names *names, const char *text);
+/* The named frame for the innermost frame of a stack, which must not be empty. */
+uint32_t names__add_leaf(struct names *names, const struct catalog *catalog, uint32_t stack,
+			 bool in_kernel);
+/* The same for a frame alone, which is taken to be its own holder. */
+uint32_t names__add_frame(struct names *names, const struct catalog *catalog, uint32_t frame,
+			  bool in_kernel);
+uint32_t names__add_truncation(struct names *names, enum stack_end end);
+/* A named frame of another table. */
+uint32_t names__adopt(struct names *names, const struct names *from, uint32_t frame);
+/* Gives a function that had no name the symbol that was found for it. */
+void names__set_symbol(struct names *names, uint32_t function, const char *symbol, uint64_t start);
+
+/* Lives as long as the table. Equal texts have equal ids and addresses. */
+static inline const char *names__text(const struct names *names, uint32_t id)
+{
+	return strings__text(&names->texts, id);
+}
+
+/* Its name and path are texts of this table. */
+static inline struct dso names__dso(const struct names *names, uint32_t id)
+{
+	return *(const struct dso *)intern__item(&names->dsos, id);
+}
+
+static inline struct function names__function(const struct names *names, uint32_t id)
+{
+	return *(const struct function *)intern__item(&names->functions, id);
+}
+
+static inline struct named_frame names__frame(const struct names *names, uint32_t id)
+{
+	return *(const struct named_frame *)intern__item(&names->frames, id);
+}
+
+/* The text that a function is shown as: its name, or its label from same_names.h. */
+static inline uint32_t names__shown(const struct names *names, uint32_t function)
+{
+	return (function < names->labels.count ? names->labels.items[function] : 0)
+		       ?: names__function(names, function).name;
+}
+
+/* `file.c:12`, without the file's folder; `??:0` if it is not known. The caller frees it. */
+char *spell_srcline(const char *file, uint32_t line);
+/* `[object+0xOFFSET]`, which the caller frees. */
+char *spell_address(const char *object, uint64_t offset);

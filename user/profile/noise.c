@@ -3,22 +3,14 @@
 #include <math.h>
 
 #define MIN_TESTABLE_SAMPLES 5
-/* No two runs are scheduled alike, so a wait that was timed counts as samples of this length. */
-#define EXACT_SAMPLE_NS 1e6
 
-struct tally tally__of_sample(double weight, bool exact)
+bool noise__is_testable(const struct amount tallies[SIDE_COUNT])
 {
-	return (struct tally){ 1, weight,
-			       weight * (exact ? fmin(weight, EXACT_SAMPLE_NS) : weight) };
-}
+	struct amount both = tallies[BEFORE];
 
-bool noise__is_testable(const struct tally tallies[SIDE_COUNT])
-{
-	struct tally both = tallies[BEFORE];
-
-	tally__add(&both, tallies[AFTER]);
+	amount__add(&both, tallies[AFTER]);
 	return both.samples >= MIN_TESTABLE_SAMPLES ||
-	       both.sum * both.sum > MIN_TESTABLE_SAMPLES * both.squares;
+	       (double)both.period * (double)both.period > MIN_TESTABLE_SAMPLES * both.variance;
 }
 
 static double deviance(double seen, double expected)
@@ -26,7 +18,7 @@ static double deviance(double seen, double expected)
 	return seen > 0 ? 2 * seen * log(seen / expected) : 0;
 }
 
-double noise__p_value(const struct gauge *gauge, const struct tally tallies[SIDE_COUNT])
+double noise__p_value(const struct gauge *gauge, const struct amount tallies[SIDE_COUNT])
 {
 	double counts[SIDE_COUNT], rates[SIDE_COUNT], squares = 0;
 
@@ -35,8 +27,8 @@ double noise__p_value(const struct gauge *gauge, const struct tally tallies[SIDE
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		double unit = gauge->unit[side];
 
-		counts[side] = tallies[side].sum / unit;
-		squares += tallies[side].squares / (unit * unit);
+		counts[side] = (double)tallies[side].period / unit;
+		squares += tallies[side].variance / (unit * unit);
 		rates[side] = 1 / (unit * gauge->scale[side]);
 	}
 	double dispersion = squares / (counts[BEFORE] + counts[AFTER]);

@@ -9,27 +9,13 @@
  */
 #pragma once
 
-#include "base/util.h"
+#include "profile/units.h"
 
 enum side {
 	BEFORE,
 	AFTER,
 	SIDE_COUNT
 };
-
-struct tally {
-	uint64_t samples;
-	double sum, squares; /* of their weights */
-};
-
-struct tally tally__of_sample(double weight, bool exact);
-
-static inline void tally__add(struct tally *tally, struct tally more)
-{
-	tally->samples += more.samples;
-	tally->sum += more.sum;
-	tally->squares += more.squares;
-}
 
 /* How the two recordings measure. All are positive. */
 struct gauge {
@@ -38,6 +24,6 @@ struct gauge {
 };
 
 /* Whether there are samples enough to test. Each test that is made makes the others stricter. */
-bool noise__is_testable(const struct tally tallies[SIDE_COUNT]);
+bool noise__is_testable(const struct amount tallies[SIDE_COUNT]);
 /* The chance of so large a difference, in either direction, between equal amounts. */
-double noise__p_value(const struct gauge *gauge, const struct tally tallies[SIDE_COUNT]);
+double noise__p_value(const struct gauge *gauge, const struct amount tallies[SIDE_COUNT]);

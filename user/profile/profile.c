@@ -1,129 +1,221 @@
 #include "profile/profile.h"
 
-#include "base/intern.h"
 #include "profile/cgroup.h"
-
-#define RECENT_THREADS 256
-
-struct label_ids {
-	uint32_t comm, cgroup;
-	int32_t pid, tid;
-	uint32_t cpu, counter;
-};
-
-struct entry_key {
-	uint32_t labels, user_stack, kernel_stack;
-	uint16_t truncated, lacks_unwind_info;
-};
-
-struct counter_total {
-	struct amount amount;
-	uint64_t latest_period;
-	bool uneven;
-};
-
-struct profile {
-	struct sink sink;
-	bool by[KEY_COUNT];
-	struct strings texts, cgroup_paths;
-	VEC(uint32_t) cgroup_names; /* by path */
-	struct intern labels;
-	uint32_t recent_labels[RECENT_THREADS]; /* by tid; mostly those of its next sample too */
-	struct intern keys;
-	VEC(struct amount) sums; /* by key */
-	struct counter_total totals[SOURCE_MAX_COUNTERS];
-};
-
-static uint32_t add_text(struct strings *table, const char *text)
-{
-	return strings__add(table, text, strlen(text));
-}
+#include "profile/same_names.h"
 
 static uint32_t name_cgroup(struct profile *profile, const char *path)
 {
-	uint32_t id = add_text(&profile->cgroup_paths, path);
+	uint32_t key = names__add_text(&profile->names, path);
 
-	if (id == profile->cgroup_names.count) {
+	if (!u64map__get(&profile->cgroup_names, key)) {
 		AUTO(free) char *name = cgroup_name(path);
 
-		vec_push(&profile->cgroup_names, add_text(&profile->texts, name));
+		u64map__set(&profile->cgroup_names, key,
+			    1 + names__add_text(&profile->names, name));
 	}
-	return profile->cgroup_names.items[id];
+	return u64map__get(&profile->cgroup_names, key) - 1;
 }
 
 /* A thread's name is too short to repay a call of strcmp. */
 static bool has_text(const struct profile *profile, uint32_t id, const char *text)
 {
-	const char *known = strings__text(&profile->texts, id);
+	const char *known = profile__text(profile, id);
 
 	for (; *known && *known == *text; known++)
 		text++;
 	return *known == *text;
 }
 
-static uint32_t labels_of(struct profile *profile, const struct event *event)
+static uint32_t add_labels(struct profile *profile, const struct event *event, uint32_t group)
 {
 	const struct sample_event *sample = &event->sample;
 	const bool *by = profile->by;
 	uint32_t *recent = &profile->recent_labels[(uint32_t)event->tid % RECENT_THREADS];
-	const struct label_ids *old =
+	const struct labels *old =
 		profile->labels.count ? intern__item(&profile->labels, *recent) : NULL;
-	struct label_ids labels = {
+	struct labels labels = {
 		.cgroup = by[KEY_CGROUP] ? name_cgroup(profile, sample->cgroup) : 0,
 		.pid = by[KEY_PID] ? event->pid : 0,
 		.tid = by[KEY_TID] ? event->tid : 0,
 		.cpu = by[KEY_CPU] ? sample->cpu : 0,
 		.counter = sample->counter,
+		.group = group,
 	};
 
 	if (by[KEY_COMM])
 		labels.comm = old && has_text(profile, old->comm, sample->comm)
 				      ? old->comm
-				      : add_text(&profile->texts, sample->comm);
+				      : names__add_text(&profile->names, sample->comm);
 	if (!old || old->comm != labels.comm || old->cgroup != labels.cgroup ||
 	    old->pid != labels.pid || old->tid != labels.tid || old->cpu != labels.cpu ||
-	    old->counter != labels.counter)
+	    old->counter != labels.counter || old->group != labels.group)
 		*recent = intern__add(&profile->labels, &labels);
 	return *recent;
 }
 
-static struct amount *sum_of(struct profile *profile, const struct entry_key *key)
+static uint32_t add_leaf(struct profile *profile, uint32_t callers, uint32_t stack, bool in_kernel)
 {
-	uint32_t id = intern__add(&profile->keys, key);
+	return paths__add(&profile->stacks, callers,
+			  names__add_leaf(&profile->names, profile->catalog, stack, in_kernel));
+}
 
-	vec_extend(&profile->sums, (size_t)id + 1);
-	return &profile->sums.items[id];
+static uint64_t add_user_frame(struct stack_fold *fold, uint64_t callers, uint32_t stack)
+{
+	return add_leaf(container_of(fold, struct profile, user_stacks), callers, stack, false);
+}
+
+static uint64_t add_kernel_frame(struct stack_fold *fold, uint64_t callers, uint32_t stack)
+{
+	return add_leaf(container_of(fold, struct profile, kernel_stacks), callers, stack, true);
+}
+
+static uint32_t add_stack(struct profile *profile, const struct sample_event *sample)
+{
+	const struct catalog *catalog = profile->catalog;
+	uint32_t leaf = sample->kernel_stack ?: sample->user_stack, stack = 0;
+
+	if (leaf && profile->options.leaves_only)
+		return add_leaf(profile, 0, leaf, sample->kernel_stack);
+	if (stack_end__is_truncated(sample->end))
+		stack = paths__add(&profile->stacks, 0,
+				   names__add_truncation(&profile->names, sample->end));
+	if (!leaf)
+		return paths__add(&profile->stacks, stack,
+				  names__add_frame(&profile->names, catalog, 0, false));
+	stack = stack_fold__value_from(&profile->user_stacks, catalog, stack, sample->user_stack);
+	return stack_fold__value_from(&profile->kernel_stacks, catalog, stack,
+				      sample->kernel_stack);
+}
+
+static uint32_t add_amount(struct profile *profile, struct entry entry, uint32_t counter,
+			   struct amount amount)
+{
+	uint32_t id = intern__add(&profile->entries, &entry);
+
+	vec_extend(&profile->amounts, (size_t)id + 1);
+	amount__add(&profile->amounts.items[id], amount);
+	amount__add(&profile->totals[counter].amount, amount);
+	return id;
+}
+
+uint32_t profile__add(struct profile *profile, const struct event *event, uint32_t group)
+{
+	const struct sample_event *sample = &event->sample;
+	struct counter_total *total = &profile->totals[sample->counter];
+	struct entry entry = { add_labels(profile, event, group) };
+
+	if (profile->generation != catalog__generation(profile->catalog))
+		profile__use_catalog(profile, profile->catalog);
+	entry.stack = add_stack(profile, sample);
+	total->has_periods |= sample->period != 0;
+	total->uneven |= total->amount.samples && total->latest_period != sample->period;
+	total->latest_period = sample->period;
+	return add_amount(profile, entry, sample->counter, amount__of_sample(sample));
 }
 
 static int on_event(struct sink *sink, const struct event *event)
 {
-	struct profile *profile = container_of(sink, struct profile, sink);
-	const struct sample_event *sample = &event->sample;
-
-	if (event->type != EVENT_SAMPLE)
-		return 0;
-	struct entry_key key = { labels_of(profile, event), sample->user_stack,
-				 sample->kernel_stack, stack_end__is_truncated(sample->end),
-				 sample->end == STACK_NO_UNWIND_INFO };
-	struct counter_total *total = &profile->totals[sample->counter];
-
-	amount__add(sum_of(profile, &key), (struct amount){ 1, sample->period });
-	total->uneven |= total->amount.samples && total->latest_period != sample->period;
-	total->latest_period = sample->period;
-	amount__add(&total->amount, (struct amount){ 1, sample->period });
+	if (event->type == EVENT_SAMPLE)
+		profile__add(container_of(sink, struct profile, sink), event, 0);
 	return 0;
 }
 
-struct profile *profile__new(const struct keys *keys)
+static uint32_t adopt_stack(struct profile *profile, const struct profile *from, uint32_t *stacks,
+			    uint32_t stack)
 {
-	struct profile *profile = xcalloc(1, sizeof(*profile));
+	VEC(uint32_t) path = { 0 };
 
-	profile->sink.event = on_event;
-	for (size_t i = 0; i < keys->count; i++)
-		profile->by[keys->items[i]] = true;
-	profile->labels = INTERN_OF(struct label_ids);
-	profile->keys = INTERN_OF(struct entry_key);
-	add_text(&profile->texts, "");
+	for (uint32_t id = stack; id && !stacks[id]; id = paths__step(&from->stacks, id).parent)
+		vec_push(&path, id);
+	while (path.count) {
+		uint32_t id = path.items[--path.count];
+		struct path_step step = paths__step(&from->stacks, id);
+
+		stacks[id] = paths__add(&profile->stacks, stacks[step.parent],
+					names__adopt(&profile->names, &from->names, step.item));
+	}
+	vec_free(&path);
+	return stacks[stack];
+}
+
+uint32_t profile__adopt(struct profile *profile, const struct profile *from, uint32_t *stacks,
+			uint32_t id, uint32_t group, struct amount amount)
+{
+	struct entry entry = profile__entry(from, id);
+	struct labels labels = profile__labels(from, entry.labels);
+
+	labels.comm = names__add_text(&profile->names, profile__text(from, labels.comm));
+	labels.cgroup = names__add_text(&profile->names, profile__text(from, labels.cgroup));
+	labels.group = group;
+	entry.labels = intern__add(&profile->labels, &labels);
+	entry.stack = adopt_stack(profile, from, stacks, entry.stack);
+	return add_amount(profile, entry, labels.counter, amount);
+}
+
+void profile__finish(struct profile *profile)
+{
+	const struct catalog *catalog = profile->catalog;
+	struct catalog_counts counts = catalog__counts(catalog);
+	AUTO(free) bool *is_added = xcalloc(counts.symbols, sizeof(*is_added));
+
+	for (uint32_t id = 0; profile->by[KEY_SYM] && id < counts.frames; id++) {
+		struct frame frame = catalog__frame(catalog, id);
+
+		if (!frame.symbol || is_added[frame.symbol] || frame__is_inlined(catalog, &frame))
+			continue;
+		is_added[frame.symbol] = true;
+		names__add_frame(&profile->names, catalog, id,
+				 dso_kind__is_kernel(catalog__dso(catalog, frame.dso).kind));
+	}
+	same_names__label(&profile->names);
+}
+
+uint64_t profile__counters(const struct profile *profile)
+{
+	uint64_t counters = 0;
+
+	for (uint32_t i = 0; i < SOURCE_MAX_COUNTERS; i++)
+		counters |= (uint64_t) !!profile->totals[i].amount.samples << i;
+	return counters;
+}
+
+uint32_t profile__main_counter(const struct profile *profile, uint64_t counters)
+{
+	for (uint32_t i = 0; i < SOURCE_MAX_COUNTERS; i++)
+		if (counters >> i & 1 && profile->totals[i].counter.weighing != WEIGH_SPANS)
+			return i;
+	return counters ? __builtin_ctzll(counters) : 0;
+}
+
+void profile__use_catalog(struct profile *profile, const struct catalog *catalog)
+{
+	profile->catalog = catalog;
+	profile->generation = catalog ? catalog__generation(catalog) : 0;
+	names__forget_catalog(&profile->names);
+	stack_fold__release(&profile->user_stacks);
+	stack_fold__release(&profile->kernel_stacks);
+}
+
+struct profile *profile__new(struct profile_options options, const struct source_info *info,
+			     const struct catalog *catalog)
+{
+	struct profile *profile = xmalloc(sizeof(*profile));
+
+	*profile = (struct profile){ .sink.event = on_event,
+				     .labels = INTERN_OF(struct labels),
+				     .entries = INTERN_OF(struct entry),
+				     .options = options,
+				     .user_stacks.step = add_user_frame,
+				     .kernel_stacks.step = add_kernel_frame };
+	for (size_t i = 0; i < options.keys.count; i++)
+		profile->by[options.keys.items[i]] = true;
+	for (uint32_t i = 0; i < SOURCE_MAX_COUNTERS; i++)
+		profile->totals[i].counter = source_info__counter(info, i);
+	names__init(&profile->names,
+		    (struct names_options){ profile->by[KEY_SYM], profile->by[KEY_SRCLINE],
+					    options.addresses, options.stable_names });
+	paths__init(&profile->stacks);
+	profile__use_catalog(profile, catalog);
 	return profile;
 }
 
@@ -131,60 +223,41 @@ void profile__free(struct profile *profile)
 {
 	if (!profile)
 		return;
-	strings__clear(&profile->texts);
-	strings__clear(&profile->cgroup_paths);
-	vec_free(&profile->cgroup_names);
+	profile__use_catalog(profile, NULL);
+	names__release(&profile->names);
+	paths__release(&profile->stacks);
 	intern__clear(&profile->labels);
-	intern__clear(&profile->keys);
-	vec_free(&profile->sums);
+	intern__clear(&profile->entries);
+	vec_free(&profile->amounts);
+	u64map__clear(&profile->cgroup_names);
 	free(profile);
 }
 
-struct sink *profile__sink(struct profile *profile)
+struct profile *profile__copy(const struct profile *profile)
 {
-	return &profile->sink;
+	struct profile *copy = xmalloc(sizeof(*copy));
+
+	*copy = (struct profile){ .labels = intern__copy_items(&profile->labels),
+				  .entries = intern__copy_items(&profile->entries),
+				  .options = profile->options };
+	names__copy(&copy->names, &profile->names);
+	paths__copy(&copy->stacks, &profile->stacks);
+	vec_copy(&copy->amounts, &profile->amounts);
+	memcpy(copy->totals, profile->totals, sizeof(copy->totals));
+	return copy;
 }
 
-size_t profile__entry_count(const struct profile *profile)
+size_t profile__memory(const struct profile *profile)
 {
-	return profile->keys.count;
+	return names__memory(&profile->names) + paths__memory(&profile->stacks) +
+	       intern__memory(&profile->labels) + intern__memory(&profile->entries) +
+	       profile->amounts.count * sizeof(struct amount);
 }
 
-struct profile_entry profile__entry(const struct profile *profile, size_t index)
+size_t profile__cache_memory(const struct profile *profile)
 {
-	const struct entry_key *key = intern__item(&profile->keys, index);
-	struct amount sum = profile->sums.items[index];
-
-	return (struct profile_entry){ key->labels,	      key->user_stack, key->kernel_stack,
-				       key->truncated,	      sum.samples,     sum.period,
-				       key->lacks_unwind_info };
-}
-
-struct labels profile__labels(const struct profile *profile, uint32_t id)
-{
-	const struct label_ids *ids = intern__item(&profile->labels, id);
-
-	return (struct labels){
-		.comm = strings__text(&profile->texts, ids->comm),
-		.cgroup = strings__text(&profile->texts, ids->cgroup),
-		.pid = ids->pid,
-		.tid = ids->tid,
-		.cpu = ids->cpu,
-		.counter = ids->counter,
-	};
-}
-
-uint64_t profile__samples(const struct profile *profile, uint32_t counter)
-{
-	return profile->totals[counter].amount.samples;
-}
-
-struct amount profile__amount(const struct profile *profile, uint32_t counter)
-{
-	return profile->totals[counter].amount;
-}
-
-bool profile__is_uneven(const struct profile *profile, uint32_t counter)
-{
-	return profile->totals[counter].uneven;
+	return u64map__memory(&profile->user_stacks.known) +
+	       u64map__memory(&profile->kernel_stacks.known) +
+	       (profile->names.by_frame.capacity + profile->names.by_string.capacity) *
+		       sizeof(uint32_t);
 }

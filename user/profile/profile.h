@@ -1,55 +1,111 @@
-/* Samples, counted by who ran and by their stacks. It works on ids and looks up no names. */
+/*
+ * The analysis engine's store: weighted stacks, by who ran and by counter. It decides what a sample
+ * weighs, what counts as one function, and where `[truncated]` goes. Every view is a query of it:
+ * see sums.h, call_tree.h and what builds on them. It owns all that it refers to, so it can hold
+ * two recordings side by side, or a capture whose catalog is reset.
+ */
 #pragma once
 
-#include "event/event.h"
+#include "base/paths.h"
+#include "event/stack_fold.h"
 #include "profile/keys.h"
+#include "profile/names.h"
 #include "profile/units.h"
 
-/* A label that is not among the profile's keys is 0 or "". */
+#define RECENT_THREADS 256
+
+/* What is known of a sample beside its stack. What is not among the profile's keys is 0. */
 struct labels {
-	const char *comm;
-	const char *cgroup; /* its short name */
+	uint32_t comm, cgroup; /* texts; the cgroup by its short name */
 	int32_t pid, tid;
 	uint32_t cpu, counter;
+	uint32_t group; /* as given to profile__add */
 };
 
-/* Samples weigh by their periods, as in perf, unless the source gives none. */
-static inline double amount__percent(struct amount part, struct amount whole)
-{
-	if (whole.period)
-		return 100 * (double)part.period / (double)whole.period;
-	return whole.samples ? 100 * (double)part.samples / (double)whole.samples : 0;
-}
-
-/* For qsort, the largest first. */
-static inline int amount__compare(struct amount a, struct amount b)
-{
-	return compare_u64(b.period, a.period) ?: compare_u64(b.samples, a.samples);
-}
-
-struct profile_entry {
-	uint32_t labels; /* for profile__labels */
-	uint32_t user_stack, kernel_stack;
-	bool truncated;
-	uint64_t samples;
-	uint64_t period; /* of them all */
-	bool lacks_unwind_info; /* which is why it is truncated */
+/* The samples that have the same labels and stack. */
+struct entry {
+	uint32_t labels;
+	uint32_t stack; /* a path of named frames, from the outermost; never empty */
 };
 
-struct profile;
+struct profile_options {
+	struct keys keys; /* what is kept apart, beside counters and objects */
+	bool leaves_only; /* keep only the innermost frame of each stack */
+	bool addresses; /* keep each frame of the catalog apart, which must then never be reset */
+	bool stable_names; /* see stable_names.h */
+};
 
-/* Keeps apart what differs in `keys`, and always the counters. The catalog must not be reset. */
-struct profile *profile__new(const struct keys *keys);
+/* The fields after `totals` are private. */
+struct profile {
+	struct sink sink; /* adds each sample to group 0, and never fails */
+	struct names names;
+	struct paths stacks;
+	struct intern labels, entries;
+	VEC(struct amount) amounts; /* by entry */
+	struct counter_total totals[SOURCE_MAX_COUNTERS];
+	struct profile_options options;
+	bool by[KEY_COUNT];
+	const struct catalog *catalog;
+	uint64_t generation;
+	struct stack_fold user_stacks, kernel_stacks;
+	struct u64map cgroup_names; /* texts, by the text of a path */
+	uint32_t recent_labels[RECENT_THREADS]; /* by tid; mostly those of its next sample too */
+};
+
+/* `info` must outlive the profile. For `catalog`, see profile__use_catalog. */
+struct profile *profile__new(struct profile_options options, const struct source_info *info,
+			     const struct catalog *catalog);
 void profile__free(struct profile *profile);
 DEFINE_AUTO(profile__free, struct profile)
+/* A copy with the same ids, to which no sample may be added. It costs a few memcpys. */
+struct profile *profile__copy(const struct profile *profile);
+size_t profile__memory(const struct profile *profile);
+/* The memory that only makes adding faster, which profile__use_catalog frees. */
+size_t profile__cache_memory(const struct profile *profile);
 
-struct sink *profile__sink(struct profile *profile);
+/* The catalog of the samples to come. It may be reset between any two. */
+void profile__use_catalog(struct profile *profile, const struct catalog *catalog);
+/* Gives the sample's entry. */
+uint32_t profile__add(struct profile *profile, const struct event *event, uint32_t group);
+/*
+ * Adds an amount under the labels and stack of another profile's entry, and gives its entry.
+ * `stacks` has room for each stack of that profile, starts zeroed, and is kept between calls.
+ */
+uint32_t profile__adopt(struct profile *profile, const struct profile *from, uint32_t *stacks,
+			uint32_t entry, uint32_t group, struct amount amount);
+/*
+ * After the last sample: tells functions of one name apart. All those of the catalog count, so
+ * that a function is shown alike whatever the view and the filter.
+ */
+void profile__finish(struct profile *profile);
 
-/* Entries are in order of first appearance. Strings live as long as the profile. */
-size_t profile__entry_count(const struct profile *profile);
-struct profile_entry profile__entry(const struct profile *profile, size_t index);
-struct labels profile__labels(const struct profile *profile, uint32_t id);
-uint64_t profile__samples(const struct profile *profile, uint32_t counter);
-struct amount profile__amount(const struct profile *profile, uint32_t counter);
-/* Whether the counter's samples differ in period, so that their number is not their weight. */
-bool profile__is_uneven(const struct profile *profile, uint32_t counter);
+/* A bit for each counter that has samples. */
+uint64_t profile__counters(const struct profile *profile);
+/* Of these counters, the one to show first: spans only if there is no other. */
+uint32_t profile__main_counter(const struct profile *profile, uint64_t counters);
+
+/* Entries are in order of first appearance. */
+static inline struct entry profile__entry(const struct profile *profile, uint32_t id)
+{
+	return *(const struct entry *)intern__item(&profile->entries, id);
+}
+
+static inline struct labels profile__labels(const struct profile *profile, uint32_t id)
+{
+	return *(const struct labels *)intern__item(&profile->labels, id);
+}
+
+static inline uint32_t profile__counter_of(const struct profile *profile, uint32_t entry)
+{
+	return profile__labels(profile, profile__entry(profile, entry).labels).counter;
+}
+
+static inline struct named_frame profile__leaf(const struct profile *profile, uint32_t stack)
+{
+	return names__frame(&profile->names, paths__step(&profile->stacks, stack).item);
+}
+
+static inline const char *profile__text(const struct profile *profile, uint32_t id)
+{
+	return names__text(&profile->names, id);
+}

@@ -1,20 +1,15 @@
 #include "profile/same_names.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
-#include "base/hash.h"
 #include "object/demangle.h"
 #include "profile/stable_names.h"
 
-char *spell_address(const char *object, uint64_t offset)
-{
-	size_t length = strlen(object);
-	bool bracketed = length > 2 && object[0] == '[' && object[length - 1] == ']';
-
-	return xasprintf("[%.*s+0x%" PRIx64 "]", (int)min_u64(length - 2 * bracketed, 255),
-			 object + bracketed, offset);
-}
+struct named_function {
+	const char *object, *name, *symbol;
+	const struct build_id *build;
+	uint64_t start;
+	uint32_t id;
+	char *label; /* or NULL */
+};
 
 /* Go gives a function and its ABI wrapper one name. Only its generics, `F[...]`, truly collide. */
 static bool is_unique_go_name(const char *symbol)
@@ -26,21 +21,16 @@ static bool is_unique_go_name(const char *symbol)
 	return strchr(stem, '.');
 }
 
-bool same_names__describe(const struct catalog *catalog, const struct frame *frame,
-			  struct named_function *function)
+/* One function may have several starts in generated code, stubs and wrappers. */
+static bool has_one_start(const struct dso *dso, const char *symbol)
 {
-	struct dso dso = catalog__dso(catalog, frame->dso);
-	struct symbol symbol = catalog__symbol(catalog, frame->symbol);
+	return *symbol && dso->kind != DSO_VDSO && !strstr(symbol, "@plt") &&
+	       !is_unique_go_name(symbol);
+}
 
-	*function = (struct named_function){
-		.object = catalog__string(catalog, dso.name),
-		.symbol = catalog__string(catalog, symbol.name),
-		.build = hash_bytes(dso.build_id.bytes, dso.build_id.size) ?: 1,
-		.start = symbol.start,
-	};
-	return frame->symbol && !frame__is_inlined(catalog, frame) && dso.kind != DSO_VDSO &&
-	       dso.build_id.size && !strstr(function->symbol, "@plt") &&
-	       !is_unique_go_name(function->symbol);
+static int compare_builds(const struct named_function *a, const struct named_function *b)
+{
+	return memcmp(a->build, b->build, sizeof(*a->build));
 }
 
 static int compare_names(const struct named_function *a, const struct named_function *b)
@@ -58,7 +48,7 @@ static int compare_functions(const void *left, const void *right)
 {
 	const struct named_function *a = left, *b = right;
 
-	return compare_labels(a, b) ?: compare_u64(a->build, b->build) ?: compare_u64(a->start, b->start);
+	return compare_labels(a, b) ?: compare_builds(a, b) ?: compare_u64(a->start, b->start);
 }
 
 /* Calls `mend` on each run of functions that are shown alike, but are not all one function. */
@@ -72,7 +62,7 @@ static void for_each_collision(struct named_function *functions, size_t count,
 
 		for (end = first + 1;
 		     end < count && !compare_labels(&functions[first], &functions[end]); end++)
-			collides |= functions[end].build == functions[end - 1].build &&
+			collides |= !compare_builds(&functions[end], &functions[end - 1]) &&
 				    functions[end].start != functions[end - 1].start;
 		if (collides)
 			mend(&functions[first], end - first);
@@ -96,7 +86,34 @@ static void add_parameters(struct named_function *run, size_t count)
 	for_each_collision(run, count, add_starts);
 }
 
-void same_names__label(struct named_function *functions, size_t count)
+void same_names__label(struct names *names)
 {
-	for_each_collision(functions, count, add_parameters);
+	AUTO(free) uint8_t *uses = xcalloc(names->texts.texts.count, 1); /* by name, up to 2 */
+	VEC(struct named_function) functions = { 0 };
+
+	for (uint32_t id = 0; id < names->functions.count; id++) {
+		uint8_t *count = &uses[names__function(names, id).name];
+
+		*count += *count < 2;
+	}
+	for (uint32_t id = 0; id < names->functions.count; id++) {
+		struct function function = names__function(names, id);
+		const struct dso *dso = intern__item(&names->dsos, function.dso);
+		const char *symbol = names__text(names, function.symbol);
+
+		if (uses[function.name] > 1 && has_one_start(dso, symbol))
+			vec_push(&functions,
+				 (struct named_function){ names__text(names, function.object),
+							  names__text(names, function.name), symbol,
+							  &dso->build_id, function.start, id });
+	}
+	for_each_collision(functions.items, functions.count, add_parameters);
+	vec_for_each(function, &functions) {
+		if (!function->label)
+			continue;
+		vec_extend(&names->labels, (size_t)function->id + 1);
+		names->labels.items[function->id] = names__add_text(names, function->label);
+		free(function->label);
+	}
+	vec_free(&functions);
 }

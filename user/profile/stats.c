@@ -46,7 +46,6 @@ static void count_sample(struct stats *stats, const struct sample_event *sample)
 	bool is_wait = stats->wait_counters >> sample->counter & 1;
 	struct stats_counts *counts = is_wait ? &stats->waits : &stats->counts;
 
-	amount__add(&stats->amounts[sample->counter], (struct amount){ 1, sample->period });
 	counts->samples++;
 	counts->period += sample->period;
 	counts->stack_ends[sample->end]++;
@@ -67,18 +66,12 @@ static int on_event(struct sink *sink, const struct event *event)
 	return 0;
 }
 
-void stats__init(struct stats *stats, const struct catalog *catalog)
+void stats__init(struct stats *stats, const struct source_info *info, const struct catalog *catalog)
 {
 	*stats = (struct stats){ .sink.event = on_event,
+				 .wait_counters = source_info__span_counters(info),
 				 .catalog = catalog,
 				 .summaries.step = summarize };
-}
-
-void stats__set_source(struct stats *stats, const struct source_info *info)
-{
-	stats->wait_counters = 0;
-	for (uint32_t i = 0; i < info->counter_count; i++)
-		stats->wait_counters |= (uint64_t)source_info__is_off_cpu(info, i) << i;
 }
 
 void stats__release(struct stats *stats)

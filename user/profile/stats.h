@@ -4,7 +4,6 @@
 #include "base/vec.h"
 #include "event/event.h"
 #include "event/stack_fold.h"
-#include "profile/units.h"
 
 struct stats_counts {
 	uint64_t samples, idle_samples;
@@ -18,17 +17,15 @@ struct stats_counts {
 struct stats {
 	struct sink sink; /* never fails */
 	struct stats_counts counts; /* up to date after every event */
-	struct stats_counts waits; /* the off-CPU samples, which are not in `counts` */
-	struct amount amounts[SOURCE_MAX_COUNTERS];
+	struct stats_counts waits; /* the spans, which are not in `counts` */
 	uint64_t wait_counters; /* a bit for each counter */
 	const struct catalog *catalog;
 	struct stack_fold summaries;
 };
 
 /* `catalog` may be reset between any two events. */
-void stats__init(struct stats *stats, const struct catalog *catalog);
-/* Without this, no sample is known to be a wait. */
-void stats__set_source(struct stats *stats, const struct source_info *info);
+void stats__init(struct stats *stats, const struct source_info *info,
+		 const struct catalog *catalog);
 /* Frees the contents; the counts stay readable. */
 void stats__release(struct stats *stats);
 

@@ -1,41 +1,21 @@
 #include "profile/units.h"
 
-#include "event/event.h"
+/* No two runs are scheduled alike, so a wait that was timed varies as samples of this length. */
+#define EXACT_SAMPLE_NS NS_PER_MS
 
-#include <string.h>
-
-bool counter_is_cpu_time(const char *name)
+struct amount amount__of_sample(const struct sample_event *sample)
 {
-	/* perf appends modifiers, as in `cpu-clock:ppp`. */
-	return !strncmp(name, "cpu-clock", strlen("cpu-clock")) ||
-	       !strncmp(name, "task-clock", strlen("task-clock"));
+	uint64_t weight = sample->period ?: 1;
+	uint64_t grain = sample->exact ? min_u64(weight, EXACT_SAMPLE_NS) : weight;
+
+	return (struct amount){ 1, weight, (double)weight * (double)grain };
 }
 
-bool counter_is_count(const char *name)
+struct unit unit__of(const struct counter_total *total)
 {
-	return !counter_is_cpu_time(name) && strcmp(name, OFF_CPU_COUNTER) != 0;
-}
-
-static const char *counted_thing(const char *counter)
-{
-	static const struct {
-		const char *part, *thing;
-	} things[] = { { "faults", "fault" },
-		       { "cycles", "cycle" },
-		       { "migrations", "migration" } };
-
-	for (size_t i = 0; i < ARRAY_SIZE(things); i++)
-		if (strstr(counter, things[i].part))
-			return things[i].thing;
-	return "event";
-}
-
-struct unit unit__of(const char *counter, struct amount all)
-{
-	if (counter_is_cpu_time(counter) || !all.period)
-		return (struct unit){ "sample", all.samples, amount__weight(all) ?: 1, 0 };
-	return (struct unit){ counter_is_count(counter) ? counted_thing(counter) : "nanosecond", 1,
-			      1, 0 };
+	if (total->counter.weighing == WEIGH_TICKS || !total->has_periods)
+		return (struct unit){ "sample", total->amount.samples, total->amount.period ?: 1 };
+	return (struct unit){ total->counter.unit, 1, 1 };
 }
 
 uint64_t unit__convert(const struct unit *unit, uint64_t weight)

@@ -1,42 +1,57 @@
-/* What an event's periods measure, and time as people read it. */
+/* Amounts of a counter, and the units that they are shown in. */
 #pragma once
 
-#include "base/util.h"
+#include "event/event.h"
 
 /* Samples, and how much of their counter they stand for. */
 struct amount {
-	uint64_t samples, period;
+	uint64_t samples;
+	uint64_t period; /* their weight */
+	double variance; /* of that weight, from one run to the next */
 };
+
+/* A sample weighs its period, as in perf, or 1 if the source gives none. */
+struct amount amount__of_sample(const struct sample_event *sample);
 
 static inline void amount__add(struct amount *sum, struct amount more)
 {
 	sum->samples += more.samples;
 	sum->period += more.period;
+	sum->variance += more.variance;
 }
 
-/* Samples weigh by their periods, as in perf, unless the source gives none. */
-static inline uint64_t amount__weight(struct amount amount)
+static inline double amount__percent(struct amount part, struct amount whole)
 {
-	return amount.period ?: amount.samples;
+	return whole.period ? 100 * (double)part.period / (double)whole.period : 0;
 }
 
-/* What an event's weights are shown as: `count` of this unit for each `weight`. */
+/* For qsort, the largest first. */
+static inline int amount__compare(struct amount a, struct amount b)
+{
+	return compare_u64(b.period, a.period) ?: compare_u64(b.samples, a.samples);
+}
+
+/* All the samples of one counter. */
+struct counter_total {
+	struct counter counter;
+	struct amount amount;
+	bool has_periods;
+	bool uneven; /* they differ in period, so that their number is not their weight */
+	uint64_t latest_period;
+};
+
+/* What a counter's weights are shown as: `count` of this unit for each `weight`. */
 struct unit {
 	const char *name; /* singular: `sample`, `fault`, `nanosecond` */
 	uint64_t count, weight;
 	uint64_t converted; /* by unit__convert_next */
 };
 
-/* `all` is the event's total. A clock is shown in samples of its mean period. */
-struct unit unit__of(const char *counter, struct amount all);
+/* A clock is shown in samples of its mean period. */
+struct unit unit__of(const struct counter_total *total);
 uint64_t unit__convert(const struct unit *unit, uint64_t weight);
 /* What rounding takes from one weight goes to the next, so that their sum stays right. */
 uint64_t unit__convert_next(struct unit *unit, uint64_t weight);
-
-/* Whether the periods count occurrences, and not time. */
-bool counter_is_count(const char *name);
-/* Whether the periods of the event with this name are nanoseconds on a CPU. */
-bool counter_is_cpu_time(const char *name);
 
 /* "840 us", "12.5 ms", "3.21 s", "12.0 min". */
 struct duration_text {

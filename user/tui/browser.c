@@ -9,15 +9,13 @@
 
 static void find_cursor(struct browser *browser)
 {
-	const struct listing *listing = &browser->listing;
+	const struct table *table = &browser->table;
 	struct place *place = browser__place(browser);
 
-	for (size_t i = 0; i < listing->count; i++)
-		if (listing->items[i].key == place->key &&
-		    listing->items[i].section == place->section)
+	for (size_t i = 0; i < table->count; i++)
+		if (table->items[i].key == place->key && table->items[i].section == place->section)
 			place->cursor = i;
-	place->cursor =
-		place->key && listing->count ? min_u64(place->cursor, listing->count - 1) : 0;
+	place->cursor = place->key && table->count ? min_u64(place->cursor, table->count - 1) : 0;
 }
 
 static void rebuild(struct browser *browser)
@@ -32,10 +30,9 @@ static void rebuild(struct browser *browser)
 
 	memcpy(query.scope, place->scope, sizeof(query.scope));
 	memcpy(query.search, place->search, sizeof(query.search));
-	listing__build(&browser->listing, browser->snapshot, &query);
+	table__build(&browser->table, browser->snapshot, &query);
 	strings__clear(&browser->quotes);
-	quote_lines(&browser->listing, &browser->sources, browser->snapshot->info,
-		    &browser->quotes);
+	quote_lines(&browser->table, &browser->sources, browser->snapshot->info, &browser->quotes);
 	find_cursor(browser);
 }
 
@@ -48,7 +45,7 @@ void browser__show(struct browser *browser, struct snapshot *snapshot)
 
 void browser__release(struct browser *browser)
 {
-	vec_free(&browser->listing);
+	vec_free(&browser->table);
 	strings__clear(&browser->quotes);
 	snapshot__free(MOVE(browser->snapshot));
 }
@@ -58,11 +55,11 @@ static void move_cursor(struct browser *browser, int64_t rows)
 	struct place *place = browser__place(browser);
 	int64_t to = (int64_t)place->cursor + rows;
 
-	if (!browser->listing.count)
+	if (!browser->table.count)
 		return;
-	place->cursor = to < 0 ? 0 : min_u64(to, browser->listing.count - 1);
-	place->key = place->cursor ? browser->listing.items[place->cursor].key : 0;
-	place->section = browser->listing.items[place->cursor].section;
+	place->cursor = to < 0 ? 0 : min_u64(to, browser->table.count - 1);
+	place->key = place->cursor ? browser->table.items[place->cursor].key : 0;
+	place->section = browser->table.items[place->cursor].section;
 }
 
 static bool press_movement(struct browser *browser, uint32_t key)
@@ -118,9 +115,9 @@ static void open_row(struct browser *browser)
 	struct place *place = browser__place(browser);
 	enum view view = place->view == VIEW_CALLS ? VIEW_FUNCTIONS : place->view;
 
-	if (!browser->listing.count)
+	if (!browser->table.count)
 		return;
-	const struct item *item = &browser->listing.items[place->cursor];
+	const struct item *item = &browser->table.items[place->cursor];
 
 	if (item->section == SECTION_LINES ||
 	    (place->view == VIEW_CALLS && item->key == place->scope[view]))
@@ -229,7 +226,7 @@ bool browser__press(struct browser *browser, uint32_t key)
 	if (key == PRESS_NOTHING)
 		return true;
 	if (browser->page)
-		browser->page = PAGE_LISTING;
+		browser->page = PAGE_TABLE;
 	else if (press_movement(browser, key))
 		return true;
 	else if (press_query(browser, key))

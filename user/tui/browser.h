@@ -19,14 +19,14 @@ struct place {
 };
 
 enum page {
-	PAGE_LISTING,
+	PAGE_TABLE,
 	PAGE_HELP,
 	PAGE_OUTPUT,
 };
 
 struct browser {
 	struct snapshot *snapshot;
-	struct listing listing;
+	struct table table;
 	struct source_search sources;
 	struct strings quotes;
 	struct place places[MAX_PLACES];

@@ -48,7 +48,7 @@ static void draw_summary(struct pen *pen, const struct browser *browser)
 {
 	const struct snapshot *snapshot = browser->snapshot;
 	const struct source_info *info = snapshot->info;
-	const struct amount *all = &browser->listing.all;
+	const struct amount *all = &browser->table.all;
 	struct span span = shown_span(browser);
 	bool is_part = browser->recent_only || snapshot->has_forgotten;
 
@@ -60,13 +60,14 @@ static void draw_summary(struct pen *pen, const struct browser *browser)
 		    info->counters[browser->counter] ?: "an unknown event");
 	if (info->counter_count > 1)
 		pen__format(pen, " (%u/%u)", browser->counter + 1, info->counter_count);
-	if (shows_waiting(browser)) {
-		pen__format(pen, ", %s waited", duration_text(all->period).text);
+	if (shown_counter(browser)->weighing == WEIGH_SPANS) {
+		pen__format(pen, ", %s %s", duration_text(all->period).text,
+			    shown_counter(browser)->words);
 		return;
 	}
 	if (info->frequency_hz)
 		pen__format(pen, " at %u Hz", info->frequency_hz);
-	if (shows_cpu_time(browser) && span.duration_ns)
+	if (shown_counter(browser)->weighing == WEIGH_TICKS && span.duration_ns)
 		pen__format(pen, ", %.2f CPUs busy",
 			    (double)all->period / (double)span.duration_ns);
 	if (span.idle_samples)
@@ -142,7 +143,7 @@ static void draw_scope(struct pen *pen, struct browser *browser)
 	static const enum view order[] = { VIEW_CGROUPS, VIEW_PROCESSES, VIEW_THREADS, VIEW_OBJECTS,
 					   VIEW_FUNCTIONS };
 	const struct place *place = browser__place(browser);
-	const struct listing *listing = &browser->listing;
+	const struct table *table = &browser->table;
 	const char *separator = "In: ";
 
 	if (!browser->depth)
@@ -153,9 +154,9 @@ static void draw_scope(struct pen *pen, struct browser *browser)
 			pen__format(pen, "%s%s", separator, place->labels[order[i]]);
 			separator = " > ";
 		}
-		if (order[i] == VIEW_THREADS && listing->whole < listing->all.period)
+		if (order[i] == VIEW_THREADS && table->whole < table->all.period)
 			pen__format(pen, " (%.1f%% of all)",
-				    100 * (double)listing->whole / (double)listing->all.period);
+				    100 * (double)table->whole / (double)table->all.period);
 	}
 }
 

@@ -10,14 +10,9 @@
 #define STATE_WIDTH 6
 #define NAME_WIDTH (COMM_SIZE - 1)
 
-bool shows_cpu_time(const struct browser *browser)
+const struct counter *shown_counter(const struct browser *browser)
 {
-	return counter_is_cpu_time(browser->snapshot->info->counters[browser->counter] ?: "");
-}
-
-bool shows_waiting(const struct browser *browser)
-{
-	return source_info__is_off_cpu(browser->snapshot->info, browser->counter);
+	return &browser->snapshot->samples.profile->totals[browser->counter].counter;
 }
 
 struct span shown_span(const struct browser *browser)
@@ -27,7 +22,7 @@ struct span shown_span(const struct browser *browser)
 
 static bool has_cpu_column(const struct browser *browser)
 {
-	return shows_cpu_time(browser) && shown_span(browser).duration_ns;
+	return shown_counter(browser)->weighing == WEIGH_TICKS && shown_span(browser).duration_ns;
 }
 
 static int object_width(const struct pen *pen)
@@ -39,7 +34,7 @@ static void draw_headings(struct pen *pen, struct browser *browser)
 {
 	enum view view = browser__place(browser)->view;
 	bool by_total = browser->by_total || view == VIEW_CALLS;
-	const char *amount = shows_waiting(browser) ? "Waited" : "Samples";
+	const char *amount = shown_counter(browser)->heading;
 
 	pen__next_line(pen, STYLE_BOLD);
 	if (view >= VIEW_OBJECTS)
@@ -74,14 +69,14 @@ static void draw_numbers(struct pen *pen, struct browser *browser, const struct 
 	enum view view = browser__place(browser)->view;
 	struct amount amount = browser->by_total || view == VIEW_CALLS ? item->total : item->self;
 
-	draw_share(pen, item->self.period, browser->listing.whole);
+	draw_share(pen, item->self.period, browser->table.whole);
 	if (view >= VIEW_OBJECTS)
-		draw_share(pen, item->total.period, browser->listing.whole);
+		draw_share(pen, item->total.period, browser->table.whole);
 	else if (has_cpu_column(browser))
 		pen__format(pen, "%*.1f%% ", SHARE_WIDTH - 1,
 			    100 * (double)item->self.period /
 				    (double)shown_span(browser).duration_ns);
-	if (shows_waiting(browser))
+	if (shown_counter(browser)->weighing == WEIGH_SPANS)
 		pen__format(pen, "%*s  ", AMOUNT_WIDTH, duration_text(amount.period).text);
 	else
 		pen__format(pen, "%*" PRIu64 "  ", AMOUNT_WIDTH, amount.samples);
@@ -135,9 +130,9 @@ static void draw_item(struct pen *pen, struct browser *browser, const struct ite
 	pen__pad(pen, pen->end);
 }
 
-static bool starts_section(const struct listing *listing, size_t index)
+static bool starts_section(const struct table *table, size_t index)
 {
-	return index && listing->items[index].section != listing->items[index - 1].section;
+	return index && table->items[index].section != table->items[index - 1].section;
 }
 
 /* Lines are rows and the titles of sections. */
@@ -146,8 +141,8 @@ static void scroll(struct browser *browser, size_t height)
 	struct place *place = browser__place(browser);
 	size_t lines = 0, cursor_line = 0;
 
-	for (size_t i = 0; i < browser->listing.count; i++, lines++) {
-		lines += starts_section(&browser->listing, i);
+	for (size_t i = 0; i < browser->table.count; i++, lines++) {
+		lines += starts_section(&browser->table, i);
 		if (i == place->cursor)
 			cursor_line = lines;
 	}
@@ -161,7 +156,7 @@ static const char *why_empty(struct browser *browser)
 {
 	if (browser__place(browser)->search[0])
 		return "Nothing matches the search. Esc clears it.";
-	if (browser->listing.all.samples ||
+	if (browser->table.all.samples ||
 	    (browser->recent_only && browser->snapshot->counts.samples))
 		return browser->recent_only ? "No recent samples here. w shows the earlier ones."
 					    : "No samples here.";
@@ -174,7 +169,7 @@ void draw_rows(struct pen *pen, struct browser *browser, int height)
 	static const char *const titles[] = { [SECTION_CALLERS] = "Called by",
 					      [SECTION_CALLEES] = "Calls",
 					      [SECTION_LINES] = "Source lines" };
-	const struct listing *listing = &browser->listing;
+	const struct table *table = &browser->table;
 	const struct place *place = browser__place(browser);
 	int last_row = pen->row + height;
 
@@ -183,15 +178,15 @@ void draw_rows(struct pen *pen, struct browser *browser, int height)
 	draw_headings(pen, browser);
 	browser->page_rows = height - 1;
 	scroll(browser, browser->page_rows);
-	if (!listing->count) {
+	if (!table->count) {
 		pen__next_line(pen, STYLE_PLAIN);
 		pen__text(pen, why_empty(browser));
 	}
-	for (size_t i = 0, line = 0; i < listing->count && pen->row < last_row; i++) {
-		const struct item *item = &listing->items[i];
-		int colour = item->kind == ROUTINE_KERNEL ? STYLE_CYAN : STYLE_PLAIN;
+	for (size_t i = 0, line = 0; i < table->count && pen->row < last_row; i++) {
+		const struct item *item = &table->items[i];
+		int colour = item->in_kernel ? STYLE_CYAN : STYLE_PLAIN;
 
-		if (starts_section(listing, i) && line++ >= place->first_line) {
+		if (starts_section(table, i) && line++ >= place->first_line) {
 			pen__next_line(pen, STYLE_BOLD);
 			pen__text(pen, titles[item->section]);
 		}

@@ -8,7 +8,5 @@
 /* Draws the headings and the rows in `height` lines, from the pen's next line on. */
 void draw_rows(struct pen *pen, struct browser *browser, int height);
 
-/* Whether the browser's event counts nanoseconds on a CPU, or off it. */
-bool shows_cpu_time(const struct browser *browser);
-bool shows_waiting(const struct browser *browser);
+const struct counter *shown_counter(const struct browser *browser);
 struct span shown_span(const struct browser *browser);

@@ -1,10 +1,11 @@
 #include "tui/history.h"
 
 #include "base/thread.h"
-#include "profile/cgroup.h"
-#include "profile/stackfeed.h"
+#include "model/tasks.h"
+#include "profile/same_names.h"
 
 #define TIDY_INTERVAL_NS NS_PER_SEC
+#define MAX_COMMAND_LENGTH 512
 
 struct idle_time {
 	uint64_t time_ns, samples;
@@ -14,100 +15,69 @@ struct history {
 	struct sink sink;
 	struct history_options options;
 	pthread_mutex_t lock;
-	struct roster *roster;
+	struct tasks *tasks;
 	struct stats stats;
-	struct ledger ledger;
-	struct stackfeed feed;
-	/* Texts by the text of a path, and by a frame of this catalog generation. */
-	struct u64map cgroup_names, lines;
-	uint64_t generation, gaps;
+	struct samples samples;
 	VEC(struct idle_time) recent_idle;
 	uint64_t idle_samples, start_ns, now_ns, tidied_ns; /* `start_ns` is of what is kept */
 	bool has_forgotten, has_ended;
 };
 
-static uint32_t name_cgroup(struct history *history, const char *path)
+static struct samples samples__new(const struct history_options *options)
 {
-	struct stacktree *tree = &history->ledger.tree;
-	uint32_t key = stacktree__add_text(tree, path);
-
-	if (!u64map__get(&history->cgroup_names, key)) {
-		AUTO(free) char *name = cgroup_name(path);
-
-		u64map__set(&history->cgroup_names, key, stacktree__add_text(tree, name));
-	}
-	return u64map__get(&history->cgroup_names, key);
-}
-
-static uint32_t name_line(struct history *history, const struct sample_event *sample)
-{
-	const struct catalog *catalog = history->options.catalog;
-	uint32_t leaf = leaf_frame(catalog, sample->user_stack, sample->kernel_stack);
-	uint32_t id = catalog__frame(catalog, leaf).location;
-	struct location location = catalog__location(catalog, id);
-
-	if (!location.line)
-		return 0;
-	if (history->generation != catalog__generation(catalog))
-		u64map__clear(&history->lines);
-	history->generation = catalog__generation(catalog);
-	if (!u64map__get(&history->lines, id)) {
-		AUTO(free)
-		char *text =
-			xasprintf("%s:%u", catalog__string(catalog, location.file), location.line);
-
-		u64map__set(&history->lines, id, stacktree__add_text(&history->ledger.tree, text));
-	}
-	return u64map__get(&history->lines, id);
-}
-
-static uint32_t add_runner(struct history *history, const struct event *event)
-{
-	const struct program *program = roster__program(history->roster, event->pid);
-	struct stacktree *tree = &history->ledger.tree;
-	struct runner runner = {
-		.birth = program->birth,
-		.execs = program->execs,
-		.pid = event->pid,
-		.tid = event->tid,
+	const struct profile_options kept = {
+		{ { KEY_COMM, KEY_PID, KEY_TID, KEY_CGROUP, KEY_SYM, KEY_SRCLINE }, 6 }
 	};
 
-	runner.comm = stacktree__add_text(tree, event->sample.comm);
-	runner.process = stacktree__add_text(tree, program->name) ?: runner.comm;
-	runner.command = stacktree__add_text(tree, program->command ?: "");
-	runner.cgroup = name_cgroup(history, event->sample.cgroup);
-	return intern__add(&history->ledger.runners, &runner);
+	return (struct samples){ profile__new(kept, options->info, options->catalog),
+				 INTERN_OF(struct program) };
 }
 
-static void add_sample(struct history *history, const struct event *event)
+static void samples__release(struct samples *samples)
 {
-	const struct sample_event *sample = &event->sample;
-	struct spot spot = { .runner = add_runner(history, event), .counter = sample->counter };
+	profile__free(MOVE(samples->profile));
+	intern__clear(&samples->programs);
+	vec_free(&samples->recent);
+}
 
-	spot.call = stackfeed__add(&history->feed, 0, sample);
-	spot.line = name_line(history, sample);
-	uint64_t period = sample->period ?: 1;
-	uint32_t id = ledger__add(&history->ledger, &spot, period);
+static size_t samples__memory(const struct samples *samples)
+{
+	return profile__memory(samples->profile) + intern__memory(&samples->programs) +
+	       samples->recent.count * sizeof(struct recent_sample);
+}
+
+static uint32_t add_program(struct samples *samples, struct program program, const char *name,
+			    const char *command)
+{
+	struct names *names = &samples->profile->names;
+
+	program.name = names__add_text(names, name);
+	program.command = strings__add(&names->texts, command, MAX_COMMAND_LENGTH);
+	return intern__add(&samples->programs, &program);
+}
+
+static void add_sample(struct history *history, const struct task *task, const struct event *event)
+{
+	struct samples *samples = &history->samples;
+	uint32_t group = add_program(samples, (struct program){ task->id, task->execs }, task->comm,
+				     task__command(task));
+	uint32_t entry = profile__add(samples->profile, event, group);
 
 	if (history->options.window_ns)
-		vec_push(&history->ledger.recent,
-			 (struct recent_sample){ event->time_ns, period, id });
+		vec_push(&samples->recent,
+			 (struct recent_sample){ event->time_ns,
+						 amount__of_sample(&event->sample).period, entry });
 }
 
 static int on_event(struct sink *sink, const struct event *event)
 {
 	struct history *history = container_of(sink, struct history, sink);
-	const struct read_outcome *outcome = history->options.outcome;
 	LOCKED(&history->lock);
+	const struct task *task = tasks__apply(history->tasks, event);
 
-	if (outcome && outcome->damaged_chunks != history->gaps) {
-		history->gaps = outcome->damaged_chunks;
-		roster__restart(history->roster);
-	}
 	history->stats.sink.event(&history->stats.sink, event);
-	roster__apply(history->roster, event);
 	if (event->type == EVENT_SAMPLE)
-		add_sample(history, event);
+		add_sample(history, task, event);
 	if (event->type != EVENT_IDLE)
 		return 0;
 	history->idle_samples += event->counted.count;
@@ -123,30 +93,20 @@ struct history *history__new(const struct history_options *options)
 
 	history->sink.event = on_event;
 	history->options = *options;
-	history->roster = roster__new();
-	stats__init(&history->stats, options->catalog);
-	stats__set_source(&history->stats, options->info);
-	ledger__init(&history->ledger);
-	history->feed =
-		(struct stackfeed){ .tree = &history->ledger.tree, .catalog = options->catalog };
+	history->tasks = tasks__new((struct tasks_options){
+		.gaps = options->outcome ? &options->outcome->damaged_chunks : NULL });
+	stats__init(&history->stats, options->info, options->catalog);
+	history->samples = samples__new(options);
 	return history;
-}
-
-static void forget_ids(struct history *history)
-{
-	stackfeed__clear(&history->feed);
-	u64map__clear(&history->cgroup_names);
-	u64map__clear(&history->lines);
 }
 
 void history__free(struct history *history)
 {
 	if (!history)
 		return;
-	forget_ids(history);
-	roster__free(history->roster);
+	tasks__free(history->tasks);
 	stats__release(&history->stats);
-	ledger__release(&history->ledger);
+	samples__release(&history->samples);
 	vec_free(&history->recent_idle);
 	free(history);
 }
@@ -185,23 +145,51 @@ static void tidy(struct history *history)
 {
 	uint64_t from_ns = window_start_ns(history);
 
-	DROP_BEFORE(&history->ledger.recent, from_ns);
+	DROP_BEFORE(&history->samples.recent, from_ns);
 	DROP_BEFORE(&history->recent_idle, from_ns);
-	roster__sweep(history->roster, history->tidied_ns);
+	tasks__sweep(history->tasks, history->tidied_ns);
 	history->tidied_ns = history->now_ns;
+}
+
+/* Keeps only the latest recent samples that fit in about `bytes`. False if that is not all. */
+static bool shrink(struct history *history, size_t bytes)
+{
+	struct samples *from = &history->samples, to = samples__new(&history->options);
+	const struct profile *old = from->profile;
+	AUTO(free) uint32_t *stacks = xcalloc(paths__count(&old->stacks), sizeof(*stacks));
+	size_t left = from->recent.count;
+
+	while (left &&
+	       samples__memory(&to) + (from->recent.count - left) * sizeof(*to.recent.items) <
+		       bytes) {
+		struct recent_sample *sample = &from->recent.items[--left];
+		const struct program *program = samples__program(
+			from,
+			profile__labels(old, profile__entry(old, sample->entry).labels).group);
+		uint32_t group = add_program(&to, *program, profile__text(old, program->name),
+					     profile__text(old, program->command));
+
+		sample->entry = profile__adopt(to.profile, old, stacks, sample->entry, group,
+					       (struct amount){ 1, sample->period });
+	}
+	for (size_t i = left; i < from->recent.count; i++)
+		vec_push(&to.recent, from->recent.items[i]);
+	samples__release(from);
+	*from = to;
+	return !left;
 }
 
 static void forget_the_past(struct history *history)
 {
-	const struct ledger *ledger = &history->ledger;
+	const struct samples *samples = &history->samples;
 
 	tidy(history);
-	forget_ids(history);
 	history->start_ns = window_start_ns(history);
-	if (ledger__shrink(&history->ledger, history->options.memory_limit / 4))
-		history->start_ns = ledger->recent.count ? min_u64(ledger->recent.items[0].time_ns,
-								   history->now_ns)
-							 : history->now_ns;
+	if (!shrink(history, history->options.memory_limit / 4))
+		history->start_ns =
+			samples->recent.count
+				? min_u64(samples->recent.items[0].time_ns, history->now_ns)
+				: history->now_ns;
 	history->idle_samples = recent_idle_samples(history);
 	history->has_forgotten = true;
 }
@@ -215,9 +203,9 @@ void history__advance(struct history *history, uint64_t now_ns)
 	history->start_ns = history->start_ns ?: now_ns;
 	if (now_ns - history->tidied_ns >= TIDY_INTERVAL_NS)
 		tidy(history);
-	if (stackfeed__memory(&history->feed) > limit / 2)
-		stackfeed__clear(&history->feed);
-	if (ledger__memory(&history->ledger) > limit)
+	if (profile__cache_memory(history->samples.profile) > limit / 2)
+		profile__use_catalog(history->samples.profile, history->options.catalog);
+	if (samples__memory(&history->samples) > limit)
 		forget_the_past(history);
 }
 
@@ -232,7 +220,7 @@ size_t history__memory(struct history *history)
 {
 	LOCKED(&history->lock);
 
-	return ledger__memory(&history->ledger) + stackfeed__memory(&history->feed);
+	return samples__memory(&history->samples) + profile__cache_memory(history->samples.profile);
 }
 
 struct stats_counts history__counts(struct history *history)
@@ -242,30 +230,34 @@ struct stats_counts history__counts(struct history *history)
 	return history->stats.counts;
 }
 
-static struct runner_state state_of(const struct roster *roster, const struct runner *runner)
+static struct thread_state state_of(const struct history *history, struct labels labels)
 {
-	const struct program *program = roster__program(roster, runner->pid);
+	const struct program *program = samples__program(&history->samples, labels.group);
+	const struct task *task = tasks__find(history->tasks, labels.pid);
+	const struct model *model = tasks__model(history->tasks);
+	const struct thread *thread = model__thread(model, labels.tid);
 
-	if (!program || program->birth != runner->birth || program->exited)
-		return (struct runner_state){ TASK_EXITED, TASK_EXITED };
-	if (program->execs != runner->execs)
-		return (struct runner_state){ TASK_REPLACED, TASK_REPLACED };
-	bool exited = roster__thread_has_exited(roster, runner->pid, runner->tid);
+	if (!task || task->id != program->task || task->ended)
+		return (struct thread_state){ TASK_EXITED, TASK_EXITED };
+	if (task->execs != program->execs)
+		return (struct thread_state){ TASK_REPLACED, TASK_REPLACED };
+	bool exited = model__process(model, labels.pid) &&
+		      (!thread || thread->process->pid != labels.pid);
 
-	return (struct runner_state){ TASK_ALIVE, exited ? TASK_EXITED : TASK_ALIVE };
+	return (struct thread_state){ TASK_ALIVE, exited ? TASK_EXITED : TASK_ALIVE };
 }
 
-/* All but the ledger. */
+/* All but the samples. */
 static struct snapshot *describe(const struct history *history)
 {
 	const struct history_options *options = &history->options;
 	struct snapshot *snapshot = xmalloc(sizeof(*snapshot));
-	size_t runners = history->ledger.runners.count;
+	const struct profile *profile = history->samples.profile;
 
 	*snapshot = (struct snapshot){
 		.info = options->info,
 		.outcome = options->outcome,
-		.states = xcalloc(runners + 1, sizeof(*snapshot->states)),
+		.states = xcalloc(profile->labels.count + 1, sizeof(*snapshot->states)),
 		.counts = history->stats.counts,
 		.all = { history->now_ns - history->start_ns, history->idle_samples },
 		.recent = { history->now_ns - window_start_ns(history),
@@ -273,9 +265,8 @@ static struct snapshot *describe(const struct history *history)
 		.has_forgotten = history->has_forgotten,
 		.has_ended = history->has_ended,
 	};
-	for (size_t i = 0; i < runners; i++)
-		snapshot->states[i] =
-			state_of(history->roster, ledger__runner(&history->ledger, i));
+	for (size_t i = 0; i < profile->labels.count; i++)
+		snapshot->states[i] = state_of(history, profile__labels(profile, i));
 	if (options->outcome && options->info->start_ns &&
 	    options->outcome->end_ns > options->info->start_ns)
 		snapshot->all.duration_ns = options->outcome->end_ns - options->info->start_ns;
@@ -288,17 +279,21 @@ static struct snapshot *copy(struct history *history)
 	struct snapshot *snapshot = describe(history);
 	uint64_t from_ns = window_start_ns(history);
 
-	ledger__copy(&snapshot->ledger, &history->ledger);
-	DROP_BEFORE(&snapshot->ledger.recent, from_ns);
+	snapshot->samples.profile = profile__copy(history->samples.profile);
+	snapshot->samples.programs = intern__copy_items(&history->samples.programs);
+	vec_copy(&snapshot->samples.recent, &history->samples.recent);
+	DROP_BEFORE(&snapshot->samples.recent, from_ns);
 	return snapshot;
 }
 
-struct snapshot *history__snapshot(struct history *history)
+struct snapshot *history__snapshot(struct history *history, struct found_names *names)
 {
 	struct snapshot *snapshot = copy(history);
 
 	/* Outside the lock, which arriving samples wait for. */
-	stacktree__tell_apart(&snapshot->ledger.tree);
+	if (names)
+		found_names__apply(names, &snapshot->samples.profile->names);
+	same_names__label(&snapshot->samples.profile->names);
 	return snapshot;
 }
 
@@ -307,10 +302,9 @@ struct snapshot *history__hand_over(struct history *history)
 	LOCKED(&history->lock);
 	struct snapshot *snapshot = describe(history);
 
-	snapshot->ledger = history->ledger;
-	stacktree__tell_apart(&snapshot->ledger.tree);
-	ledger__init(&history->ledger);
-	forget_ids(history);
+	profile__finish(history->samples.profile);
+	snapshot->samples = history->samples;
+	history->samples = samples__new(&history->options);
 	return snapshot;
 }
 
@@ -318,7 +312,7 @@ void snapshot__free(struct snapshot *snapshot)
 {
 	if (!snapshot)
 		return;
-	ledger__release(&snapshot->ledger);
+	samples__release(&snapshot->samples);
 	free(snapshot->states);
 	free(snapshot);
 }

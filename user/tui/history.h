@@ -5,9 +5,9 @@
 #pragma once
 
 #include "event/source.h"
+#include "profile/profile.h"
 #include "profile/stats.h"
-#include "tui/ledger.h"
-#include "tui/roster.h"
+#include "tui/found_names.h"
 
 struct history_options {
 	const struct source_info *info;
@@ -19,7 +19,37 @@ struct history_options {
 	const struct read_outcome *outcome;
 };
 
-struct runner_state {
+/* One program in one process: an exec starts another. A sample's group is an index of these. */
+struct program {
+	uint64_t task; /* its id */
+	uint32_t execs;
+	uint32_t name, command; /* texts of the profile */
+	uint32_t unused;
+};
+
+struct recent_sample {
+	uint64_t time_ns, period;
+	uint32_t entry;
+};
+
+struct samples {
+	struct profile *profile;
+	struct intern programs;
+	VEC(struct recent_sample) recent; /* some of them again, in order of arrival */
+};
+
+static inline const struct program *samples__program(const struct samples *samples, uint32_t group)
+{
+	return intern__item(&samples->programs, group);
+}
+
+enum task_state {
+	TASK_ALIVE,
+	TASK_EXITED,
+	TASK_REPLACED, /* by an exec */
+};
+
+struct thread_state {
 	enum task_state process, thread;
 };
 
@@ -31,8 +61,8 @@ struct span {
 struct snapshot {
 	const struct source_info *info;
 	const struct read_outcome *outcome; /* NULL for a capture */
-	struct ledger ledger;
-	struct runner_state *states; /* by runner */
+	struct samples samples;
+	struct thread_state *states; /* by labels */
 	struct stats_counts counts; /* since the start, whatever was forgotten */
 	struct span all, recent;
 	bool has_forgotten, has_ended;
@@ -53,7 +83,8 @@ void history__end(struct history *history);
 size_t history__memory(struct history *history);
 struct stats_counts history__counts(struct history *history);
 
-struct snapshot *history__snapshot(struct history *history);
+/* `names` may be NULL. */
+struct snapshot *history__snapshot(struct history *history, struct found_names *names);
 /* For a recording: makes the snapshot without a copy, and leaves the history empty. */
 struct snapshot *history__hand_over(struct history *history);
 void snapshot__free(struct snapshot *snapshot);

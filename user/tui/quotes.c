@@ -2,14 +2,14 @@
 
 #define MAX_QUOTES 200
 
-void quote_lines(struct listing *listing, const struct source_search *search,
+void quote_lines(struct table *table, const struct source_search *search,
 		 const struct source_info *info, struct strings *texts)
 {
 	AUTO(source_text__free) struct source_text *source = NULL;
 	AUTO(free) char *path = NULL;
 	size_t quoted = 0;
 
-	vec_for_each(item, listing) {
+	vec_for_each(item, table) {
 		if (item->section != SECTION_LINES || quoted++ >= MAX_QUOTES)
 			continue;
 		const char *colon = strrchr(item->name, ':');

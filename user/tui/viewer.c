@@ -29,10 +29,8 @@ static struct viewer *viewer__new(const struct viewer_options *options, struct s
 	viewer->browser.by_total = options->by_total;
 	viewer->browser.recent_only = options->recent_only;
 	/* A filter may have left the first event without samples. */
-	viewer->browser.counter = snapshot->ledger.spots.count ? UINT32_MAX : 0;
-	for (size_t i = 0; i < snapshot->ledger.spots.count; i++)
-		viewer->browser.counter = min_u64(viewer->browser.counter,
-						  ledger__spot(&snapshot->ledger, i)->counter);
+	viewer->browser.counter = profile__main_counter(
+		snapshot->samples.profile, profile__counters(snapshot->samples.profile));
 	browser__show(&viewer->browser, snapshot);
 	return viewer;
 }
@@ -51,7 +49,8 @@ static int follow_history(struct viewer *viewer)
 			browser->snapshot->counts = history__counts(viewer->options.history);
 		} else if (!browser->snapshot->has_ended) {
 			browser__release(browser);
-			browser__show(browser, history__snapshot(viewer->options.history));
+			browser__show(browser, history__snapshot(viewer->options.history,
+								 viewer->options.found_names));
 		}
 	}
 	return (int)((viewer->due_ns - now) / NS_PER_MS) + 1;
@@ -94,7 +93,7 @@ static void *run(void *context)
 int viewer__start(const struct viewer_options *options, struct viewer **out)
 {
 	AUTO(free)
-	struct viewer *viewer = viewer__new(options, history__snapshot(options->history));
+	struct viewer *viewer = viewer__new(options, history__snapshot(options->history, NULL));
 
 	viewer->due_ns = monotonic_ns() + min_u64(options->delay_ns, FIRST_DELAY_NS);
 	viewer->quit_fd = eventfd(0, EFD_CLOEXEC);

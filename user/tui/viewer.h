@@ -10,6 +10,7 @@ struct viewer_options {
 	struct source_search sources;
 	/* Of a capture. */
 	struct history *history;
+	struct found_names *found_names;
 	struct backlog *backlog;
 	uint64_t delay_ns; /* between snapshots */
 };

@@ -14,7 +14,7 @@ static void longer_ticks_keep_every_weight_in_its_place(void **state)
 	for (uint64_t time_ns = 0; time_ns < 2 * half_ns; time_ns += rand_r(&seed) % 500000) {
 		uint64_t weight = rand_r(&seed);
 
-		cells__add(&cells, (struct cell){ .node = weight % 4 }, time_ns, time_ns, weight);
+		cells__add(&cells, (struct cell){ .entry = weight % 4 }, time_ns, time_ns, weight);
 		expected[time_ns / half_ns] += weight;
 	}
 	for (size_t i = 0; i < cells.keys.count; i++)
@@ -44,19 +44,22 @@ static void a_wait_keeps_its_start_in_longer_ticks(void **state)
 /* Each event happens at its index. In `expected`, ' stands for ". */
 static void assert_lives(const struct event *events, size_t count, const char *expected)
 {
-	struct lives lives = { 0 };
+	AUTO(tasks__free) struct tasks *tasks = tasks__new((struct tasks_options){ .keeps_past = true });
 	struct memory_file file;
 
-	for (size_t i = 0; i < count; i++)
-		lives__apply(&lives, &events[i], i);
+	for (size_t i = 0; i < count; i++) {
+		struct event event = events[i];
+
+		event.time_ns = i;
+		tasks__apply(tasks, &event);
+	}
 	memory_file__open(&file);
-	lives__write(&lives, &(struct json){ file.stream }, NULL, true);
+	html_processes__write(&(struct json){ file.stream }, NULL, tasks, 0, true);
 	AUTO(free) char *text = memory_file__close(&file);
 
 	for (char *at = text; (at = strchr(at, '"'));)
 		*at = '\'';
 	assert_contains(text, expected);
-	lives__release(&lives);
 }
 
 static void a_process_ends_with_its_last_thread(void **state)

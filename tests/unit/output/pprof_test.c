@@ -37,23 +37,28 @@ static void the_message_is_whole_after_every_sample_and_repeats_nothing(void **s
 	static const size_t locations[] = { 2, 3, 4, 4 }, functions[] = { 2, 2, 3, 3 };
 	const struct source_info info = { .counters = { "cpu-clock", "cycles" },
 					  .counter_count = 2 };
-	struct labels labels = { .comm = "", .cgroup = "" };
 	struct tape tape;
 
 	tape__start(&tape, 1);
-	AUTO(names__free) struct names *names = names__new(tape.catalog);
+	AUTO(profile__free)
+	struct profile *profile = profile__new(
+		(struct profile_options){ { { KEY_COMM, KEY_SYM }, 2 }, .addresses = true }, &info,
+		tape.catalog);
 	AUTO(pprof__free)
-	struct pprof *pprof = pprof__new(&(struct pprof_options){ tape.catalog, names, &info });
+	struct pprof *pprof = pprof__new(&(struct pprof_options){ tape.catalog, profile });
 
 	for (size_t i = 0; i < ARRAY_SIZE(stacks); i++) {
-		pprof__add(pprof, &(struct profile_entry){ 0, tape__stack(&tape, stacks[i]) },
-			   &labels);
+		struct event event = tape__sample(&tape, 10, "app", stacks[i]);
+
+		pprof__add(pprof, profile__add(profile, &event, 0));
 		assert_int_equal(count_fields(pprof, SAMPLE), i + 1);
 		assert_int_equal(count_fields(pprof, LOCATION), locations[i]);
 		assert_int_equal(count_fields(pprof, FUNCTION), functions[i]);
 	}
-	labels.counter = 1;
-	pprof__add(pprof, &(struct profile_entry){ 0, tape__stack(&tape, "other:h") }, &labels);
+	struct event other = tape__sample(&tape, 10, "app", "other:h");
+
+	other.sample.counter = 1;
+	pprof__add(pprof, profile__add(profile, &other, 0));
 	assert_int_equal(count_fields(pprof, SAMPLE_TYPE), 2);
 	assert_int_equal(count_fields(pprof, MAPPING), 2);
 	assert_null(memmem(pprof__bytes(pprof), pprof__size(pprof), "thread", 6));

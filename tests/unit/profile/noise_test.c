@@ -7,9 +7,9 @@
 #define FUNCTIONS 100
 #define TRIALS 1000
 
-static struct tally equal_samples(uint64_t count, double weight)
+static struct amount equal_samples(uint64_t count, double weight)
 {
-	return (struct tally){ count, count * weight, count * weight * weight };
+	return (struct amount){ count, count * weight, count * weight * weight };
 }
 
 /* Twice the chance of `after` or more heads in `all` tosses. */
@@ -32,8 +32,8 @@ static void p_values_are_close_to_the_exact_ones(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		double rate = cases[i][2];
 		struct gauge gauge = { { rate, 1 }, { 1, 1 } };
-		struct tally tallies[] = { equal_samples(cases[i][0], rate),
-					   equal_samples(cases[i][1], 1) };
+		struct amount tallies[] = { equal_samples(cases[i][0], rate),
+					    equal_samples(cases[i][1], 1) };
 		double exact =
 			exact_p_value(cases[i][1], cases[i][0] + cases[i][1], rate / (rate + 1));
 		double ratio = noise__p_value(&gauge, tallies) / exact;
@@ -63,13 +63,13 @@ static double normal(uint64_t *seed)
 	return radius * cos(2 * M_PI * uniform(seed));
 }
 
-static struct tally draw(uint64_t *seed, double expected, double unit, double spread)
+static struct amount draw(uint64_t *seed, double expected, double unit, double spread)
 {
-	struct tally tally = { 0 };
+	struct amount tally = { 0 };
 
 	while ((expected += log(uniform(seed))) > 0)
-		tally__add(&tally,
-			   equal_samples(1, spread ? unit * exp(spread * normal(seed)) : unit));
+		amount__add(&tally,
+			    equal_samples(1, spread ? unit * exp(spread * normal(seed)) : unit));
 	return tally;
 }
 
@@ -79,51 +79,42 @@ static void fill(struct compared_event *event, const struct scenario *scenario, 
 	const double harmonic_sum = 5.187;
 
 	for (size_t id = 1; id <= FUNCTIONS; id++) {
+		struct change_row row = { "", "", "", "" };
+
 		for (int side = 0; side < SIDE_COUNT; side++) {
 			double samples = scenario->samples[side];
 			double growth = side == AFTER && id == 3 ? scenario->growth : 0;
 
-			event->calls.items[id].of[side] =
+			row.change.tallies[side] =
 				draw(seed, samples * (1 + growth) / (double)id / harmonic_sum,
 				     scenario->normalize ? 1e6 : 1e9 / samples, scenario->spread);
+			amount__add(&event->total.tallies[side], row.change.tallies[side]);
 		}
+		vec_push(&event->rows, row);
 	}
 }
 
 /* In how many trials anything at all was marked. */
 static int count_alarms(const struct scenario *scenario)
 {
-	struct compared_event event = { .name = scenario->event };
-	struct compared_event *events[] = { &event };
+	struct compared_event event = { counter__named(scenario->event) };
 	struct comparison comparison = {
 		.options = { { { KEY_SYM }, 1 }, .normalize = scenario->normalize, 0.99, 0 },
 		.recordings = { { .duration_ns = scenario->samples[BEFORE] },
 				{ .duration_ns = scenario->samples[AFTER] } },
-		.events = { events, 1 },
+		.events = { &event, 1 },
 	};
 	uint64_t seed = 2026;
 	int alarms = 0;
 
-	stacktree__init(&event.tree);
-	for (int i = 0; i < FUNCTIONS; i++) {
-		AUTO(free) char *name = xasprintf("f%d", i);
-
-		stacktree__add_call(&event.tree, 0,
-				    stacktree__add_routine(&event.tree, name, "", ROUTINE_USER));
-	}
-	vec_extend(&event.objects, FUNCTIONS + 1);
 	for (int trial = 0; trial < TRIALS; trial++) {
 		event.total = (struct change){ 0 };
-		vec_extend(&event.calls, FUNCTIONS + 1);
 		fill(&event, scenario, &seed);
 		assert_int_equal(comparison__judge(&comparison), 0);
 		alarms += event.total.verdict != VERDICT_NOISE ||
 			  event.rows.items[0].change.verdict != VERDICT_NOISE;
-		vec_free(&event.calls);
 		vec_free(&event.rows);
 	}
-	vec_free(&event.objects);
-	stacktree__release(&event.tree);
 	print_message("%s: marked in %d of %d\n", scenario->name, alarms, TRIALS);
 	return alarms;
 }

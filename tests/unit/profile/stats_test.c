@@ -7,7 +7,7 @@ static void frames_are_counted_across_a_catalog_reset(void **state)
 	struct tape tape;
 
 	tape__start(&tape, 1);
-	stats__init(&stats, tape.catalog);
+	stats__init(&stats, &(struct source_info){ 0 }, tape.catalog);
 	assert_true(stats_counts__whole_percent(&stats.counts) < 0);
 	struct event event = tape__sample(&tape, 1, "a", "a:;a:f;?;a:g");
 

@@ -52,20 +52,20 @@ static void pass(struct bench *bench, uint64_t ns)
 	history__advance(bench->history, bench->tape.now_ns += ns);
 }
 
-static const struct listing *press(struct bench *bench, const char *keys)
+static const struct table *press(struct bench *bench, const char *keys)
 {
-	browser__show(&bench->browser, history__snapshot(bench->history));
+	browser__show(&bench->browser, history__snapshot(bench->history, NULL));
 	for (; *keys; keys++)
 		assert_true(browser__press(&bench->browser, *keys == '\n' ? PRESS_ENTER : *keys));
-	return &bench->browser.listing;
+	return &bench->browser.table;
 }
 
-static void assert_rows(const struct listing *listing, const char *expected)
+static void assert_rows(const struct table *table, const char *expected)
 {
 	static const char *const states[] = { "", " exited", " replaced" };
 	char text[1024] = "";
 
-	vec_for_each(item, listing)
+	vec_for_each(item, table)
 		snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%s %lu/%lu%s",
 			 *text ? ", " : "", item->name, item->self.period, item->total.period,
 			 states[item->state]);
@@ -110,17 +110,16 @@ static void figures_match_a_direct_count_through_catalog_resets(void **state)
 	}
 	assert_int_equal(press(bench, "5")->count, NAMES);
 	for (int focus = 0; focus < NAMES; focus++) {
-		const struct listing *listing = press(bench, "5g");
+		const struct table *table = press(bench, "5g");
 
-		while (listing->items[browser__place(&bench->browser)->cursor].name[0] !=
-		       'A' + focus)
+		while (table->items[browser__place(&bench->browser)->cursor].name[0] != 'A' + focus)
 			press(bench, "j");
 		press(bench, "\n");
-		assert_int_equal(listing->count, 1 + 2 * NAMES);
-		assert_int_equal(listing->items[0].self.period, truth.self[focus]);
-		assert_int_equal(listing->items[0].total.period, truth.total[focus]);
-		for (size_t i = 1; i < listing->count; i++) {
-			const struct item *item = &listing->items[i];
+		assert_int_equal(table->count, 1 + 2 * NAMES);
+		assert_int_equal(table->items[0].self.period, truth.self[focus]);
+		assert_int_equal(table->items[0].total.period, truth.total[focus]);
+		for (size_t i = 1; i < table->count; i++) {
+			const struct item *item = &table->items[i];
 			int other = item->name[0] - 'A';
 
 			assert_int_equal(item->total.period, item->section == SECTION_CALLERS
@@ -159,7 +158,7 @@ static void each_program_keeps_its_own_row(void **state)
 	assert_rows(press(bench, "1"), "a 2/2 exited, b 1/1 replaced, c 1/1");
 	assert_rows(press(bench, "2"), "a 2/2 exited, b 1/1 replaced, worker 1/1 exited");
 	assert_rows(press(bench, "\n"), "f 1/1, on_the_way_out 1/1");
-	assert_int_equal(bench->browser.listing.whole, 2);
+	assert_int_equal(bench->browser.table.whole, 2);
 }
 
 static void the_window_and_the_events_are_kept_apart(void **state)
@@ -192,7 +191,7 @@ static void a_sample_weighs_as_much_as_its_period(void **state)
 	heavy.sample.period = 8;
 	put(bench, heavy);
 	assert_rows(press(bench, "5"), "heavy 8/8, light 2/2");
-	assert_int_equal(bench->browser.listing.items[0].self.samples, 1);
+	assert_int_equal(bench->browser.table.items[0].self.samples, 1);
 }
 
 static void the_cursor_follows_its_row(void **state)
@@ -222,16 +221,16 @@ static void memory_is_bounded_and_the_span_shown_is_true(void **state)
 		pass(bench, NS_PER_SEC / 2);
 		assert_in_range(history__memory(bench->history), 1, limit * 3 / 2);
 	}
-	const struct listing *listing = press(bench, "5s");
+	const struct table *table = press(bench, "5s");
 	const struct snapshot *snapshot = bench->browser.snapshot;
 
 	assert_true(snapshot->has_forgotten);
 	assert_int_equal(snapshot->counts.samples, 14400);
-	assert_string_equal(listing->items[0].name, "main");
-	assert_int_equal(listing->items[0].total.period,
+	assert_string_equal(table->items[0].name, "main");
+	assert_int_equal(table->items[0].total.period,
 			 snapshot->all.duration_ns / (NS_PER_SEC / 2));
 	assert_rows(press(bench, "w/14399\n"), "g14399 1/1, f14399 0/1");
-	assert_int_equal(listing->all.samples, 20);
+	assert_int_equal(table->all.samples, 20);
 }
 
 static void a_burst_past_the_limit_shortens_the_window(void **state)
@@ -244,10 +243,10 @@ static void a_burst_past_the_limit_shortens_the_window(void **state)
 		sample(bench, 10, "app", stack);
 		pass(bench, NS_PER_MS);
 	}
-	const struct listing *listing = press(bench, "5w");
+	const struct table *table = press(bench, "5w");
 
-	assert_in_range(listing->count, 10, 1000);
-	assert_int_equal(listing->count, bench->browser.snapshot->recent.duration_ns / NS_PER_MS);
+	assert_in_range(table->count, 10, 1000);
+	assert_int_equal(table->count, bench->browser.snapshot->recent.duration_ns / NS_PER_MS);
 }
 
 static void no_run_of_keys_loses_the_cursor(void **state)
@@ -283,12 +282,12 @@ static void no_run_of_keys_loses_the_cursor(void **state)
 	for (int i = 0; i < 5000; i++) {
 		add_random_sample(bench, &seed, &truth);
 		pass(bench, 100 * NS_PER_MS);
-		const struct listing *listing = press(bench, i > 4500 ? "\nj\n" : "");
+		const struct table *table = press(bench, i > 4500 ? "\nj\n" : "");
 
 		assert_true(browser__press(&bench->browser,
 					   keys[random_next(&seed) % ARRAY_SIZE(keys)]));
 		assert_in_range(browser__place(&bench->browser)->cursor, 0,
-				(listing->count ?: 1) - 1);
+				(table->count ?: 1) - 1);
 		assert_in_range(bench->browser.depth, 0, MAX_PLACES - 1);
 	}
 }

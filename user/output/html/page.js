@@ -30,12 +30,13 @@ class Page {
     showHeader(profile);
     showLegend();
     this.change({
-      event: (this.events.find(event => !event.offCpu) ?? this.events[0])?.id ?? 0,
+      event: (this.events.find(event => !event.spans) ?? this.events[0])?.id ?? 0,
       range: null,
       view: null,
       process: null,
       descendants: false,
       busiest: this.timeline.tree.length > 8,
+      inlined: profile.countsInlined,
       inverted: false,
       merged: null,
       chosen: null,
@@ -43,8 +44,8 @@ class Page {
     });
   }
 
-  get offCpu() {
-    return Boolean(this.profile.events[this.state.event]?.offCpu);
+  get spans() {
+    return Boolean(this.profile.events[this.state.event]?.spans);
   }
   format(weight) {
     return this.profile.formatWeight(this.state.event, weight);
@@ -55,7 +56,8 @@ class Page {
     const differs = Object.keys(values).filter(key => values[key] !== state[key]);
     const changed = (...keys) => keys.some(key => differs.includes(key));
     Object.assign(state, values);
-    const filtered = changed('event', 'range', 'process', 'descendants');
+    if (changed('inlined')) this.profile.countInlined(state.inlined);
+    const filtered = changed('event', 'range', 'process', 'descendants', 'inlined');
     if (filtered) this.select();
     if (filtered || changed('view', 'busiest'))
       this.timeline.update(this.selection, this.processes);
@@ -64,7 +66,7 @@ class Page {
     if (changed('chosen')) this.functionTable.select(state.chosen);
     if (filtered || changed('inverted', 'merged')) {
       this.tree = new FrameTree(this.selection, state.inverted, state.merged);
-      this.flame.show(this.tree.root, !changed('inverted', 'merged'));
+      this.flame.show(this.tree.root, !changed('inverted', 'merged', 'inlined'));
       showStatus(this.describe(this.flame.zoomed));
     } else {
       this.flame.draw();
@@ -97,7 +99,7 @@ class Page {
       `${formatCount(rows.length)} in ${this.format(selection.weight)}`;
     const unit = this.profile.events[this.state.event]?.unit ?? 'sample';
     this.functionTable.headings[1].firstChild.textContent =
-      this.offCpu ? 'Time' : `${unit[0].toUpperCase()}${unit.slice(1)}s`;
+      this.spans ? 'Time' : `${unit[0].toUpperCase()}${unit.slice(1)}s`;
     this.functionTable.show(
       rows,
       selection.weight ? 'No function matches the search.' : 'No samples here.',
@@ -173,6 +175,8 @@ class Page {
     if (byId('search').value !== state.query) byId('search').value = state.query;
     press('descendants', state.descendants);
     press('busiest', state.busiest);
+    byId('inlined').hidden = !profile.hasInlined;
+    press('inlined', state.inlined);
     press('invert', state.inverted);
     press('merge', state.merged);
     for (const { id } of this.events) press(`event-${id}`, id === state.event);
@@ -209,6 +213,7 @@ class Page {
     const clicks = {
       theme: () => theme.toggle(),
       help: () => byId('help-dialog').showModal(),
+      inlined: () => this.change({ inlined: !state.inlined, merged: null, chosen: null }),
       invert: toggle('inverted'),
       busiest: toggle('busiest'),
       descendants: toggle('descendants'),
@@ -252,6 +257,7 @@ class Page {
       '/': () => focusOn('search'),
       '?': clicks.help,
       i: clicks.invert,
+      n: clicks.inlined,
       m: clicks.merge,
       z: clicks.magnify,
       d: clicks.descendants,

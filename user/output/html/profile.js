@@ -11,6 +11,8 @@ class Profile {
     this.readTags(json.strings.map(visible), nextNumber);
     this.readNodes(nextNumber);
     this.readCells(nextNumber);
+    this.everyCall = { parent: this.parent, tag: this.tag, node: this.cells.node };
+    this.hasInlined = this.tagLook.some(look => look & LOOK.inlined);
     this.ticks = Math.floor(this.duration / this.tick) + 1;
     this.files = new Map(json.source.map(file => [visible(file.path), file]));
   }
@@ -49,16 +51,34 @@ class Profile {
     const count = next();
     const parent = (this.parent = new Int32Array(count));
     const tag = (this.tag = new Int32Array(count));
-    const end = (this.end = new Int32Array(count).fill(count));
     for (let node = 1; node < count; node++) {
       let above = node - 1;
-      for (let levels = next(); levels; levels--) {
-        end[above] = node;
-        above = parent[above];
-      }
+      for (let levels = next(); levels; levels--) above = parent[above];
       parent[node] = above;
       tag[node] = next();
     }
+  }
+
+  // Sets the tree that all views use. Without inlined calls, their weight goes to their holders.
+  countInlined(counted) {
+    const all = this.everyCall;
+    const kept = new Int32Array(all.parent.length);
+    const parent = new Int32Array(kept.length);
+    const tag = new Int32Array(kept.length);
+    let count = 1;
+    for (let node = 1; node < kept.length; node++) {
+      kept[node] = kept[all.parent[node]];
+      if (!counted && this.tagLook[all.tag[node]] & LOOK.inlined) continue;
+      parent[count] = kept[node];
+      tag[count] = all.tag[node];
+      kept[node] = count++;
+    }
+    const end = new Int32Array(count).map((_, node) => node + 1);
+    for (let node = count - 1; node; node--) {
+      end[parent[node]] = Math.max(end[parent[node]], end[node]);
+    }
+    Object.assign(this, { parent: parent.subarray(0, count), tag: tag.subarray(0, count), end });
+    this.cells.node = all.node.map(node => kept[node]);
   }
 
   readCells(next) {
@@ -95,8 +115,8 @@ class Profile {
   }
 
   formatWeight(event, weight) {
-    const { offCpu, unit = 'sample' } = this.events[event] ?? {};
-    return offCpu ? formatTime(weight) : plural(weight, unit);
+    const { spans, unit = 'sample' } = this.events[event] ?? {};
+    return spans ? formatTime(weight) : plural(weight, unit);
   }
 }
 

@@ -137,7 +137,7 @@ class Activity {
   // The weight of a bar in which one thread ran, or waited, throughout; 0 if that is unknown.
   oneThread(event) {
     const { hz, tick, events } = this.axis.profile;
-    if (events[event]?.offCpu) return this.step * tick;
+    if (events[event]?.spans) return this.step * tick;
     return events[event]?.clock ? (this.step * tick * hz) / 1e9 : 0;
   }
 

@@ -145,7 +145,7 @@ function functionColumns(page) {
       width: '90px',
       descending: true,
       value: row => row.self,
-      cell: row => textCell('number faint', (page.offCpu ? formatTime : formatCount)(row.self)),
+      cell: row => textCell('number faint', (page.spans ? formatTime : formatCount)(row.self)),
     },
     shareColumn(page, 'Total', 'total'),
     {

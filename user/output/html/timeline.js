@@ -174,7 +174,7 @@ class Timeline {
       LABEL_WIDTH - 16,
     );
     if (one && peak) {
-      const unit = events[event].offCpu ? 'threads waiting' : 'CPUs busy';
+      const unit = events[event].spans ? 'threads waiting' : 'CPUs busy';
       context.fillText(`At most ${(peak / one).toFixed(1)} ${unit}`, 12, 28);
     }
     this.clipToAxis(context, this.overview);

@@ -46,11 +46,11 @@ struct item {
 	const char *detail; /* a function's object, a process's command, a thread's process */
 	int32_t pid, tid;
 	enum task_state state;
-	enum routine_kind kind;
+	bool in_kernel;
 	struct amount self, total;
 };
 
-struct listing {
+struct table {
 	struct item *items; /* by section, then the heaviest first */
 	size_t count, capacity;
 	struct amount all; /* the counter's, in the time span */
@@ -58,5 +58,4 @@ struct listing {
 };
 
 /* Replaces the contents. Free them with vec_free. */
-void listing__build(struct listing *listing, const struct snapshot *snapshot,
-		    const struct query *query);
+void table__build(struct table *table, const struct snapshot *snapshot, const struct query *query);

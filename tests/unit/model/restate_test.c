@@ -1,4 +1,4 @@
-#include "fleet/census.h"
+#include "model/restate.h"
 #include "recording/random_stream.h"
 
 #define IDS 12
@@ -69,15 +69,16 @@ static struct event random_event(uint64_t *seed)
 
 static void restating_gives_the_same_model(void **state)
 {
-	AUTO(census__free) struct census *census = census__new();
+	AUTO(tasks__free)
+	struct tasks *tasks = tasks__new((struct tasks_options){ .with_mappings = true });
 
 	for (uint64_t seed = 7, i = 0; i < 5000; i++) {
 		struct event event = random_event(&seed);
 		struct folder folder = { { fold }, model__new() };
 
-		census__apply(census, &event);
-		assert_int_equal(census__restate(census, 1, &folder.sink), 0);
-		AUTO(free) char *wanted = describe(census__model(census));
+		tasks__apply(tasks, &event);
+		assert_int_equal(tasks__restate(tasks, 1, &folder.sink), 0);
+		AUTO(free) char *wanted = describe(tasks__model(tasks));
 		AUTO(free) char *got = describe(folder.model);
 
 		assert_string_equal(got, wanted);
@@ -110,12 +111,13 @@ static void a_command_line_is_inherited_and_ends_with_its_program(void **state)
 		{ EVENT_EXIT, false, 1, 1 },
 		{ EVENT_FORK, true, 1, 1 },
 	};
-	AUTO(census__free) struct census *census = census__new();
+	AUTO(tasks__free)
+	struct tasks *tasks = tasks__new((struct tasks_options){ .with_mappings = true });
 	struct cmdlines cmdlines = { { note_cmdline } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		census__apply(census, &events[i]);
-	census__restate(census, 1, &cmdlines.sink);
+		tasks__apply(tasks, &events[i]);
+	tasks__restate(tasks, 1, &cmdlines.sink);
 	assert_string_equal(cmdlines.text, "2:sh ");
 }
 

@@ -1,4 +1,4 @@
-#include "profile/tasks.h"
+#include "profile/task_list.h"
 #include "recording/tape.h"
 
 #define FORK(pid, tid, ppid)                                        \
@@ -28,7 +28,7 @@
 
 static void describe(FILE *out, const struct task *task)
 {
-	fprintf(out, "%d<%d %s '%s' %d%s:", task->pid, task->ppid, task__comm(task), task->cmdline,
+	fprintf(out, "%d<%d %s '%s' %d%s:", task->pid, task->ppid, task->comm, task->cmdline,
 		(int)task->samples, task->exited ? " exited" : "");
 	for (size_t i = 0; i < task->threads.count; i++)
 		fprintf(out, " %d=%s%s", task->threads.items[i].tid, task->threads.items[i].comm,
@@ -41,8 +41,8 @@ static void describe(FILE *out, const struct task *task)
 static void assert_tasks(const struct event *events, size_t count, const char *expected)
 {
 	uint64_t gaps = 0;
-	AUTO(tasks__free) struct tasks *tasks = tasks__new(true, &gaps);
-	struct sink *sink = tasks__sink(tasks);
+	AUTO(tasks__free)
+	struct tasks *tasks = tasks__new((struct tasks_options){ true, true, .gaps = &gaps });
 	AUTO(free) char *text = NULL;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
@@ -51,12 +51,14 @@ static void assert_tasks(const struct event *events, size_t count, const char *e
 		if (events[i].type == EVENT_TYPE_COUNT)
 			gaps++;
 		else
-			assert_int_equal(sink->event(sink, &events[i]), 0);
+			tasks__apply(tasks, &events[i]);
 	}
-	const struct task_list *list = tasks__finish(tasks, &(struct filter){ 0 });
+	tasks__finish(tasks);
+	struct task_list list = task_list__choose(tasks, &(struct filter){ 0 });
 
-	for (size_t i = 0; i < list->count; i++)
-		describe(out, list->items[i]);
+	for (size_t i = 0; i < list.count; i++)
+		describe(out, list.items[i]);
+	vec_free(&list);
 	fclose(out);
 	assert_string_equal(text, expected);
 }
