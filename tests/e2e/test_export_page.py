@@ -261,7 +261,12 @@ def test_kinds_of_frame_look_different_in_light_and_dark(page):
 def test_a_real_program_has_inlined_frames_and_source_lines(page):
     page.open(inlined(), "--no-inline")
     page.assert_matches_report(inlined())
+    assert page.value("byId('inlined').hidden")
     page.open(inlined(), "--source")
+    page.assert_matches_report(inlined())
+    page.click("#inlined")
+    page.assert_matches_report(inlined(), "--inline")
+    assert page.table("functions")[0][3] == "step"
     assert ["inlined.c:8", "sink = sink * 31 + (sink < 7); /* the hot line: </script> */"] in \
         [row[2:] for row in page.table("lines")[:2]]
     page.mouse(page.frame_point("step"))
@@ -269,7 +274,7 @@ def test_a_real_program_has_inlined_frames_and_source_lines(page):
     page.keys(Keys.UP, Keys.UP)
     assert ["inlined.c:20", "mix();"] in [row[2:] for row in page.table("lines")]
     assert "inlined.c:8" not in page.text("lines")
-    page.open(inlined())
+    page.open(inlined(), "--inline")
     assert ["inlined.c:8", "in step"] in [row[2:] for row in page.table("lines")[:2]]
     assert page.value("page.profile.source") == []
 

@@ -8,15 +8,14 @@ import shutil
 import signal
 import subprocess
 from collections import Counter
-from xml.etree import ElementTree
 
 import pytest
 from browser import chromium, errors, wait_for
 from composed import HOSTILE, compose, export, inlined, random_samples, report_rows, story
+from exported import pprof, pprof_top, svg_stacks
 from harness import CHECKOUT, TRUESTACK, run, truestack
 from selenium.webdriver import ActionChains, Keys
 
-SVG = "{http://www.w3.org/2000/svg}"
 CPU = ("--event", "cpu-clock")
 
 
@@ -90,19 +89,6 @@ def test_folded_never_adds_waiting_to_running(data):
         "renamed;main;wait;schedule_[k]": 500_000, "sh;main;schedule_[k]": 250_000}
     waits = compose(data, [(i, 1, 1, "off-cpu", 400, "a", f"a:f{i}") for i in range(100)])
     assert sum(folded(waits).values()) == 40
-
-
-def pprof(path, *options):
-    return run("go", "tool", "pprof", *options, path,
-               env={**os.environ, "PPROF_TMPDIR": str(path.parent)}).stdout
-
-
-def pprof_top(path, *options):
-    """Self and total by function."""
-    text = pprof(path, "-top", "-nodefraction=0", "-nodecount=0", *options)
-    rows = re.findall(r"^ *(\d+)\S* +\S+% +\S+% +(\d+)\S* +\S+%  (.*?)(?: \(\S*inline\))?$",
-                      text, re.MULTILINE)
-    return {name: (int(flat), int(cumulative)) for flat, cumulative, name in rows}
 
 
 @pytest.mark.parametrize("source", ["random", "real"])
@@ -190,26 +176,6 @@ def test_speedscope_opens_a_real_recording_and_an_empty_one(driver, speedscope, 
     assert list(speedscope_tables(driver, speedscope, empty)) == [("no samples", [])]
 
 
-def svg_stacks(path):
-    """Folded stacks, worked out from nothing but where the boxes lie and what they say."""
-    stacks, open_boxes, scale = Counter(), [], None
-    for frame in ElementTree.parse(path).find(f"{SVG}g[@id='frames']"):
-        name, amount = frame.find(f"{SVG}title").text.split("\n")
-        x, y, width = (float(frame.find(f"{SVG}rect").get(key)) for key in ("x", "y", "width"))
-        weight = float(amount.split()[0])
-        open_boxes = [box for box in open_boxes if box[0] < y]
-        if open_boxes:
-            _, left, right, _ = open_boxes[-1]
-            assert left - 0.02 <= x and x + width <= right + 0.6
-            assert abs(width - weight * scale) < 0.6
-            stacks[";".join(box[3] for box in open_boxes[1:])] -= weight
-        else:
-            scale = 1180 / weight
-        open_boxes.append((y, x, x + width, name))
-        stacks[";".join(box[3] for box in open_boxes[1:])] += weight
-    return +stacks
-
-
 def test_svg_draws_the_folded_stacks(tmp_path, data):
     for recording in story(), inlined(), compose(data, random_samples(300, 3, 10, (1, 6))):
         expected = Counter()
@@ -234,3 +200,9 @@ def test_svg_zooms_and_searches_in_a_browser(driver, tmp_path):
     assert "10.00%" in driver.find_element("id", "search").text
     ActionChains(driver).send_keys(Keys.ESCAPE).perform()
     assert box.get_dom_attribute("width") == "117.50" and not errors(driver)
+
+
+def test_svg_of_many_deep_stacks_keeps_to_its_widest_frames(tmp_path, data):
+    samples = random_samples(3000, 4, depths=(200, 300))
+    text = export(compose(data, samples), tmp_path / "a.svg").read_text()
+    assert 1000 < text.count("<g data-start") <= 200001 and "all\n3000 samples" in text

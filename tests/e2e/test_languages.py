@@ -1,5 +1,6 @@
 """Real toolchains and runtimes. GO, RUSTC, NODE, JAVA and PYTHON name others than Debian's."""
 
+import json
 import os
 import re
 import shutil
@@ -7,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import CHECKOUT, MIN_SAMPLES, record, run, total
+from harness import CHECKOUT, MIN_SAMPLES, record, run, total, truestack
 from test_stacks import assert_chain, ending_in
 
 SOURCES = CHECKOUT / "tests/fixtures/runtimes"
@@ -142,6 +143,19 @@ def test_node(tmp_path, flag):
                   rf"_start;.*;node::Start;.*;{javascript('outer')};{javascript('middle')};"
                   + javascript("leaf_hot"))
     assert_whole(result)
+
+
+def test_diff_matches_a_script_that_was_moved_and_commented(tmp_path):
+    paths = []
+    for name, comment in ("before", ""), ("after", "// A new line.\n"):
+        script = tmp_path / name / "spin.js"
+        script.parent.mkdir()
+        script.write_text(comment + (SOURCES / "spin.js").read_text())
+        paths.append(record_runtime(script.parent, tool("node"), "--perf-basic-prof",
+                                    "--no-turbo-inlining", script, 400).path)
+    rows = json.loads(truestack("diff", *paths, "--format", "json").stdout)["events"][0]["rows"]
+    hot, = (row for row in rows if "leaf_hot" in row["sym"])
+    assert hot["sym"] == "JS:leaf_hot spin.js" and hot["before"] and hot["after"]
 
 
 def test_node_with_many_short_calls(tmp_path):

@@ -8,8 +8,10 @@ import time
 from pathlib import Path
 
 import pytest
+from composed import inlined, report_rows
 from harness import CHECKOUT, WORKLOADS, Recording, background, record, run, truestack, waiting
 from screen import row_of, screen
+from store import split_debug
 
 FIXTURES = CHECKOUT / "tests/fixtures/top"
 LIVE = ("--mappings", "tracepoints", "-d", 0.1)
@@ -73,6 +75,21 @@ def test_the_hot_line_is_quoted_until_its_file_changes(terminal, tmp_path):
     source.touch()
     terminal.press("Left", until="[5 Functions]")
     assert "volatile" not in terminal.press("Enter", until=f"job.c:{line}")
+
+
+@pytest.mark.parametrize("options, hottest", [([], "outer_hot"), (["--inline"], "step")])
+def test_inlined_calls_count_as_in_report(terminal, options, hottest):
+    first = report_rows(inlined(), "sym", *options)
+    samples = next(row["samples"] for row in first if row["sym"] == hottest)
+    text = terminal.start_top("-i", inlined().path, *options, until=hottest)
+    assert int(row_of(text, hottest)[2]) == samples > 0.3 * samples_on(text)
+
+
+def test_a_capture_is_named_from_debug_files(terminal, tmp_path):
+    program = shutil.copy(WORKLOADS / "spin-a", tmp_path)
+    split_debug(program, tmp_path / "spin-a.debug")
+    terminal.start_top(*LIVE, "--", program, 300)
+    assert "[spin-a+" not in terminal.wait(lambda text: "ENDED" in text and row_of(text, "a_hot"))
 
 
 def test_a_pipe_and_filters_work_and_damage_shows(terminal, chain, tmp_path):

@@ -1,14 +1,29 @@
-/* An ELF file with DWARF: its sections, relocations, units and line tables. */
+/* An ELF file with DWARF: its sections, relocations, units and line tables. It is its own .dwp. */
 #include "debuginfo/relocatable.h"
 #include "debuginfo/units.h"
 
 #define MAX_QUERIES 256
+#define BUDGET (16 * MIB)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void query_code(const struct sections *sections, const struct elf_file *elf)
+struct same_file {
+	struct split_files files;
+	const struct elf_file *elf;
+};
+
+static bool open_again(struct split_files *files, const char *path, struct elf_file *elf)
 {
-	AUTO(units__free) struct units *units = units__new(sections, elf);
+	const struct elf_file *first = container_of(files, struct same_file, files)->elf;
+
+	*elf = (struct elf_file){ .fd = -1, .memory = first->memory, .size = first->size };
+	return !elf_file__open(elf);
+}
+
+static void query_code(const struct sections *sections, const struct elf_file *elf,
+		       struct split_files *split)
+{
+	AUTO(units__free) struct units *units = units__new(sections, elf, split);
 	struct places places;
 	int left = MAX_QUERIES;
 
@@ -18,7 +33,7 @@ static void query_code(const struct sections *sections, const struct elf_file *e
 		for (uint64_t at = 0; at < section->sh_size && left > 0; at += 7, left--) {
 			units__find(units, section->sh_addr + at, &places);
 			for (size_t i = 0; i < places.count; i++)
-				if (strlen(places.items[i].function ?: "") >= sections->size)
+				if (strlen(places.items[i].function ?: "") >= BUDGET)
 					abort();
 		}
 	}
@@ -29,14 +44,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct elf_file elf = { .fd = -1, .memory = data, .size = size };
 	AUTO(sections__free) struct sections *sections = NULL;
 	struct anchors anchors = { 0 };
-	uint64_t budget = 16 * MIB;
+	uint64_t budget = BUDGET;
+	struct same_file same = { { open_again, "", &budget }, &elf };
 
 	if (!elf_file__open(&elf)) {
 		relocatable__place(&elf);
 		anchors__load(&anchors, &elf);
 		if (!sections__load(&elf, &budget, &sections))
-			query_code(sections, &elf);
+			query_code(sections, &elf, &same.files);
 	}
+	split_files__release(&same.files);
 	anchors__clear(&anchors);
 	elf_file__close(&elf);
 	return 0;

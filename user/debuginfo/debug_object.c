@@ -25,6 +25,7 @@ struct debug_object {
 	struct layout layout;
 	struct anchors anchors; /* of the kernel or a module */
 	struct sections *sections, *supplement;
+	struct split_files split_files;
 	struct units *units;
 };
 
@@ -240,6 +241,13 @@ static void load_supplement(struct debug_object *object, int fd)
 			path_of(object), path, build_id__format(&wanted.build_id).text);
 }
 
+static bool open_split_file(struct split_files *files, const char *path, struct elf_file *elf)
+{
+	struct debug_object *object = container_of(files, struct debug_object, split_files);
+
+	return open_elf(elf, finder__open_path(object->context->finder, path));
+}
+
 static void load_dwarf(struct debug_object *object)
 {
 	AUTO(close_elf) struct elf_file debug = { .fd = -1 };
@@ -260,7 +268,9 @@ static void load_dwarf(struct debug_object *object)
 	if (err)
 		return;
 	load_supplement(object, debug.fd);
-	object->units = units__new(object->sections, &debug);
+	object->split_files = (struct split_files){ open_split_file, path_of(object),
+						    &object->context->dwarf_budget };
+	object->units = units__new(object->sections, &debug, &object->split_files);
 	place(object, &debug);
 }
 
@@ -292,6 +302,7 @@ void debug_object__free(struct debug_object *object)
 	if (!object)
 		return;
 	units__free(object->units);
+	split_files__release(&object->split_files);
 	sections__free(object->sections);
 	sections__free(object->supplement);
 	anchors__clear(&object->anchors);

@@ -13,7 +13,8 @@
 #define NAME_SIZE 24
 
 static const char *const suffixes[SECTION_COUNT] = {
-	"info", "abbrev", "line", "line_str", "str", "str_offsets", "addr", "ranges", "rnglists",
+	"info",	       "abbrev", "line",   "line_str", "str",
+	"str_offsets", "addr",	 "ranges", "rnglists", "cu_index",
 };
 
 /* How the image starts. Section 0 is empty, and the last holds the names. */
@@ -52,11 +53,25 @@ static int read_compression(struct elf_file *elf, struct stored *stored, bool is
 	return stored->size > MIB && stored->size / MAX_RATIO > stored->stored_size ? -EFBIG : 0;
 }
 
-static int find_stored(struct elf_file *elf, const char *suffix, struct stored *stored)
+/* A .dwo may have a section for each type, all of one name. The unit's own comes last. */
+static const Elf64_Shdr *last_section(const struct elf_file *elf, const char *name)
 {
-	AUTO(free) char *name = xasprintf(".debug_%s", suffix);
-	AUTO(free) char *old_name = xasprintf(".zdebug_%s", suffix);
-	const Elf64_Shdr *plain = elf_file__section(elf, name);
+	const Elf64_Shdr *last = NULL;
+
+	vec_for_each(section, &elf->sections)
+		if (section->sh_type != SHT_NOBITS &&
+		    !strcmp(elf_file__section_name(elf, section), name))
+			last = section;
+	return last;
+}
+
+static int find_stored(struct elf_file *elf, enum dwarf_section kind, bool is_split,
+		       struct stored *stored)
+{
+	const char *ending = is_split && kind != SECTION_CU_INDEX ? ".dwo" : "";
+	AUTO(free) char *name = xasprintf(".debug_%s%s", suffixes[kind], ending);
+	AUTO(free) char *old_name = xasprintf(".zdebug_%s%s", suffixes[kind], ending);
+	const Elf64_Shdr *plain = (is_split ? last_section : elf_file__section)(elf, name);
 	const Elf64_Shdr *section = plain ?: elf_file__section(elf, old_name);
 
 	if (!section)
@@ -120,35 +135,13 @@ static void write_headers(struct sections *sections)
 	};
 }
 
-static int fill_image(struct sections *sections, struct elf_file *elf, const struct stored *stored)
-{
-	uint8_t *at = sections->image + sizeof(struct headers);
-
-	for (int i = 0; i < SECTION_COUNT; i++) {
-		sections->contents[i] = cursor__over(at, stored[i].size);
-		if (stored[i].size &&
-		    (!read_stored(elf, &stored[i], at) ||
-		     !relocatable__apply(elf, stored[i].section, at, stored[i].size)))
-			return elf->error == -EFBIG ? -EFBIG : -EBADMSG;
-		at += stored[i].size + PADDING;
-	}
-	write_headers(sections);
-	elf_version(EV_CURRENT);
-	sections->elf = elf_memory((char *)sections->image, sections->size);
-	sections->dwarf = sections->elf ? dwarf_begin_elf(sections->elf, DWARF_C_READ, NULL) : NULL;
-	return sections->dwarf ? 0 : -EBADMSG;
-}
-
-int sections__load(struct elf_file *elf, uint64_t *budget, struct sections **out)
+/* Makes room for sections of these sizes. */
+static int allocate(const struct stored *stored, uint64_t *budget, struct sections **out)
 {
 	AUTO(sections__free) struct sections *sections = xcalloc(1, sizeof(*sections));
-	struct stored stored[SECTION_COUNT] = { 0 };
-	int err;
+	size_t at = sections->size = sizeof(struct headers);
 
-	sections->size = sizeof(struct headers);
 	for (int i = 0; i < SECTION_COUNT; i++) {
-		if ((err = find_stored(elf, suffixes[i], &stored[i])))
-			return err;
 		if (max_u64(stored[i].size, stored[i].stored_size) > *budget)
 			return -EFBIG;
 		sections->size += stored[i].size + PADDING;
@@ -157,7 +150,73 @@ int sections__load(struct elf_file *elf, uint64_t *budget, struct sections **out
 		return -ENODATA;
 	if (sections->size > *budget || !(sections->image = calloc(1, sections->size)))
 		return -EFBIG;
-	if ((err = fill_image(sections, elf, stored)))
+	for (int i = 0; i < SECTION_COUNT; at += stored[i++].size + PADDING)
+		sections->contents[i] = cursor__over(sections->image + at, stored[i].size);
+	*out = MOVE(sections);
+	return 0;
+}
+
+static int give_to_libdw(struct sections *sections)
+{
+	write_headers(sections);
+	elf_version(EV_CURRENT);
+	sections->elf = elf_memory((char *)sections->image, sections->size);
+	sections->dwarf = sections->elf ? dwarf_begin_elf(sections->elf, DWARF_C_READ, NULL) : NULL;
+	return sections->dwarf ? 0 : -EBADMSG;
+}
+
+static int load(struct elf_file *elf, bool is_split, uint64_t *budget, struct sections **out)
+{
+	AUTO(sections__free) struct sections *sections = NULL;
+	struct stored stored[SECTION_COUNT] = { 0 };
+	int err = 0;
+
+	for (int i = 0; !err && i < SECTION_COUNT; i++)
+		err = find_stored(elf, i, is_split, &stored[i]);
+	if (err || (err = allocate(stored, budget, &sections)))
+		return err;
+	for (int i = 0; i < SECTION_COUNT; i++) {
+		uint8_t *bytes = (uint8_t *)sections->contents[i].bytes;
+
+		if (stored[i].size &&
+		    (!read_stored(elf, &stored[i], bytes) ||
+		     !relocatable__apply(elf, stored[i].section, bytes, stored[i].size)))
+			return elf->error == -EFBIG ? -EFBIG : -EBADMSG;
+	}
+	if (!is_split && (err = give_to_libdw(sections)))
+		return err;
+	*budget -= sections->size;
+	*out = MOVE(sections);
+	return 0;
+}
+
+int sections__load(struct elf_file *elf, uint64_t *budget, struct sections **out)
+{
+	return load(elf, false, budget, out);
+}
+
+int sections__load_split(struct elf_file *elf, uint64_t *budget, struct sections **out)
+{
+	return load(elf, true, budget, out);
+}
+
+int sections__of_entries(const struct cursor contents[SECTION_COUNT], uint64_t *budget,
+			 struct sections **out)
+{
+	AUTO(sections__free) struct sections *sections = NULL;
+	const struct stored stored[SECTION_COUNT] = {
+		[SECTION_INFO].size = contents[SECTION_INFO].size,
+		[SECTION_ABBREV].size = contents[SECTION_ABBREV].size,
+	};
+	int err = allocate(stored, budget, &sections);
+
+	if (err)
+		return err;
+	for (int i = 0; i < SECTION_COUNT; i++)
+		if (stored[i].size)
+			memcpy((uint8_t *)sections->contents[i].bytes, contents[i].bytes,
+			       stored[i].size);
+	if ((err = give_to_libdw(sections)))
 		return err;
 	*budget -= sections->size;
 	*out = MOVE(sections);

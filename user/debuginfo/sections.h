@@ -20,6 +20,7 @@ enum dwarf_section {
 	SECTION_ADDR,
 	SECTION_RANGES,
 	SECTION_RNGLISTS,
+	SECTION_CU_INDEX,
 	SECTION_COUNT
 };
 
@@ -36,5 +37,10 @@ struct sections {
  * no DWARF, -EFBIG past the budget, -EBADMSG for damage.
  */
 int sections__load(struct elf_file *elf, uint64_t *budget, struct sections **out);
+/* The same for the sections of a .dwo or .dwp file. libdw does not get them: `dwarf` is NULL. */
+int sections__load_split(struct elf_file *elf, uint64_t *budget, struct sections **out);
+/* The same with only the entries and their abbreviations from `contents`. */
+int sections__of_entries(const struct cursor contents[SECTION_COUNT], uint64_t *budget,
+			 struct sections **out);
 void sections__free(struct sections *sections);
 DEFINE_AUTO(sections__free, struct sections)

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "debuginfo/line_table.h"
+#include "debuginfo/split_unit.h"
 
 #define MAX_LINKS 16
 
@@ -15,12 +16,14 @@ struct scope {
 struct unit {
 	Dwarf_Die die;
 	struct line_table *lines; /* NULL until the unit is read */
+	struct split_unit *split; /* which has the scopes, if the entry is a skeleton */
 	VEC(struct scope) scopes;
 	struct spans spans; /* to the innermost scope */
 };
 
 struct units {
 	const struct sections *sections;
+	struct split_files *split_files;
 	struct spans code; /* the executable sections */
 	VEC(struct unit) all;
 	struct spans spans; /* to `all` */
@@ -31,15 +34,18 @@ struct units {
  * A linker leaves the description of the code that it discards, and moves it to address 0 or 1. It
  * may be long enough to overlap real code, so a range counts only if it starts in some.
  */
-static bool add_ranges(struct units *units, Dwarf_Die *die, struct spans *spans, uint32_t value)
+static bool add_ranges(struct units *units, const struct split_unit *split, Dwarf_Die *die,
+		       struct spans *spans, uint32_t value)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t at = 0;
 	bool any = false;
 
-	while (units->ranges_left && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0) {
+	while (units->ranges_left &&
+	       (at = split ? split_unit__ranges(split, die, at, &base, &start, &end)
+			   : dwarf_ranges(die, at, &base, &start, &end)) > 0) {
 		units->ranges_left--;
-		if (!spans__has(&units->code, start))
+		if (start >= end || !spans__has(&units->code, start))
 			continue;
 		any = true;
 		if (!spans)
@@ -70,7 +76,7 @@ static void walk_entry(struct walk *walk, Dwarf_Die *die, uint32_t outer, int de
 	int tag = dwarf_tag(die);
 	uint32_t id = unit->scopes.count;
 
-	if (tag == DW_TAG_subprogram && add_ranges(walk->units, die, NULL, 0)) {
+	if (tag == DW_TAG_subprogram && add_ranges(walk->units, unit->split, die, NULL, 0)) {
 		outer = SPANS_NONE;
 	} else if (tag != DW_TAG_inlined_subroutine || outer == SPANS_NONE) {
 		if (may_hold_code(tag))
@@ -80,7 +86,7 @@ static void walk_entry(struct walk *walk, Dwarf_Die *die, uint32_t outer, int de
 	}
 	vec_push(&unit->scopes, (struct scope){ *die, outer });
 	walk_children(walk, die, id, depth + 1);
-	add_ranges(walk->units, die, &unit->spans, id);
+	add_ranges(walk->units, unit->split, die, &unit->spans, id);
 }
 
 static void walk_children(struct walk *walk, Dwarf_Die *parent, uint32_t outer, int depth)
@@ -117,7 +123,7 @@ static bool follow_origin(Dwarf_Die *die)
 	       dwarf_formref_die(&link, die);
 }
 
-static const char *text_of(const Dwarf_Die *entry, unsigned name)
+static const char *text_of(const struct unit *unit, const Dwarf_Die *entry, unsigned name)
 {
 	Dwarf_Die die = *entry;
 	Dwarf_Attribute attribute;
@@ -125,29 +131,34 @@ static const char *text_of(const Dwarf_Die *entry, unsigned name)
 	for (int links = 0; !dwarf_attr(&die, name, &attribute); links++)
 		if (links == MAX_LINKS || !follow_origin(&die))
 			return NULL;
-	return dwarf_formstring(&attribute);
+	return unit->split ? split_unit__string(unit->split, &attribute)
+			   : dwarf_formstring(&attribute);
 }
 
 static void read_unit(struct units *units, struct unit *unit)
 {
-	struct walk walk = { units, unit, unit->die.addr };
-
 	unit->lines = line_table__read(units->sections,
 				       number_of(&unit->die, DW_AT_stmt_list, UINT64_MAX),
-				       text_of(&unit->die, DW_AT_comp_dir), &units->code);
-	walk_children(&walk, &unit->die, SPANS_NONE, 0);
+				       text_of(unit, &unit->die, DW_AT_comp_dir), &units->code);
+	uint64_t budget = *units->split_files->budget;
+
+	unit->split = split_unit__open(units->split_files, units->sections, &unit->die);
+	units->ranges_left += budget - *units->split_files->budget;
+	Dwarf_Die top = unit->split ? split_unit__die(unit->split) : unit->die;
+
+	walk_children(&(struct walk){ units, unit, top.addr }, &top, SPANS_NONE, 0);
 	spans__finish(&unit->spans);
 }
 
 /* A mangled name says more than the plain one. An assembler name, like `__GI_free`, says less. */
-static const char *name_of(Dwarf_Die *die)
+static const char *name_of(const struct unit *unit, Dwarf_Die *die)
 {
-	const char *linkage =
-		text_of(die, DW_AT_linkage_name) ?: text_of(die, DW_AT_MIPS_linkage_name);
+	const char *linkage = text_of(unit, die, DW_AT_linkage_name)
+				      ?: text_of(unit, die, DW_AT_MIPS_linkage_name);
 
 	if (linkage && linkage[0] == '_' && (linkage[1] == 'Z' || linkage[1] == 'R'))
 		return linkage;
-	return text_of(die, DW_AT_name) ?: linkage;
+	return text_of(unit, die, DW_AT_name) ?: linkage;
 }
 
 bool units__find(struct units *units, uint64_t vaddr, struct places *places)
@@ -167,7 +178,7 @@ bool units__find(struct units *units, uint64_t vaddr, struct places *places)
 	for (uint32_t id = spans__find(&unit->spans, vaddr); id != SPANS_NONE;) {
 		struct scope *scope = &unit->scopes.items[id];
 
-		place.function = name_of(&scope->die);
+		place.function = name_of(unit, &scope->die);
 		places->items[places->count++] = place;
 		id = scope->outer;
 		if (id == SPANS_NONE)
@@ -193,17 +204,19 @@ static void list_units(struct units *units)
 		struct unit unit = { 0 };
 
 		if (dwarf_offdie(dwarf, at + header_size, &unit.die) &&
-		    add_ranges(units, &unit.die, &units->spans, units->all.count))
+		    add_ranges(units, NULL, &unit.die, &units->spans, units->all.count))
 			vec_push(&units->all, unit);
 	}
 	spans__finish(&units->spans);
 }
 
-struct units *units__new(const struct sections *sections, const struct elf_file *elf)
+struct units *units__new(const struct sections *sections, const struct elf_file *elf,
+			 struct split_files *split)
 {
 	struct units *units = xcalloc(1, sizeof(*units));
 
 	units->sections = sections;
+	units->split_files = split;
 	units->ranges_left = sections->size;
 	vec_for_each(section, &elf->sections)
 		if (section->sh_flags & SHF_EXECINSTR && section->sh_addr)
@@ -220,6 +233,7 @@ void units__free(struct units *units)
 		return;
 	vec_for_each(unit, &units->all) {
 		line_table__free(unit->lines);
+		split_unit__free(unit->split);
 		vec_free(&unit->scopes);
 		vec_free(&unit->spans);
 	}

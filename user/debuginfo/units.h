@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "debuginfo/sections.h"
+#include "debuginfo/split_files.h"
 
 #define MAX_PLACES 256
 
@@ -22,8 +22,9 @@ struct places {
 
 struct units;
 
-/* `sections`, which are those of `elf`, must outlive the result; `elf` need not. */
-struct units *units__new(const struct sections *sections, const struct elf_file *elf);
+/* `split` and `sections`, which are those of `elf`, must outlive the result; `elf` need not. */
+struct units *units__new(const struct sections *sections, const struct elf_file *elf,
+			 struct split_files *split);
 void units__free(struct units *units);
 DEFINE_AUTO(units__free, struct units)
 

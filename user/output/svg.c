@@ -15,6 +15,7 @@ EMBED_TEXT(svg_script, "user/output/svg/zoom.js");
 #define CHARACTER 6.7
 #define NARROWEST 0.1
 
+#define MAX_FRAMES 200000
 #define MAX_NAME 1000
 
 struct picture {
@@ -24,7 +25,7 @@ struct picture {
 	const struct counter *counter;
 	struct unit unit;
 	uint64_t total;
-	double scale;
+	double scale, narrowest;
 };
 
 static size_t count_characters(const char *text)
@@ -111,7 +112,8 @@ static void put_frame(const struct picture *picture, uint32_t id, uint64_t start
 
 static bool is_visible(const struct picture *picture, uint32_t id)
 {
-	return (double)picture->tree.nodes.items[id].total.period * picture->scale >= NARROWEST;
+	return (double)picture->tree.nodes.items[id].total.period * picture->scale >=
+	       picture->narrowest;
 }
 
 static uint32_t next_node(const struct picture *picture, uint32_t id)
@@ -120,13 +122,21 @@ static uint32_t next_node(const struct picture *picture, uint32_t id)
 				       : call_tree__skip(&picture->tree, id);
 }
 
-static size_t count_rows(const struct picture *picture)
+/* Gives the number of rows. Many deep stacks would make a file that nothing can open. */
+static size_t choose_frames(struct picture *picture)
 {
-	size_t deepest = 0;
+	size_t deepest = 0, count = SIZE_MAX;
 
-	for (uint32_t id = 0; (id = next_node(picture, id));)
-		if (is_visible(picture, id))
+	for (picture->narrowest = NARROWEST / 2; count > MAX_FRAMES;) {
+		picture->narrowest *= 2;
+		deepest = count = 0;
+		for (uint32_t id = 0; count <= MAX_FRAMES && (id = next_node(picture, id));) {
+			if (!is_visible(picture, id))
+				continue;
 			deepest = max_u64(deepest, picture->tree.nodes.items[id].depth);
+			count++;
+		}
+	}
 	return deepest + 1;
 }
 
@@ -208,7 +218,7 @@ static int write_svg(struct profile_export *export)
 	picture.unit = unit__of(total);
 	picture.total = picture.tree.nodes.items[0].total.period;
 	picture.scale = (WIDTH - 2 * MARGIN) / (double)(picture.total ?: 1);
-	size_t height = HEADER + count_rows(&picture) * ROW + MARGIN;
+	size_t height = HEADER + choose_frames(&picture) * ROW + MARGIN;
 
 	fprintf(picture.out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

@@ -214,3 +214,10 @@ int finder__open(struct finder *finder, const struct wanted_file *wanted)
 	}
 	return search__finish(search);
 }
+
+int finder__open_path(struct finder *finder, const char *path)
+{
+	int fd = finder->symfs >= 0 ? open_regular(finder->symfs, path) : -ENOENT;
+
+	return fd >= 0 ? fd : open_regular(AT_FDCWD, path);
+}

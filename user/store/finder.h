@@ -42,3 +42,5 @@ void finder__add_archive(struct finder *finder, struct archive_reader *archive);
  * without a message: -ESTALE if only another build was found, else -ENOENT.
  */
 int finder__open(struct finder *finder, const struct wanted_file *wanted);
+/* For a file without a build-id, which the caller must check: under --symfs, or else as it is. */
+int finder__open_path(struct finder *finder, const char *path);

@@ -22,6 +22,7 @@ struct found_names {
 	struct intern questions;
 	pthread_mutex_t lock;
 	VEC(struct answer) answers; /* by question */
+	bool has_more;
 	/* That thread's. */
 	struct catalog *catalog;
 	struct debug_context context;
@@ -54,6 +55,7 @@ static void find_name(struct lookup *lookup)
 	LOCKED(&found->lock);
 
 	found->answers.items[lookup->question] = answer;
+	found->has_more = true;
 }
 
 static void run(struct job *job, bool cancelled)
@@ -95,6 +97,7 @@ void found_names__apply(struct found_names *found, struct names *names)
 {
 	LOCKED(&found->lock);
 
+	found->has_more = false;
 	/* Memory is bounded by asking again. An answer on its way would land on another question.
 	 */
 	if (found->answers.count > MAX_QUESTIONS && pool__is_settled(found->pool, UINT64_MAX)) {
@@ -106,6 +109,13 @@ void found_names__apply(struct found_names *found, struct names *names)
 	for (uint32_t id = 0; id < names->functions.count; id++)
 		if (names__function(names, id).miss && found->answers.count <= 2 * MAX_QUESTIONS)
 			apply(found, names, id);
+}
+
+bool found_names__may_have_more(struct found_names *found)
+{
+	LOCKED(&found->lock);
+
+	return found->has_more;
 }
 
 struct found_names *found_names__new(void)

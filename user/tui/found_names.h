@@ -14,3 +14,5 @@ DEFINE_AUTO(found_names__free, struct found_names)
 
 /* Gives `names` what has been found so far, and asks for the rest. */
 void found_names__apply(struct found_names *found, struct names *names);
+/* Whether that may now give more than it last did. */
+bool found_names__may_have_more(struct found_names *found);

@@ -47,7 +47,8 @@ static int follow_history(struct viewer *viewer)
 		viewer->due_ns = now + viewer->options.delay_ns;
 		if (browser->paused) {
 			browser->snapshot->counts = history__counts(viewer->options.history);
-		} else if (!browser->snapshot->has_ended) {
+		} else if (!browser->snapshot->has_ended ||
+			   found_names__may_have_more(viewer->options.found_names)) {
 			browser__release(browser);
 			browser__show(browser, history__snapshot(viewer->options.history,
 								 viewer->options.found_names));
