@@ -29,12 +29,6 @@ static __always_inline struct wire_sample *staged_sample(void)
 	return bpf_map_lookup_elem(&staging, &slot);
 }
 
-static __always_inline __u64 data_size(const struct wire_sample *sample)
-{
-	return sample->kernel_frames * sizeof(__u64) + sample->copies[0].size +
-	       sample->copies[1].size;
-}
-
 /* One absent page would fail a whole read, so each is read alone and holes are marked. */
 __noinline int copy_page(__u32 index, __u64 end)
 {
@@ -43,7 +37,7 @@ __noinline int copy_page(__u32 index, __u64 end)
 	if (!sample)
 		return STEP_DONE;
 	struct wire_stack_copy *copy = index ? &sample->copies[1] : &sample->copies[0];
-	__u64 address = copy->address + copy->size, at = data_size(sample);
+	__u64 address = copy->address + copy->size, at = wire_sample__data_size(sample);
 	__u64 size = WIRE_PAGE_SIZE - address % WIRE_PAGE_SIZE;
 	__u64 page = address / WIRE_PAGE_SIZE - copy->address / WIRE_PAGE_SIZE, word = page / 64;
 
@@ -130,6 +124,22 @@ __noinline int add_user_regs(int in_kernel)
 	return sample && read_user_regs(sample, current_task(), &regs, in_kernel);
 }
 
+/* Room for the contents, or NULL. Sections come after the last copy of a stack. */
+static __always_inline void *add_section(struct wire_sample *sample, __u32 type, __u32 size)
+{
+	__u64 at = wire_sample__data_size(sample), whole = sizeof(struct section_header) + size;
+
+	OPAQUE(at);
+	if (at > KERNEL_BYTES + settings.stack_limit + SECTIONS_MAX_SIZE ||
+	    sample->sections_size + whole > SECTIONS_MAX_SIZE)
+		return NULL;
+	struct section_header *header = (void *)(sample->data + at);
+
+	*header = (struct section_header){ type, size };
+	sample->sections_size += whole;
+	return header + 1;
+}
+
 /* False if the thread is not Go's. `index` is the first copy that is still free. */
 __noinline int add_go_stacks(__u32 index, __u64 sp)
 {
@@ -147,8 +157,6 @@ __noinline int add_go_stacks(__u32 index, __u64 sp)
 			: (__u32)live_stack_size(bpf_get_current_task(), scheduler_sp,
 						 sample->start_stack, sample->thread_stack);
 
-	sample->scheduler_sp = go.scheduler.saved_sp;
-	sample->goroutine_sp = go.goroutine.saved_sp;
 	if (!on_goroutine && !go.is_saved)
 		goroutine_sp = go.goroutine.high - go.goroutine.low > GO_UNSAVED_COPY
 				       ? go.goroutine.high - GO_UNSAVED_COPY
@@ -159,6 +167,10 @@ __noinline int add_go_stacks(__u32 index, __u64 sp)
 		copy_stack(index++, goroutine_sp, go.goroutine.high - goroutine_sp);
 	if (index < 2 && on_goroutine && !go.owns_stack)
 		copy_stack(index, scheduler_sp, scheduler_size);
+	struct go_section *section = add_section(sample, SECTION_GO, sizeof(*section));
+
+	if (section)
+		*section = (struct go_section){ go.goroutine.saved_sp, go.scheduler.saved_sp };
 	return true;
 }
 
@@ -212,10 +224,11 @@ static __always_inline void begin_sample(struct wire_sample *sample, const struc
 
 static __always_inline bool send_sample(struct wire_sample *sample, struct wire_cpu *cpu)
 {
-	__u64 size = data_size(sample);
+	__u64 size = wire_sample__data_size(sample);
 
 	OPAQUE(size);
-	if (size > KERNEL_BYTES + settings.stack_limit || !ring_has_spare(sizeof(*sample) + size))
+	if (size > KERNEL_BYTES + settings.stack_limit + SECTIONS_MAX_SIZE ||
+	    !ring_has_spare(sizeof(*sample) + size))
 		__sync_fetch_and_add(&cpu->samples_ring_full, 1);
 	else if (!send(sample, sizeof(*sample) + size, false))
 		__sync_fetch_and_add(&cpu->samples_ring_busy, 1);
@@ -263,7 +276,8 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, str
 	    sample->header.pid != WIRE_PID_OUTSIDE)
 		add_user_stack();
 	if (settings.counter == WIRE_COUNTER_HARDWARE)
-		cpu->copy_allowance = nmi_copy_allowance(cpu->copy_allowance, data_size(sample));
+		cpu->copy_allowance =
+			nmi_copy_allowance(cpu->copy_allowance, wire_sample__data_size(sample));
 	send_sample(sample, cpu);
 	cpu->sampler_ns += bpf_ktime_get_ns() - sample->header.time_ns;
 }

@@ -1,7 +1,7 @@
 /* What the BPF programs and user/capture share: ring records, settings, counters and queries. */
 #pragma once
 
-#include <linux/types.h>
+#include "sections.h"
 
 #define WIRE_COMM_SIZE 16
 #define WIRE_PAGE_SIZE 4096
@@ -113,12 +113,19 @@ struct wire_sample {
 	__u64 exact_ip; /* where a hardware counter overflowed, a little before the registers; or 0
 			 */
 	__u64 start_stack, thread_stack;
-	__u64 goroutine_sp, scheduler_sp; /* where Go's runtime last left each stack, or 0 */
+	__u64 sections_size;
 	__u8 code_size, code[WIRE_CODE_SIZE]; /* at the instruction pointer */
 	__u64 regs[WIRE_REG_COUNT]; /* in DWARF's order */
 	struct wire_stack_copy copies[2];
-	__u8 data[]; /* the kernel's return addresses, then each copy's bytes */
+	__u8 data[]; /* the kernel's return addresses, each copy's bytes, and the sections */
 };
+
+static inline __attribute__((always_inline)) __u64
+wire_sample__data_size(const struct wire_sample *sample)
+{
+	return sample->kernel_frames * sizeof(__u64) + sample->copies[0].size +
+	       sample->copies[1].size + sample->sections_size;
+}
 
 /* The wait that began at `start_ns` has lasted until `awake_ns` before the header's time. */
 struct wire_wait {
@@ -128,8 +135,9 @@ struct wire_wait {
 };
 
 /* The sampler builds a record in a buffer of this size. */
-#define WIRE_STAGING_SIZE(stack_limit) \
-	(sizeof(struct wire_sample) + WIRE_KERNEL_FRAMES * 8 + (stack_limit) + WIRE_PAGE_SIZE)
+#define WIRE_STAGING_SIZE(stack_limit)                                                          \
+	(sizeof(struct wire_sample) + WIRE_KERNEL_FRAMES * 8 + (stack_limit) + WIRE_PAGE_SIZE + \
+	 SECTIONS_MAX_SIZE)
 
 enum wire_filter {
 	WIRE_FILTER_NONE,
@@ -219,7 +227,7 @@ enum wire_answer {
 };
 
 _Static_assert(sizeof(struct wire_header) == 32 && sizeof(struct wire_task) == 72 &&
-		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 488 &&
+		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 480 &&
 		       sizeof(struct wire_cpu) == 2216,
 	       "wire structs have no hidden padding");
 _Static_assert(WIRE_HOLE_WORDS * 64 > WIRE_STACK_MAX / WIRE_PAGE_SIZE + 1, "a bit for every page");

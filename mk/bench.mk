@@ -6,10 +6,10 @@ $(OUT)/bench/%.o: user/%.c
 	$(call step,CC)
 	$(Q)$(CC) $(BASE_CFLAGS) $(HARDEN) $(CFLAGS) $(SPY) -MD -MP -c -o $@ $<
 
-$(OUT)/bench/capture/capture.o: SPY := \
+$(OUT)/bench/capture/capture.o $(OUT)/bench/capture/delivery.o: SPY := \
 	$(foreach name,samples__new samples__record tracker__record,-D$(name)=spy_$(name))
 $(OUT)/bench/cli/live.o: SPY := -Dcapture__stop=spy_capture__stop
-SPIED := capture/capture.o cli/live.o
+SPIED := capture/capture.o capture/delivery.o cli/live.o
 
 $(OUT)/bench/replay: $(OUT)/obj/tests/bench/replay.o $(SPIED:%=$(OUT)/bench/%) \
 		$(filter-out $(SPIED:%=$(OUT)/obj/user/%),$(OBJECTS))

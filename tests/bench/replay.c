@@ -40,8 +40,7 @@ struct samples *spy_samples__new(struct catalog *catalog, struct tracker *tracke
 
 void spy_samples__record(struct samples *samples, const struct wire_sample *sample)
 {
-	size_t size = sizeof(*sample) + sample->kernel_frames * sizeof(uint64_t) +
-		      sample->copies[0].size + sample->copies[1].size;
+	size_t size = sizeof(*sample) + wire_sample__data_size(sample);
 
 	vec_push(&records, (struct kept){ xmemdup(sample, size), size });
 	samples__record(samples, sample);

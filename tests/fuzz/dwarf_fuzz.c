@@ -24,16 +24,16 @@ static void query_code(const struct sections *sections, const struct elf_file *e
 		       struct split_files *split)
 {
 	AUTO(units__free) struct units *units = units__new(sections, elf, split);
-	struct places places;
+	struct source_frames sources;
 	int left = MAX_QUERIES;
 
 	vec_for_each(section, &elf->sections) {
 		if (!(section->sh_flags & SHF_EXECINSTR))
 			continue;
 		for (uint64_t at = 0; at < section->sh_size && left > 0; at += 7, left--) {
-			units__find(units, section->sh_addr + at, &places);
-			for (size_t i = 0; i < places.count; i++)
-				if (strlen(places.items[i].function ?: "") >= BUDGET)
+			units__find(units, section->sh_addr + at, &sources);
+			for (size_t i = 0; i < sources.count; i++)
+				if (strlen(sources.items[i].function ?: "") >= BUDGET)
 					abort();
 		}
 	}

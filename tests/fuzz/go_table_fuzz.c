@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	AUTO(image__free) struct image *image = tiny_elf(".gopclntab", cursor__over(bytes, size));
-	struct unwind_helpers helpers = runtimes__unwind_helpers();
+	struct unwind_helpers helpers = runtimes__unwind_helpers(all_runtimes);
 
 	for (uint64_t at = TINY_CODE_OFF; image && at < TINY_CODE_OFF + TINY_CODE_SIZE; at += 3) {
 		struct image_symbol symbol;

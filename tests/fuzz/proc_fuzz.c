@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	for (const char *line = text; line && *line; line = strchr(line + 1, '\n')) {
 		uint64_t address = strtoull(line, NULL, 16) + 1;
-		struct kernel_place place = kallsyms__find(table, address);
+		struct kernel_symbol place = kallsyms__find(table, address);
 
 		if (place.name && (place.start > address || strlen(place.name) > size))
 			abort();

@@ -23,7 +23,7 @@ static bool find(struct unwind_space *space, uint64_t address, struct code_place
 
 	*place = (struct code_place){ NULL, address };
 	if (address < JIT)
-		*place = (struct code_place){ world->image, address, .owner = 1,
+		*place = (struct code_place){ world->image, address, .serial = 1,
 					      .start = TINY_CODE_OFF, .size = JIT - TINY_CODE_OFF };
 	return address >= TINY_CODE_OFF && address < STACK;
 }
@@ -63,12 +63,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	struct cursor c = cursor__over(bytes, size);
 	uint8_t options = cursor__u8(&c);
 	uint64_t words[STACK_WORDS];
+	const uint64_t go_section[] = { 16ULL << 32 | SECTION_GO, STACK + sizeof(words) / 2,
+					STACK + sizeof(words) / 4 };
 	struct unwind_input input = {
 		.is_32bit = options & 4,
 		.in_syscall = options & 8,
 		.copies = { { STACK, sizeof(words), (const uint8_t *)words } },
 		.start_stack = STACK + sizeof(words),
-		.saved_sps = { STACK + sizeof(words) / 2, STACK + sizeof(words) / 4 },
+		.sections = cursor__over(go_section, sizeof(go_section)),
 	};
 	size_t count;
 
@@ -77,7 +79,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	for (size_t i = 0; i < STACK_WORDS; i++)
 		words[i] = cursor__u16(&c);
 	AUTO(image__free) struct image *image = tiny_elf(tables[options & 3], c);
-	struct world world = { { find, describe, .helpers = runtimes__unwind_helpers() }, image };
+	struct world world = {
+		{ find, describe, .helpers = runtimes__unwind_helpers(all_runtimes) }, image
+	};
 
 	if (!image)
 		return 0;

@@ -1,7 +1,6 @@
 #include "capture/samples.h"
 
-#include "runtime/go/go.h"
-#include "symbolize/user.h"
+#include "pipeline/worker.h"
 
 #define AGREE(wire, other) _Static_assert((wire) == (other), "the kernel side agrees on " #other)
 AGREE(WIRE_REG_COUNT, UNWIND_REG_COUNT);
@@ -16,7 +15,7 @@ AGREE(WIRE_PID_OUTSIDE, PID_OUTSIDE);
 struct samples {
 	struct tracker *tracker;
 	struct cgroups *cgroups;
-	struct user_symbolizer *user;
+	struct worker *worker;
 	struct kernel_symbolizer *kernel;
 	struct jit *jit;
 	struct jit_sample current;
@@ -27,9 +26,10 @@ struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
 {
 	struct samples *samples = xmalloc(sizeof(*samples));
 
-	*samples = (struct samples){ tracker, cgroups, user_symbolizer__new(catalog), kernel,
+	*samples = (struct samples){ tracker, cgroups, worker__new(catalog, all_runtimes), kernel,
 				     jit__new() };
-	user_symbolizer__use_jit(samples->user, samples->jit, &samples->current);
+	user_symbolizer__use_jit(worker__symbolizer(samples->worker), samples->jit,
+				 &samples->current);
 	return samples;
 }
 
@@ -37,7 +37,7 @@ void samples__free(struct samples *samples)
 {
 	if (!samples)
 		return;
-	user_symbolizer__free(samples->user);
+	worker__free(samples->worker);
 	jit__free(samples->jit);
 	free(samples);
 }
@@ -47,7 +47,7 @@ struct jit *samples__jit(const struct samples *samples)
 	return samples->jit;
 }
 
-static void describe_input(const struct wire_sample *sample, struct unwind_input *input)
+static void decode(const struct wire_sample *sample, struct unwind_input *input)
 {
 	const uint8_t *bytes = sample->data + sample->kernel_frames * sizeof(uint64_t);
 
@@ -56,8 +56,6 @@ static void describe_input(const struct wire_sample *sample, struct unwind_input
 	input->in_syscall = sample->header.flags & WIRE_IN_SYSCALL;
 	input->start_stack = sample->start_stack;
 	input->thread_stack = sample->thread_stack;
-	input->saved_sps[GO_GOROUTINE_SP] = sample->goroutine_sp;
-	input->saved_sps[GO_SCHEDULER_SP] = sample->scheduler_sp;
 	input->code = sample->code;
 	input->code_size = sample->code_size;
 	for (size_t i = 0; i < ARRAY_SIZE(sample->copies); i++) {
@@ -67,6 +65,7 @@ static void describe_input(const struct wire_sample *sample, struct unwind_input
 							(const uint64_t *)copy->holes };
 		bytes += copy->size;
 	}
+	input->sections = cursor__over(bytes, sample->sections_size);
 }
 
 static uint32_t user_stack(struct samples *samples, const struct wire_sample *sample,
@@ -83,15 +82,16 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 		samples->current.space =
 			model__process(tracker__model(samples->tracker), header->pid)->space;
 	}
-	describe_input(sample, &input);
+	decode(sample, &input);
 	/* Another CPU wrote the bytes, and a walk would wait for each line in turn. */
 	for (size_t at = 0; at < min_u64(input.copies[0].size, PREFETCH_BYTES); at += CACHE_LINE)
 		__builtin_prefetch(input.copies[0].bytes + at);
-	uint32_t stack = user_symbolizer__stack(
-		samples->user, space, complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
+	uint32_t stack = worker__stack(samples->worker, space,
+				       complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
 
 	return sample->exact_ip && !sample->kernel_frames
-		       ? user_symbolizer__move_leaf(samples->user, space, stack, sample->exact_ip)
+		       ? user_symbolizer__move_leaf(worker__symbolizer(samples->worker), space,
+						    stack, sample->exact_ip)
 		       : stack;
 }
 

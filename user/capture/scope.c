@@ -21,13 +21,13 @@ static int no_such_task(const char *what, uint32_t id)
 static int check_tasks(const struct target *target)
 {
 	vec_for_each(pid, &target->pids) {
-		int owner = procfs__pid_of(*pid);
+		int process = procfs__pid_of(*pid);
 
-		if (owner < 0)
+		if (process < 0)
 			return no_such_task("process", *pid);
-		if (owner != (int)*pid)
+		if (process != (int)*pid)
 			return log_fail(-ESRCH, "%u is a thread of process %d; use -t %u or -p %d",
-					*pid, owner, *pid, owner);
+					*pid, process, *pid, process);
 	}
 	vec_for_each(tid, &target->tids) {
 		if (procfs__pid_of(*tid) < 0)

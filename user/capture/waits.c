@@ -37,7 +37,7 @@ static void hold(struct waits *waits, const struct wire_sample *sample)
 {
 	size_t kernel_bytes = sample->kernel_frames * sizeof(uint64_t);
 	bool fits = waits->held_bytes < HELD_BYTES_LIMIT;
-	size_t user_bytes = fits ? sample->copies[0].size + sample->copies[1].size : 0;
+	size_t user_bytes = fits ? wire_sample__data_size(sample) - kernel_bytes : 0;
 	size_t size = sizeof(struct held_wait) + kernel_bytes + user_bytes;
 	struct held_wait *held = xmalloc(size);
 	struct wire_sample *copy = &held->sample;
@@ -51,7 +51,7 @@ static void hold(struct waits *waits, const struct wire_sample *sample)
 	memcpy(copy->data + copy->kernel_frames * sizeof(uint64_t), sample->data + kernel_bytes,
 	       user_bytes);
 	if (!fits)
-		copy->copies[0].size = copy->copies[1].size = 0;
+		copy->copies[0].size = copy->copies[1].size = copy->sections_size = 0;
 	drop(waits, sample->header.tid);
 	u64map__set_pointer(&waits->by_tid, sample->header.tid, held);
 	waits->held_bytes += size;

@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/late_names.h"
 #include "cli/live.h"
 #include "cli/usage.h"
 #include "output/progress.h"
+#include "pipeline/late_names.h"
 #include "recording/writer.h"
 #include "system/outfile.h"
 

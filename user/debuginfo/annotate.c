@@ -33,7 +33,7 @@ struct pass {
 	VEC(struct expansion) expansions; /* by frame */
 	struct stack_fold stacks;
 	VEC(uint32_t) frames;
-	struct places places;
+	struct source_frames sources;
 };
 
 static struct debug_object *object_of(struct pass *pass, uint32_t dso)
@@ -53,16 +53,16 @@ static void set_name(struct catalog *catalog, struct frame *frame, const char *n
 	frame->into = 0;
 }
 
-static void push_placed(struct pass *pass, struct frame frame, const struct place *place,
-			bool inlined)
+static void push_located(struct pass *pass, struct frame frame, const struct source_frame *source,
+			 bool inlined)
 {
 	struct catalog *catalog = pass->catalog;
-	struct location location = { catalog__add_string(catalog, place->file), place->line,
+	struct location location = { catalog__add_string(catalog, source->file), source->line,
 				     inlined };
 
 	/* An inlined function has no one start. It gets that of the function that holds it. */
 	if (inlined)
-		set_name(catalog, &frame, place->function,
+		set_name(catalog, &frame, source->function,
 			 catalog__symbol(catalog, frame.symbol).start);
 	frame.location = catalog__add_location(catalog, &location);
 	vec_push(&pass->frames, catalog__add_frame(catalog, &frame));
@@ -71,7 +71,7 @@ static void push_placed(struct pass *pass, struct frame frame, const struct plac
 static void push_frames(struct pass *pass, struct frame frame)
 {
 	struct debug_object *object = object_of(pass, frame.dso);
-	struct places *places = &pass->places;
+	struct source_frames *sources = &pass->sources;
 	struct image_symbol symbol;
 
 	if (!frame.symbol && debug_object__name(object, &frame, &symbol)) {
@@ -80,14 +80,14 @@ static void push_frames(struct pass *pass, struct frame frame)
 		set_name(pass->catalog, &frame, name, symbol.start_off);
 	}
 	if (pass->detail < DETAIL_LINES || frame.location ||
-	    !debug_object__places(object, &frame, places)) {
+	    !debug_object__source_frames(object, &frame, sources)) {
 		vec_push(&pass->frames, catalog__add_frame(pass->catalog, &frame));
 		return;
 	}
-	push_placed(pass, frame, &places->items[--places->count], false);
-	while (pass->detail == DETAIL_INLINES && places->count--)
-		if (places->items[places->count].function)
-			push_placed(pass, frame, &places->items[places->count], true);
+	push_located(pass, frame, &sources->items[--sources->count], false);
+	while (pass->detail == DETAIL_INLINES && sources->count--)
+		if (sources->items[sources->count].function)
+			push_located(pass, frame, &sources->items[sources->count], true);
 }
 
 static struct expansion expand(struct pass *pass, uint32_t frame)
@@ -103,6 +103,13 @@ static struct expansion expand(struct pass *pass, uint32_t frame)
 	return *expansion;
 }
 
+static bool is_inlined(const struct catalog *catalog, uint32_t id)
+{
+	struct frame frame = catalog__frame(catalog, id);
+
+	return frame__is_inlined(catalog, &frame);
+}
+
 static uint64_t add_frame(struct stack_fold *fold, uint64_t callers_value, uint32_t id)
 {
 	struct pass *pass = container_of(fold, struct pass, stacks);
@@ -111,6 +118,9 @@ static uint64_t add_frame(struct stack_fold *fold, uint64_t callers_value, uint3
 	struct expansion expansion = expand(pass, stored.frame);
 	const uint32_t *frames = &pass->frames.items[expansion.first];
 
+	if (pass->detail != DETAIL_INLINES && callers.stack &&
+	    is_inlined(pass->catalog, stored.frame))
+		return callers.value;
 	if (callers.depth + expansion.count > STACK_MAX_FRAMES)
 		expansion.count = 1;
 	callers.depth += expansion.count;

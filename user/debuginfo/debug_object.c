@@ -17,7 +17,7 @@ struct debug_object {
 	struct debug_context *context;
 	uint32_t id;
 	struct dso dso;
-	bool tried_image, tried_symbols, tried_dwarf, tried_placing;
+	bool tried_image, tried_symbols, tried_dwarf, tried_addresses;
 	struct image *image; /* of the binary */
 	struct symtab symtab; /* of the debug file */
 	struct eh_frame eh_frame; /* this and the next are the binary's, and bound those symbols */
@@ -72,14 +72,14 @@ static const char *path_of(const struct debug_object *object)
 	return catalog__string(object->context->catalog, object->dso.path);
 }
 
-/* Prepares vaddr_of. */
-static void place(struct debug_object *object, struct elf_file *debug)
+/* For vaddr_of. */
+static void prepare_addresses(struct debug_object *object, struct elf_file *debug)
 {
 	AUTO(close_elf) struct elf_file binary = { .fd = -1 };
 
-	if (object->tried_placing)
+	if (object->tried_addresses)
 		return;
-	object->tried_placing = true;
+	object->tried_addresses = true;
 	if (dso_kind__is_kernel(object->dso.kind))
 		anchors__load(&object->anchors, debug);
 	else if (open_elf(&binary, open_own(object, WANT_BINARY)))
@@ -151,7 +151,7 @@ static void load_symbols(struct debug_object *object)
 				(struct vaddr_range){ 0 });
 	}
 	symtab__finish(&object->symtab, &object->eh_frame);
-	place(object, &debug);
+	prepare_addresses(object, &debug);
 }
 
 /* Without a size, a symbol could reach over code that has none. Only the binary can tell. */
@@ -271,11 +271,11 @@ static void load_dwarf(struct debug_object *object)
 	object->split_files = (struct split_files){ open_split_file, path_of(object),
 						    &object->context->dwarf_budget };
 	object->units = units__new(object->sections, &debug, &object->split_files);
-	place(object, &debug);
+	prepare_addresses(object, &debug);
 }
 
-bool debug_object__places(struct debug_object *object, const struct frame *frame,
-			  struct places *places)
+bool debug_object__source_frames(struct debug_object *object, const struct frame *frame,
+				 struct source_frames *sources)
 {
 	uint64_t vaddr;
 
@@ -284,7 +284,7 @@ bool debug_object__places(struct debug_object *object, const struct frame *frame
 	if (!object->tried_dwarf)
 		load_dwarf(object);
 	return object->units && vaddr_of(object, frame, &vaddr) &&
-	       units__find(object->units, vaddr, places);
+	       units__find(object->units, vaddr, sources);
 }
 
 struct debug_object *debug_object__new(struct debug_context *context, uint32_t dso)

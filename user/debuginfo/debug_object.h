@@ -33,5 +33,5 @@ void debug_object__free(struct debug_object *object);
 bool debug_object__name(struct debug_object *object, const struct frame *frame,
 			struct image_symbol *symbol);
 /* Warns, once, of debug information that is there but cannot be used. */
-bool debug_object__places(struct debug_object *object, const struct frame *frame,
-			  struct places *places);
+bool debug_object__source_frames(struct debug_object *object, const struct frame *frame,
+				 struct source_frames *sources);

@@ -86,10 +86,10 @@ static void add_anchor(struct anchors *anchors, const char *name, struct anchor 
 {
 	uint32_t id = strings__add(&anchors->names, name, MAX_NAME);
 
-	if (id >= anchors->places.count)
-		vec_push(&anchors->places, anchor);
-	else if (anchors->places.items[id].vaddr != anchor.vaddr)
-		anchors->places.items[id].vaddr = 0;
+	if (id >= anchors->sources.count)
+		vec_push(&anchors->sources, anchor);
+	else if (anchors->sources.items[id].vaddr != anchor.vaddr)
+		anchors->sources.items[id].vaddr = 0;
 }
 
 static void add_anchors(struct anchors *anchors, struct elf_file *elf, const Elf64_Shdr *table)
@@ -127,15 +127,15 @@ void anchors__load(struct anchors *anchors, struct elf_file *elf)
 void anchors__clear(struct anchors *anchors)
 {
 	strings__clear(&anchors->names);
-	vec_free(&anchors->places);
+	vec_free(&anchors->sources);
 }
 
 bool anchors__find(struct anchors *anchors, const char *name, struct anchor *anchor)
 {
 	uint32_t id = strings__add(&anchors->names, name, MAX_NAME);
 
-	if (id >= anchors->places.count)
+	if (id >= anchors->sources.count)
 		return false;
-	*anchor = anchors->places.items[id];
+	*anchor = anchors->sources.items[id];
 	return anchor->vaddr;
 }

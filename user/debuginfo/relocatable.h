@@ -16,7 +16,7 @@ bool relocatable__apply(struct elf_file *elf, const Elf64_Shdr *section, uint8_t
 /* The functions of a placed module or a linked 64-bit file, by name. Zeroed is empty. */
 struct anchors {
 	struct strings names;
-	VEC(struct anchor) places;
+	VEC(struct anchor) sources;
 };
 
 struct anchor {

@@ -93,7 +93,7 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, uint32_t outer, 
 {
 	Dwarf_Die die;
 
-	if (depth >= MAX_PLACES || dwarf_child(parent, &die))
+	if (depth >= MAX_INLINE_DEPTH || dwarf_child(parent, &die))
 		return;
 	while ((const char *)die.addr > walk->latest) {
 		walk->latest = die.addr;
@@ -161,35 +161,35 @@ static const char *name_of(const struct unit *unit, Dwarf_Die *die)
 	return text_of(unit, die, DW_AT_name) ?: linkage;
 }
 
-bool units__find(struct units *units, uint64_t vaddr, struct places *places)
+bool units__find(struct units *units, uint64_t vaddr, struct source_frames *sources)
 {
 	uint32_t found = spans__find(&units->spans, vaddr), file;
-	struct place place = { .file = "" };
+	struct source_frame source = { .file = "" };
 
-	places->count = 0;
+	sources->count = 0;
 	if (found == SPANS_NONE)
 		return false;
 	struct unit *unit = &units->all.items[found];
 
 	if (!unit->lines)
 		read_unit(units, unit);
-	if (line_table__find(unit->lines, vaddr, &file, &place.line))
-		place.file = line_table__file(unit->lines, file);
+	if (line_table__find(unit->lines, vaddr, &file, &source.line))
+		source.file = line_table__file(unit->lines, file);
 	for (uint32_t id = spans__find(&unit->spans, vaddr); id != SPANS_NONE;) {
 		struct scope *scope = &unit->scopes.items[id];
 
-		place.function = name_of(unit, &scope->die);
-		places->items[places->count++] = place;
+		source.function = name_of(unit, &scope->die);
+		sources->items[sources->count++] = source;
 		id = scope->outer;
 		if (id == SPANS_NONE)
 			break;
-		place.file = line_table__file(unit->lines,
-					      number_of(&scope->die, DW_AT_call_file, UINT64_MAX));
-		place.line = number_of(&scope->die, DW_AT_call_line, 0);
+		source.file = line_table__file(unit->lines,
+					       number_of(&scope->die, DW_AT_call_file, UINT64_MAX));
+		source.line = number_of(&scope->die, DW_AT_call_line, 0);
 	}
-	if (!places->count && *place.file)
-		places->items[places->count++] = place;
-	return places->count;
+	if (!sources->count && *source.file)
+		sources->items[sources->count++] = source;
+	return sources->count;
 }
 
 /* .debug_aranges would be quicker, but clang writes none, and a mixed program has half of one. */

@@ -5,18 +5,17 @@
 #pragma once
 
 #include "debuginfo/split_files.h"
+#include "event/catalog.h"
 
-#define MAX_PLACES 256
-
-struct place {
+struct source_frame {
 	const char *function; /* as the object spells it; NULL if it is not known */
 	const char *file; /* may be empty */
 	uint32_t line;
 };
 
 /* The innermost inlined call first, and last the function that holds them all. */
-struct places {
-	struct place items[MAX_PLACES];
+struct source_frames {
+	struct source_frame items[MAX_INLINE_DEPTH];
 	size_t count;
 };
 
@@ -29,4 +28,4 @@ void units__free(struct units *units);
 DEFINE_AUTO(units__free, struct units)
 
 /* The strings live as long as `units`. False if nothing describes the address. */
-bool units__find(struct units *units, uint64_t vaddr, struct places *places);
+bool units__find(struct units *units, uint64_t vaddr, struct source_frames *sources);

@@ -153,7 +153,7 @@ struct stack catalog__stack(const struct catalog *catalog, uint32_t id)
 
 uint32_t real_frame(const struct catalog *catalog, uint32_t stack)
 {
-	while (stack) {
+	for (int depth = 0; stack && depth < MAX_INLINE_DEPTH; depth++) {
 		struct stack top = catalog__stack(catalog, stack);
 		struct frame frame = catalog__frame(catalog, top.frame);
 

@@ -58,6 +58,7 @@ enum stack_end {
 #define STACK_MAX_FRAMES 16384
 /* What the catalog takes for each frame of a stack that shares nothing with the others. */
 #define STACK_BYTES sizeof(uint32_t)
+#define MAX_INLINE_DEPTH 256 /* with the function that holds the calls */
 #define FRAME_MAX_INTO 0xffffff
 #define BUILD_ID_MAX 32
 
@@ -94,12 +95,13 @@ struct frame {
 	uint64_t offset;
 	uint32_t miss : 8; /* enum miss */
 	uint32_t into : 24; /* without a symbol: the offset in its function, or 0 if unknown */
-	uint32_t location; /* added when a recording is read; never stored in one */
+	uint32_t location; /* stored only for code that no file will describe later */
 };
 
 /*
  * A frame's place in the source. An inlined call is a frame of its own, on top of the frame of the
- * function that holds it, with the same object and offset and the inlined function as its symbol.
+ * function that holds it, with the inlined function as its symbol. In a file it has the same
+ * offset.
  */
 struct location {
 	uint32_t file; /* string; may be empty */

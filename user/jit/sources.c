@@ -32,9 +32,7 @@ size_t jit_sources__memory(const struct jit_sources *sources)
 
 static void note_jvm(struct jit_sources *sources, const struct mapping *mapping)
 {
-	struct binary *binary = mapping->file->binary;
-	enum miss why;
-	struct image *image = binary ? binary->ops->load(binary, &why) : NULL;
+	struct image *image = mapping__image(mapping);
 	uint64_t fields, types, base = mapping->start - mapping->offset;
 
 	if (image && image__find_landmark(image, LANDMARK_HOTSPOT_FIELDS, &fields) &&

@@ -5,7 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "object/binary.h"
+
+struct image *mapping__image(const struct mapping *mapping)
+{
+	struct binary *binary = mapping->file->binary;
+	enum miss why;
+
+	return binary ? binary->ops->load(binary, &why) : NULL;
+}
 
 static int compare_ranges(const void *left, const void *right)
 {
@@ -93,6 +102,7 @@ void space__map(struct space *space, const struct mmap_event *mmap)
 	struct mapped_file *file = xcalloc(1, sizeof(*file) + path_size);
 
 	file->binary = binary__get(mmap->binary);
+	file->path_hash = hash_bytes(mmap->path, path_size);
 	memcpy(file->path, mmap->path, path_size);
 	space__unmap(space, mmap->start, mmap->end);
 	insert(space, &(struct mapping){ mmap->start, mmap->end, mmap->offset, file });

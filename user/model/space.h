@@ -7,10 +7,7 @@
 struct mapped_file {
 	size_t references;
 	struct binary *binary; /* may be NULL */
-	struct {
-		uint64_t generation;
-		uint32_t dso;
-	} memo; /* the symbolizer's; starts zeroed */
+	uint64_t path_hash;
 	char path[];
 };
 
@@ -19,6 +16,14 @@ struct mapping {
 	uint64_t offset;
 	struct mapped_file *file;
 };
+
+static inline uint64_t mapping__file_offset(const struct mapping *mapping, uint64_t address)
+{
+	return address - mapping->start + mapping->offset;
+}
+
+/* Loads it if need be. NULL if there is no file, or it cannot be read. */
+struct image *mapping__image(const struct mapping *mapping);
 
 /* Zeroed is empty. */
 struct space {

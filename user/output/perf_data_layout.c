@@ -87,7 +87,7 @@ static void place_loaded_module(struct perf_layout *layout, struct object_range 
 	AUTO(kallsyms__free) struct kallsyms *table = kallsyms_text__parse(&own, range->path);
 
 	for (uint64_t address = start; address < end; address++) {
-		struct kernel_place first = kallsyms__find(table, address);
+		struct kernel_symbol first = kallsyms__find(table, address);
 
 		if (first.module) {
 			range->origin = first.base;

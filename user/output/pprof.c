@@ -91,16 +91,16 @@ static struct mapping add_mapping(struct pprof *pprof, uint32_t dso_id,
 	struct mapping mapping = { .id = pprof->mappings.count + 1 };
 	bool by_path = dso.kind == DSO_FILE && dso.path;
 	struct bytes *part = &pprof->part;
-	struct pprof_segment place = { INVENTED_BASE + mapping.id * INVENTED_SPAN, 0,
-				       INVENTED_SPAN / 2 };
+	struct pprof_segment segment = { INVENTED_BASE + mapping.id * INVENTED_SPAN, 0,
+					 INVENTED_SPAN / 2 };
 
 	if (code || dso.kind == DSO_ANON)
-		place = code ? *code : (struct pprof_segment){ 0, 0, INVENTED_BASE };
-	mapping.base = place.elf_vaddr - place.file_off;
+		segment = code ? *code : (struct pprof_segment){ 0, 0, INVENTED_BASE };
+	mapping.base = segment.elf_vaddr - segment.file_off;
 	proto__number(part, MAPPING_ID, mapping.id);
-	proto__number(part, MAPPING_START, place.elf_vaddr);
-	proto__number(part, MAPPING_LIMIT, place.elf_vaddr + place.size);
-	proto__number(part, MAPPING_OFFSET, place.file_off);
+	proto__number(part, MAPPING_START, segment.elf_vaddr);
+	proto__number(part, MAPPING_LIMIT, segment.elf_vaddr + segment.size);
+	proto__number(part, MAPPING_OFFSET, segment.file_off);
 	put_string(pprof, part, MAPPING_FILE,
 		   catalog__string(catalog, by_path ? dso.path : dso.name));
 	if (!build_id__is_digest(&dso.build_id))
@@ -304,9 +304,7 @@ static void put_counter(struct pprof *pprof, uint32_t counter, bool is_main)
 	uint32_t frequency_hz = pprof->options.frequency_hz;
 	bool clock = kind->weighing == WEIGH_TICKS;
 	AUTO(free)
-	char *name = type_name(clock && is_main ? "cpu"
-			       : *kind->name	? kind->name
-						: "events");
+	char *name = type_name(clock && is_main ? "cpu" : *kind->name ? kind->name : "events");
 	const char *unit = kind->weighing == WEIGH_COUNTS ? "count" : "nanoseconds";
 	AUTO(free) char *samples = is_main ? xstrdup("samples") : xasprintf("%s_samples", name);
 

@@ -49,11 +49,11 @@ static char *frame_line(struct script *script, uint32_t id)
 	const struct catalog *catalog = script->context.catalog;
 	struct frame frame = catalog__frame(catalog, id);
 	struct dso dso = catalog__dso(catalog, frame.dso);
-	const char *place = catalog__string(catalog, dso.kind == DSO_FILE ? dso.path : dso.name);
+	const char *path = catalog__string(catalog, dso.kind == DSO_FILE ? dso.path : dso.name);
 	/* stackcollapse-perf.pl --inline hands the path to a shell. */
 	AUTO(free)
 	char *object =
-		without(frame__is_inlined(catalog, &frame) ? "inlined" : place, " ()`$;&|<>'\"\\");
+		without(frame__is_inlined(catalog, &frame) ? "inlined" : path, " ()`$;&|<>'\"\\");
 
 	if (!frame.symbol)
 		return xasprintf("\t%16" PRIx64 " [unknown] (%s)\n", frame.offset, object);

@@ -6,25 +6,25 @@
 #include "perfdata/chains.h"
 
 #include "base/hash.h"
-#include "runtime/runtime.h"
+#include "object/binary.h"
 
 #define OFFSET_BITS 40
-#define PLACE_ANONYMOUS (1ULL << 63)
-#define PLACE_OUTERMOST (1ULL << 62)
+#define KEY_ANONYMOUS (1ULL << 63)
+#define KEY_OUTERMOST (1ULL << 62)
 
 struct chain_step {
-	uint64_t place; /* 0 if the slot is free */
+	uint64_t key; /* 0 if the slot is free */
 	uint32_t callers;
 	uint32_t stack : 31;
 	uint32_t is_thread_entry : 1;
 };
 
-static struct chain_step *slot_for(const struct chains *chains, uint64_t place, uint32_t callers)
+static struct chain_step *slot_for(const struct chains *chains, uint64_t key, uint32_t callers)
 {
-	size_t mask = chains->capacity - 1, at = hash_u64(place ^ (uint64_t)callers << 29) & mask;
+	size_t mask = chains->capacity - 1, at = hash_u64(key ^ (uint64_t)callers << 29) & mask;
 
-	while (chains->steps[at].place &&
-	       (chains->steps[at].place != place || chains->steps[at].callers != callers))
+	while (chains->steps[at].key &&
+	       (chains->steps[at].key != key || chains->steps[at].callers != callers))
 		at = (at + 1) & mask;
 	return &chains->steps[at];
 }
@@ -37,40 +37,24 @@ static void grow(struct chains *chains)
 	chains->capacity = max_u64(1024, 2 * old_capacity);
 	chains->steps = xcalloc(chains->capacity, sizeof(*chains->steps));
 	for (size_t i = 0; i < old_capacity; i++) {
-		if (old[i].place)
-			*slot_for(chains, old[i].place, old[i].callers) = old[i];
+		if (old[i].key)
+			*slot_for(chains, old[i].key, old[i].callers) = old[i];
 	}
 }
 
-static uint64_t file_offset(const struct mapping *mapping, uint64_t address)
-{
-	return address - mapping->start + mapping->offset;
-}
-
 /* 0 for what does not fit. */
-static uint64_t place_of(const struct mapping *mapping, uint64_t address)
+static uint64_t key_of(const struct mapping *mapping, uint64_t address)
 {
 	const struct binary *binary = mapping->file->binary;
-	uint64_t offset = file_offset(mapping, address);
+	uint64_t offset = mapping__file_offset(mapping, address);
 
 	if (!binary)
-		return mapping->file->path[0] == '/' && address < PLACE_OUTERMOST
-			       ? PLACE_ANONYMOUS | address
+		return mapping->file->path[0] == '/' && address < KEY_OUTERMOST
+			       ? KEY_ANONYMOUS | address
 			       : 0;
-	if (offset >> OFFSET_BITS || binary->serial >= PLACE_OUTERMOST >> OFFSET_BITS)
+	if (offset >> OFFSET_BITS || binary->serial >= KEY_OUTERMOST >> OFFSET_BITS)
 		return 0;
 	return binary->serial << OFFSET_BITS | offset;
-}
-
-static bool is_thread_entry(const struct mapping *mapping, uint64_t address)
-{
-	struct binary *binary = mapping->file->binary;
-	enum miss why;
-	struct image *image = binary ? binary->ops->load(binary, &why) : NULL;
-	struct unwind_helpers helpers = runtimes__unwind_helpers();
-
-	return image && rules__derive(&helpers, image, file_offset(mapping, address), true).kind ==
-				RULE_OUTERMOST;
 }
 
 /* Only the last caller of a chain is worth the look at its unwind rule. */
@@ -78,23 +62,26 @@ static struct chain_step step_into(struct chains *chains, uint32_t callers,
 				   const struct mapping *mapping, uint64_t address,
 				   bool is_last_caller)
 {
-	uint64_t place = place_of(mapping, address);
+	uint64_t key = key_of(mapping, address);
 	struct chain_step spare = { 0 }, *step = &spare;
 
 	if (3 * chains->count >= 2 * chains->capacity)
 		grow(chains);
-	if (place) {
-		place |= is_last_caller ? PLACE_OUTERMOST : 0;
-		step = slot_for(chains, place, callers);
+	if (key) {
+		key |= is_last_caller ? KEY_OUTERMOST : 0;
+		step = slot_for(chains, key, callers);
 	}
-	if (step->place)
+	if (step->key)
 		return *step;
-	uint32_t frame = user_symbolizer__frame(chains->symbolizer, mapping, address);
+	uint32_t frame =
+		user_symbolizer__frame(worker__symbolizer(chains->worker), mapping, address);
 
-	chains->count += place != 0;
-	*step = (struct chain_step){ place, callers,
-				     catalog__add_stack(chains->catalog, callers, frame),
-				     is_last_caller && is_thread_entry(mapping, address) };
+	chains->count += key != 0;
+	*step = (struct chain_step){
+		key, callers, catalog__add_stack(chains->catalog, callers, frame),
+		is_last_caller &&
+			worker__rule(chains->worker, mapping, address, true).kind == RULE_OUTERMOST
+	};
 	return *step;
 }
 

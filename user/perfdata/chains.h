@@ -2,12 +2,12 @@
 #pragma once
 
 #include "perfdata/life.h"
-#include "symbolize/user.h"
+#include "pipeline/worker.h"
 
 /* The caller sets the first two fields, and zeroes the rest. */
 struct chains {
 	struct catalog *catalog;
-	struct user_symbolizer *symbolizer;
+	struct worker *worker;
 	struct chain_step *steps;
 	size_t count, capacity;
 };

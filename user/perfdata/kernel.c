@@ -229,14 +229,14 @@ static uint32_t frame_in(struct recorded_kernel *kernel, struct region *region, 
 		frame.miss = part->why ?: MISS_FILE_GONE;
 		return catalog__add_frame(kernel->catalog, &frame);
 	}
-	struct kernel_place place = kallsyms__find(part->table, address - part->shift);
+	struct kernel_symbol symbol = kallsyms__find(part->table, address - part->shift);
 
 	/* The kernel's list has the modules' functions too, but perhaps of another boot. */
-	if (is_core && place.module)
-		place = kallsyms__find(part->table, 0);
-	if (place.base)
-		frame.offset = address - part->shift - place.base;
-	return add_frame(kernel->catalog, frame, place.name, place.start - place.base);
+	if (is_core && symbol.module)
+		symbol = kallsyms__find(part->table, 0);
+	if (symbol.base)
+		frame.offset = address - part->shift - symbol.base;
+	return add_frame(kernel->catalog, frame, symbol.name, symbol.start - symbol.base);
 }
 
 uint32_t recorded_kernel__frame(struct recorded_kernel *kernel, uint64_t address)

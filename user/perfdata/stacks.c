@@ -26,7 +26,7 @@ struct stacks {
 	struct perf_header *header;
 	struct finder *finder;
 	struct catalog *catalog;
-	struct user_symbolizer *symbolizer;
+	struct worker *worker;
 	struct chains chains;
 	struct recorded_kernel *host;
 	struct u64map guests; /* by pid */
@@ -193,8 +193,7 @@ static uint32_t unwind_copy(struct stacks *stacks, const struct sampled_thread *
 			    const struct unwind_input *input, enum stack_end *end)
 {
 	struct catalog *catalog = stacks->catalog;
-	uint32_t stack = user_symbolizer__stack(stacks->symbolizer, thread->space, thread->unmapped,
-						input, end);
+	uint32_t stack = worker__stack(stacks->worker, thread->space, thread->unmapped, input, end);
 	enum stack_end unused;
 
 	if (stacks->kernel.count || stacks->user.items[0] == input->regs[UNWIND_IP])
@@ -254,8 +253,8 @@ struct stacks *stacks__new(struct perf_header *header, struct finder *finder,
 	stacks->header = header;
 	stacks->finder = finder;
 	stacks->catalog = catalog;
-	stacks->symbolizer = user_symbolizer__new(catalog);
-	stacks->chains = (struct chains){ catalog, stacks->symbolizer };
+	stacks->worker = worker__new(catalog, all_runtimes);
+	stacks->chains = (struct chains){ catalog, stacks->worker };
 	stacks->host = recorded_kernel__new(header, finder, catalog, false, 0);
 	return stacks;
 }
@@ -265,7 +264,7 @@ void stacks__free(struct stacks *stacks)
 	if (!stacks)
 		return;
 	chains__release(&stacks->chains);
-	user_symbolizer__free(stacks->symbolizer);
+	worker__free(stacks->worker);
 	recorded_kernel__free(stacks->host);
 	u64map_for_each(entry, &stacks->guests)
 		recorded_kernel__free(entry->pointer);

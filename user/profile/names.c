@@ -164,7 +164,7 @@ static uint32_t *known_frame(struct names *names, uint32_t frame, bool in_kernel
 }
 
 static uint32_t add_frame(struct names *names, const struct catalog *catalog, uint32_t id,
-			  uint32_t holder, bool in_kernel)
+			  bool in_kernel)
 {
 	struct frame frame = catalog__frame(catalog, id);
 	struct location location =
@@ -173,7 +173,7 @@ static uint32_t add_frame(struct names *names, const struct catalog *catalog, ui
 				     .line = location.line,
 				     .frame = names->options.addresses ? id : 0 };
 
-	named.holder = holder ?: named.function;
+	named.holder = named.function;
 	if (location.file)
 		named.file = names__add_text(names, catalog__string(catalog, location.file));
 	return *known_frame(names, id, in_kernel) = intern__add(&names->frames, &named);
@@ -182,24 +182,22 @@ static uint32_t add_frame(struct names *names, const struct catalog *catalog, ui
 uint32_t names__add_frame(struct names *names, const struct catalog *catalog, uint32_t frame,
 			  bool in_kernel)
 {
-	return *known_frame(names, frame, in_kernel)
-		       ?: add_frame(names, catalog, frame, 0, in_kernel);
+	return *known_frame(names, frame, in_kernel) ?: add_frame(names, catalog, frame, in_kernel);
 }
 
 uint32_t names__add_leaf(struct names *names, const struct catalog *catalog, uint32_t stack,
 			 bool in_kernel)
 {
-	uint32_t frame = catalog__stack(catalog, stack).frame;
-	uint32_t known = *known_frame(names, frame, in_kernel);
+	uint32_t frame = catalog__stack(catalog, stack).frame, real = real_frame(catalog, stack);
+	uint32_t id = names__add_frame(names, catalog, frame, in_kernel);
 
-	if (known)
-		return known;
-	uint32_t real = real_frame(catalog, stack);
-	uint32_t holder = names__add_frame(names, catalog, real, in_kernel);
+	if (real == frame)
+		return id;
+	struct named_frame named = names__frame(names, id);
 
-	return real == frame ? holder
-			     : add_frame(names, catalog, frame,
-					 names__frame(names, holder).function, in_kernel);
+	named.holder =
+		names__frame(names, names__add_frame(names, catalog, real, in_kernel)).function;
+	return intern__add(&names->frames, &named);
 }
 
 uint32_t names__add_truncation(struct names *names, enum stack_end end)

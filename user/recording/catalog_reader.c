@@ -117,6 +117,19 @@ static uint32_t read_symbol(struct catalog_reader *reader, struct cursor *column
 	return symbol.name == LOST_ID ? LOST_ID : catalog__add_symbol(reader->catalog, &symbol);
 }
 
+static uint32_t read_location(struct catalog_reader *reader, struct cursor *column)
+{
+	uint64_t code = cursor__left(column) ? take_uleb(column) : 0;
+
+	if (!code--)
+		return 0;
+	uint32_t file = find(&reader->strings, take_uleb(column)).id;
+
+	return catalog__add_location(
+		reader->catalog,
+		&(struct location){ file == LOST_ID ? 0 : file, code / 2, code % 2 });
+}
+
 static uint32_t read_frame(struct catalog_reader *reader, struct cursor *columns)
 {
 	uint64_t code = take_uleb(&columns[FRAMES_MISS]), miss = code >> 1;
@@ -125,6 +138,7 @@ static uint32_t read_frame(struct catalog_reader *reader, struct cursor *columns
 		.symbol = take_ref(&reader->symbols, &columns[FRAMES_SYMBOL]),
 		.offset = take_uleb(&columns[FRAMES_OFFSET]),
 		.miss = miss < MISS_COUNT ? miss : MISS_UNKNOWN_RECORD,
+		.location = read_location(reader, &columns[FRAMES_LOCATION]),
 	};
 
 	if (!frame.symbol && cursor__left(&columns[FRAMES_INTO]))

@@ -87,6 +87,17 @@ static uint32_t define_symbol(struct catalog_writer *writer, uint32_t id)
 	return add_row(&writer->symbols, id);
 }
 
+/* The file is an id and no reference, so a reader that skips the column keeps count of those. */
+static void put_location(struct catalog_writer *writer, uint32_t id)
+{
+	struct bytes *column = &writer->frames.out.columns[FRAMES_LOCATION];
+	struct location location = catalog__location(writer->catalog, id);
+
+	bytes__put_uleb(column, id ? 1 + (2ULL * location.line + location.inlined) : 0);
+	if (id)
+		bytes__put_uleb(column, define_string(writer, location.file));
+}
+
 static void define_frame(struct catalog_writer *writer, uint32_t id)
 {
 	struct bytes *columns = writer->frames.out.columns;
@@ -102,6 +113,7 @@ static void define_frame(struct catalog_writer *writer, uint32_t id)
 	bytes__put_uleb(&columns[FRAMES_OFFSET], frame.offset - symbol.start);
 	if (!frame.symbol)
 		bytes__put_uleb(&columns[FRAMES_INTO], frame.into);
+	put_location(writer, frame.location);
 	add_row(&writer->frames, id);
 }
 

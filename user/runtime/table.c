@@ -3,18 +3,15 @@
 #include "runtime/python/python.h"
 #include "runtime/v8/v8.h"
 
-static const struct runtime *const runtimes[] = {
-	&go_runtime,
-	&hotspot_runtime,
-	&python_runtime,
-	&v8_runtime,
+const struct runtime *const all_runtimes[] = {
+	&go_runtime, &hotspot_runtime, &python_runtime, &v8_runtime, NULL,
 };
 
-struct unwind_helpers runtimes__unwind_helpers(void)
+struct unwind_helpers runtimes__unwind_helpers(const struct runtime *const *runtimes)
 {
 	struct unwind_helpers helpers = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++) {
+	for (size_t i = 0; runtimes[i]; i++) {
 		if (runtimes[i]->unwind)
 			helpers.items[helpers.count++] = runtimes[i]->unwind;
 	}

@@ -126,8 +126,8 @@ static bool is_generated(const char *module)
 }
 
 /* What held an address outside the kernel's own text at that time, if that is certain. */
-static struct kernel_place find_transient(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
-					  uint64_t address)
+static struct kernel_symbol find_transient(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
+					   uint64_t address)
 {
 	const struct kernel_text *text = symbolizer->hooks->text;
 	const struct generated_code *code = kernel_text__find(text, time_ns, address);
@@ -135,60 +135,61 @@ static struct kernel_place find_transient(struct kernel_symbolizer *symbolizer, 
 	uint64_t start = code ? code->start : address;
 
 	if (code && *code->name)
-		return (struct kernel_place){ code->object, code->name, code->start, code->start };
+		return (struct kernel_symbol){ code->object, code->name, code->start, code->start };
 	if (kernel_text__module_changed(text, NULL, kallsyms->begun_ns, time_ns) &&
 	    time_ns > kallsyms->begun_ns)
 		read_again(symbolizer);
-	struct kernel_place place = kallsyms__find(kallsyms->table, start);
+	struct kernel_symbol symbol = kallsyms__find(kallsyms->table, start);
 	bool certain;
 
-	if (!place.module)
-		return place;
+	if (!symbol.module)
+		return symbol;
 	/* kallsyms does not say where a BPF program ends, and seccomp filters lie between them. */
-	if (!strncmp(place.name, "bpf_prog_", strlen("bpf_prog_")))
-		certain = code && start == place.start &&
-			  kernel_text__confirms(text, time_ns, kallsyms->ended_ns, place.name,
+	if (!strncmp(symbol.name, "bpf_prog_", strlen("bpf_prog_")))
+		certain = code && start == symbol.start &&
+			  kernel_text__confirms(text, time_ns, kallsyms->ended_ns, symbol.name,
 						address);
-	else if (is_generated(place.module))
-		certain = kernel_text__confirms(text, time_ns, kallsyms->ended_ns, place.name,
+	else if (is_generated(symbol.module))
+		certain = kernel_text__confirms(text, time_ns, kallsyms->ended_ns, symbol.name,
 						address);
 	else
-		certain = !kernel_text__module_changed(text, place.module,
+		certain = !kernel_text__module_changed(text, symbol.module,
 						       min_u64(time_ns, kallsyms->begun_ns),
 						       max_u64(time_ns, kallsyms->ended_ns));
-	return certain ? place : kallsyms__find(kallsyms->table, 0);
+	return certain ? symbol : kallsyms__find(kallsyms->table, 0);
 }
 
-static uint32_t dso_of(struct kernel_symbolizer *symbolizer, const struct kernel_place *place)
+static uint32_t dso_of(struct kernel_symbolizer *symbolizer, const struct kernel_symbol *symbol)
 {
-	uint32_t id = u64map__get(&symbolizer->dsos, place->base);
+	uint32_t id = u64map__get(&symbolizer->dsos, symbol->base);
 
 	if (id)
 		return id;
-	AUTO(free) char *name = xasprintf("[%s]", place->module ?: "kernel.kallsyms");
-	struct dso dso = { .kind = place->module ? DSO_MODULE : DSO_KERNEL,
-			   .build_id = kernel_build_id(place->module) };
+	AUTO(free) char *name = xasprintf("[%s]", symbol->module ?: "kernel.kallsyms");
+	struct dso dso = { .kind = symbol->module ? DSO_MODULE : DSO_KERNEL,
+			   .build_id = kernel_build_id(symbol->module) };
 
 	dso.name = dso.path = catalog__add_string(symbolizer->catalog, name);
 	id = catalog__add_dso(symbolizer->catalog, &dso);
 	/* Generated code has no build-id, and its address soon passes to other code. */
-	if (!place->module || dso.build_id.size)
-		u64map__set(&symbolizer->dsos, place->base, id);
+	if (!symbol->module || dso.build_id.size)
+		u64map__set(&symbolizer->dsos, symbol->base, id);
 	return id;
 }
 
-static uint32_t add_frame(struct kernel_symbolizer *symbolizer, const struct kernel_place *place,
+static uint32_t add_frame(struct kernel_symbolizer *symbolizer, const struct kernel_symbol *symbol,
 			  uint64_t address)
 {
-	struct frame frame = { .dso = dso_of(symbolizer, place), .offset = address - place->base };
+	struct frame frame = { .dso = dso_of(symbolizer, symbol),
+			       .offset = address - symbol->base };
 	struct catalog *catalog = symbolizer->catalog;
 
-	if (place->name)
+	if (symbol->name)
 		frame.symbol = catalog__add_symbol(
 			catalog,
 			&(struct symbol){ .dso = frame.dso,
-					  .name = catalog__add_string(catalog, place->name),
-					  .start = place->start - place->base });
+					  .name = catalog__add_string(catalog, symbol->name),
+					  .start = symbol->start - symbol->base });
 	else if (kallsyms__is_hidden(symbolizer->kallsyms.table))
 		frame = (struct frame){ .dso = frame.dso, .miss = MISS_KERNEL_HIDDEN };
 	else
@@ -205,12 +206,12 @@ static uint32_t frame_at(struct kernel_symbolizer *symbolizer, uint64_t time_ns,
 
 	if (slot->frame && version)
 		return slot->frame;
-	struct kernel_place place = lasting ? kallsyms__find(table, address)
-					    : find_transient(symbolizer, time_ns, address);
-	bool interrupts = place.name && !strncmp(place.name, "asm_", strlen("asm_"));
+	struct kernel_symbol symbol = lasting ? kallsyms__find(table, address)
+					      : find_transient(symbolizer, time_ns, address);
+	bool interrupts = symbol.name && !strncmp(symbol.name, "asm_", strlen("asm_"));
 
 	return slot->frame =
-		       add_frame(symbolizer, &place, address) | (interrupts ? INTERRUPT_ENTRY : 0);
+		       add_frame(symbolizer, &symbol, address) | (interrupts ? INTERRUPT_ENTRY : 0);
 }
 
 uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, uint64_t time_ns,

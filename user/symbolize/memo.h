@@ -9,7 +9,7 @@
 #define MEMO_SLOTS (1U << 16)
 
 struct memo_slot {
-	uint64_t owner, place;
+	uint64_t serial, offset;
 	uint32_t dso;
 	uint32_t frame; /* 0 if the slot is free */
 };
@@ -20,13 +20,13 @@ struct frame_memo {
 };
 
 /* The key's slot. If its frame is 0, the caller fills that in. */
-static inline struct memo_slot *frame_memo__slot(struct frame_memo *memo, uint64_t owner,
-						 uint32_t dso, uint64_t place)
+static inline struct memo_slot *frame_memo__slot(struct frame_memo *memo, uint64_t serial,
+						 uint32_t dso, uint64_t offset)
 {
-	struct memo_slot *slot = &memo->slots[hash_u64(place ^ owner << 40) % MEMO_SLOTS];
+	struct memo_slot *slot = &memo->slots[hash_u64(offset ^ serial << 40) % MEMO_SLOTS];
 
-	if (slot->owner != owner || slot->place != place || slot->dso != dso)
-		*slot = (struct memo_slot){ .owner = owner, .place = place, .dso = dso };
+	if (slot->serial != serial || slot->offset != offset || slot->dso != dso)
+		*slot = (struct memo_slot){ .serial = serial, .offset = offset, .dso = dso };
 	return slot;
 }
 

@@ -3,21 +3,22 @@
 #include <stdlib.h>
 
 #include "object/binary.h"
-#include "runtime/runtime.h"
 #include "symbolize/memo.h"
 
+#define DSO_SLOTS 1024
+
+/* The object for a file under one path. */
+struct dso_slot {
+	uint64_t generation, serial, path_hash;
+	uint32_t dso;
+};
+
 struct user_symbolizer {
-	struct unwind_space lookup;
-	const struct space *space; /* during a walk */
-	const struct mapping *recent; /* the previous frame's, which usually holds the next too */
 	struct catalog *catalog;
 	struct jit *jit; /* may be NULL */
 	const struct jit_sample *sample;
+	struct dso_slot dsos[DSO_SLOTS];
 	struct frame_memo memo;
-	struct call_sites sites;
-	struct rule_cache rules;
-	uint32_t ids[STACK_MAX_FRAMES];
-	struct unwind_frame frames[STACK_MAX_FRAMES];
 };
 
 static enum dso_kind kind_of(const struct mapped_file *file)
@@ -52,20 +53,18 @@ static uint32_t add_dso(struct catalog *catalog, const struct mapped_file *file,
 	return catalog__add_dso(catalog, &dso);
 }
 
-static void follow_catalog(struct user_symbolizer *symbolizer)
-{
-	if (frame_memo__follow(&symbolizer->memo, symbolizer->catalog))
-		memset(&symbolizer->sites, 0, sizeof(symbolizer->sites));
-}
-
-static uint32_t dso_of(struct user_symbolizer *symbolizer, struct mapped_file *file,
+static uint32_t dso_of(struct user_symbolizer *symbolizer, const struct mapped_file *file,
 		       const struct image *image)
 {
-	if (file->memo.generation != symbolizer->memo.generation) {
-		file->memo.generation = symbolizer->memo.generation;
-		file->memo.dso = add_dso(symbolizer->catalog, file, image);
+	struct dso_slot wanted = { symbolizer->memo.generation, file->binary->serial,
+				   file->path_hash };
+	struct dso_slot *slot = &symbolizer->dsos[(wanted.serial + wanted.path_hash) % DSO_SLOTS];
+
+	if (memcmp(slot, &wanted, offsetof(struct dso_slot, dso))) {
+		wanted.dso = add_dso(symbolizer->catalog, file, image);
+		*slot = wanted;
 	}
-	return file->memo.dso;
+	return slot->dso;
 }
 
 static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_file *file,
@@ -95,32 +94,10 @@ static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_fi
 	return slot->frame = catalog__add_frame(catalog, &frame);
 }
 
-/* A file has a frame for each path that it is mapped under, so a label holds for one object. */
-static uint32_t frame_in_file(struct user_symbolizer *symbolizer, const struct unwind_frame *frame)
-{
-	const struct code_place *place = &frame->place;
-	struct mapped_file *file = ((const struct mapping *)place->cookie)->file;
-	struct call_site *site = frame->site;
-
-	if (!site || !call_site__is(site, place->owner, place->file_off))
-		return named_frame(symbolizer, file, place->image, place->file_off);
-	uint32_t dso = dso_of(symbolizer, file, place->image);
-
-	if (site->label_scope != dso) {
-		site->label_scope = dso;
-		site->label = named_frame(symbolizer, file, place->image, place->file_off);
-	}
-	return site->label;
-}
-
-static uint64_t file_offset(const struct mapping *mapping, uint64_t address)
-{
-	return address - mapping->start + mapping->offset;
-}
-
 /* .NET and others write their code through a second mapping of a memfd. */
-static bool find_jit_code(struct user_symbolizer *symbolizer, const struct mapping *mapping,
-			  uint64_t address, struct jit_code *code)
+bool user_symbolizer__find_jit_code(struct user_symbolizer *symbolizer,
+				    const struct mapping *mapping, uint64_t address,
+				    struct jit_code *code)
 {
 	const char *path = mapping->file->path;
 
@@ -136,50 +113,19 @@ uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct
 	struct image *image = image_of(mapping->file, &why);
 	struct jit_code code;
 
-	follow_catalog(symbolizer);
+	frame_memo__follow(&symbolizer->memo, symbolizer->catalog);
 	if (image)
-		return named_frame(symbolizer, mapping->file, image, file_offset(mapping, address));
-	if (find_jit_code(symbolizer, mapping, address, &code))
+		return named_frame(symbolizer, mapping->file, image,
+				   mapping__file_offset(mapping, address));
+	if (user_symbolizer__find_jit_code(symbolizer, mapping, address, &code))
 		return jit_code__frame(&code, address, symbolizer->catalog);
 	struct frame frame = {
 		.dso = add_dso(symbolizer->catalog, mapping->file, NULL),
-		.offset = why == MISS_ANONYMOUS ? address : file_offset(mapping, address),
+		.offset = why == MISS_ANONYMOUS ? address : mapping__file_offset(mapping, address),
 		.miss = why,
 	};
 
 	return catalog__add_frame(symbolizer->catalog, &frame);
-}
-
-static bool find_place(struct unwind_space *lookup, uint64_t address, struct code_place *place)
-{
-	struct user_symbolizer *symbolizer = container_of(lookup, struct user_symbolizer, lookup);
-	const struct mapping *mapping = symbolizer->recent;
-	enum miss why;
-
-	if (!mapping || address < mapping->start || address >= mapping->end)
-		mapping = symbolizer->recent = space__find(symbolizer->space, address);
-	if (!mapping)
-		return false;
-	struct image *image = image_of(mapping->file, &why);
-
-	*place = (struct code_place){ .image = image,
-				      .file_off = file_offset(mapping, address),
-				      .cookie = (void *)mapping,
-				      .owner = image ? mapping->file->binary->serial : 0,
-				      .start = mapping->start,
-				      .size = mapping->end - mapping->start };
-	return true;
-}
-
-static struct jit_frame describe_frame(struct unwind_space *lookup, uint64_t address)
-{
-	struct user_symbolizer *symbolizer = container_of(lookup, struct user_symbolizer, lookup);
-	struct jit_code code = { 0 };
-	struct code_place place;
-
-	if (find_place(lookup, address, &place))
-		find_jit_code(symbolizer, place.cookie, address, &code);
-	return code.frame;
 }
 
 void user_symbolizer__use_jit(struct user_symbolizer *symbolizer, struct jit *jit,
@@ -187,33 +133,6 @@ void user_symbolizer__use_jit(struct user_symbolizer *symbolizer, struct jit *ji
 {
 	symbolizer->jit = jit;
 	symbolizer->sample = sample;
-	symbolizer->lookup.describe = describe_frame;
-}
-
-uint32_t user_symbolizer__stack(struct user_symbolizer *symbolizer, const struct space *space,
-				enum miss unmapped, const struct unwind_input *input,
-				enum stack_end *end)
-{
-	struct catalog *catalog = symbolizer->catalog;
-	size_t count;
-
-	follow_catalog(symbolizer);
-	symbolizer->space = space;
-	symbolizer->recent = NULL;
-	*end = unwind(input, &symbolizer->lookup, symbolizer->frames, &count);
-	for (size_t i = count; i--;) {
-		const struct unwind_frame *found = &symbolizer->frames[i];
-		uint32_t *id = &symbolizer->ids[i];
-
-		if (!found->mapped)
-			*id = catalog__add_frame(catalog, &(struct frame){ .miss = unmapped });
-		else if (found->place.image)
-			*id = frame_in_file(symbolizer, found);
-		else
-			*id = user_symbolizer__frame(symbolizer, found->place.cookie,
-						     found->address);
-	}
-	return catalog__add_frames(catalog, symbolizer->ids, count);
 }
 
 uint32_t user_symbolizer__move_leaf(struct user_symbolizer *symbolizer, const struct space *space,
@@ -237,10 +156,6 @@ struct user_symbolizer *user_symbolizer__new(struct catalog *catalog)
 {
 	struct user_symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
 
-	symbolizer->lookup.find = find_place;
-	symbolizer->lookup.sites = &symbolizer->sites;
-	symbolizer->lookup.rules = &symbolizer->rules;
-	symbolizer->lookup.helpers = runtimes__unwind_helpers();
 	symbolizer->catalog = catalog;
 	return symbolizer;
 }

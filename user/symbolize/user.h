@@ -1,9 +1,8 @@
-/* From a sample's registers and stack bytes to a named stack in the catalog. */
+/* From an address in a process to a named frame in the catalog. */
 #pragma once
 
 #include "jit/jit.h"
 #include "model/space.h"
-#include "unwind/unwind.h"
 
 struct user_symbolizer;
 
@@ -22,10 +21,10 @@ void user_symbolizer__use_jit(struct user_symbolizer *symbolizer, struct jit *ji
 /* The frame at an address of the mapping. Loads the mapping's file if need be. */
 uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct mapping *mapping,
 				uint64_t address);
-/* Unwinds and names. `unmapped` is the reason to give for an address outside every mapping. */
-uint32_t user_symbolizer__stack(struct user_symbolizer *symbolizer, const struct space *space,
-				enum miss unmapped, const struct unwind_input *input,
-				enum stack_end *end);
+/* As jit__find, if the mapping is of a kind that holds such code. */
+bool user_symbolizer__find_jit_code(struct user_symbolizer *symbolizer,
+				    const struct mapping *mapping, uint64_t address,
+				    struct jit_code *code);
 /* The stack with its leaf at `address`, if that is in the same function: the callers then hold. */
 uint32_t user_symbolizer__move_leaf(struct user_symbolizer *symbolizer, const struct space *space,
 				    uint32_t id, uint64_t address);

@@ -123,10 +123,10 @@ static void match_group(const FTSENT *group, void *context)
 		     !search->name[strspn(search->name, "0123456789abcdef")];
 	bool is_unit = !strncmp(group->fts_name, search->name, length) &&
 		       (!group->fts_name[length] || !strcmp(group->fts_name + length, ".service"));
-	char **place = search->found ? &search->rival : &search->found;
+	char **slot = search->found ? &search->rival : &search->found;
 
-	if (!*place && (is_unit || (is_id && strstr(group->fts_name, search->name))))
-		*place = xstrdup(group->fts_path);
+	if (!*slot && (is_unit || (is_id && strstr(group->fts_name, search->name))))
+		*slot = xstrdup(group->fts_path);
 }
 
 static bool is_group(const char *folder)

@@ -210,9 +210,9 @@ static uint64_t end_of(const struct kallsyms *kallsyms, const struct ksym *symbo
 	return !end || (symbol->object && is_last) ? (symbol->address | PAGE_MASK) + 1 : end;
 }
 
-struct kernel_place kallsyms__find(const struct kallsyms *kallsyms, uint64_t address)
+struct kernel_symbol kallsyms__find(const struct kallsyms *kallsyms, uint64_t address)
 {
-	struct kernel_place nowhere = { .base = kallsyms->objects.items[0].base };
+	struct kernel_symbol nowhere = { .base = kallsyms->objects.items[0].base };
 	size_t low = vec_count_up_to(&kallsyms->symbols, address, address);
 
 	if (!low)
@@ -222,7 +222,7 @@ struct kernel_place kallsyms__find(const struct kallsyms *kallsyms, uint64_t add
 
 	if (!symbol->is_code || address >= end_of(kallsyms, symbol))
 		return nowhere;
-	return (struct kernel_place){
+	return (struct kernel_symbol){
 		.module = symbol->object ? strings__text(&kallsyms->modules, symbol->object) : NULL,
 		.name = kallsyms->names.items + symbol->name,
 		.base = object->base,

@@ -5,7 +5,7 @@
 
 struct kallsyms;
 
-struct kernel_place {
+struct kernel_symbol {
 	const char *module; /* NULL for the kernel itself */
 	const char *name; /* NULL if no function covers the address */
 	uint64_t base; /* `_stext`, or the module's first function */
@@ -24,7 +24,7 @@ bool kallsyms__is_core(const struct kallsyms *kallsyms, uint64_t address);
 /* Whether it is in the functions that /proc/PID/stack leaves out, such as `schedule`. */
 bool kallsyms__is_scheduler(const struct kallsyms *kallsyms, uint64_t address);
 /* The strings live as long as the table. */
-struct kernel_place kallsyms__find(const struct kallsyms *kallsyms, uint64_t address);
+struct kernel_symbol kallsyms__find(const struct kallsyms *kallsyms, uint64_t address);
 
 /* Of a loaded module, or of the kernel for NULL. Its size is 0 if it is unknown. */
 struct build_id kernel_build_id(const char *module);

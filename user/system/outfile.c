@@ -24,7 +24,7 @@ struct outfile {
 	int fd;
 	FILE *stream;
 	bool is_new_file; /* it is regular, and was empty */
-	struct out_path *place; /* NULL for a stream */
+	struct out_path *target; /* NULL for a stream */
 	const struct outfile *revises;
 	enum stage stage;
 	char draft[48];
@@ -53,9 +53,9 @@ bool give_to_invoker(int fd)
 	return !sudo_user(&uid, &gid) || !fchown(fd, uid, gid);
 }
 
-static bool has_name(const struct out_path *place, const char *name, int fd)
+static bool has_name(const struct out_path *target, const char *name, int fd)
 {
-	AUTO(close) int handle = open_handle(place->folder, name, NO_FINAL_LINK);
+	AUTO(close) int handle = open_handle(target->folder, name, NO_FINAL_LINK);
 
 	return handle >= 0 && is_same_file(handle, fd);
 }
@@ -66,7 +66,7 @@ static bool has_name(const struct out_path *place, const char *name, int fd)
  */
 static int lock_earlier(const struct outfile *file, const char *name, int how)
 {
-	AUTO(close) int handle = open_handle(file->place->folder, name, NO_FINAL_LINK);
+	AUTO(close) int handle = open_handle(file->target->folder, name, NO_FINAL_LINK);
 	AUTO(close) int fd = reopen_regular(handle);
 
 	if (fd >= 0 && flock(fd, how | LOCK_NB) && errno == EWOULDBLOCK)
@@ -81,7 +81,7 @@ static int open_draft(struct outfile *file, const struct stat *earlier)
 		      : file->options.is_metrics ? 0644
 		      : replaces		 ? earlier->st_mode & 0666
 						 : 0666;
-	int folder = file->place->folder;
+	int folder = file->target->folder;
 
 	snprintf(file->draft, sizeof(file->draft), ".truestack-%d-%" PRIx64, getpid(),
 		 realtime_ns());
@@ -109,10 +109,11 @@ static int open_draft(struct outfile *file, const struct stat *earlier)
 /* Some network file systems cannot rename on condition. */
 static int rename_draft(struct outfile *file, unsigned int flags)
 {
-	const struct out_path *place = file->place;
+	const struct out_path *target = file->target;
 
-	if (renameat2(place->folder, file->draft, place->folder, place->name, flags) &&
-	    (errno != EINVAL || renameat(place->folder, file->draft, place->folder, place->name)))
+	if (renameat2(target->folder, file->draft, target->folder, target->name, flags) &&
+	    (errno != EINVAL ||
+	     renameat(target->folder, file->draft, target->folder, target->name)))
 		return -errno;
 	file->draft_exists = false;
 	return 0;
@@ -121,21 +122,21 @@ static int rename_draft(struct outfile *file, unsigned int flags)
 /* -EEXIST if another writer came in between. */
 static int take_name(struct outfile *file)
 {
-	const struct out_path *place = file->place;
-	AUTO(free) char *old = xasprintf("%s.old", place->name);
+	const struct out_path *target = file->target;
+	AUTO(free) char *old = xasprintf("%s.old", target->name);
 	struct stat earlier;
 
 	if (file->revises)
-		return has_name(place, place->name, file->revises->fd) ? rename_draft(file, 0)
-								       : -ENOENT;
-	if (fstatat(place->folder, place->name, &earlier, AT_SYMLINK_NOFOLLOW))
+		return has_name(target, target->name, file->revises->fd) ? rename_draft(file, 0)
+									 : -ENOENT;
+	if (fstatat(target->folder, target->name, &earlier, AT_SYMLINK_NOFOLLOW))
 		return rename_draft(file, RENAME_NOREPLACE);
 	AUTO(close)
-	int lock = lock_earlier(file, place->name, file->options.keeps_old ? LOCK_EX : LOCK_SH);
+	int lock = lock_earlier(file, target->name, file->options.keeps_old ? LOCK_EX : LOCK_SH);
 
 	if (lock == -ERR_IN_USE)
 		return lock;
-	if (lock >= 0 && !has_name(place, place->name, lock))
+	if (lock >= 0 && !has_name(target, target->name, lock))
 		return -EEXIST;
 	if (!file->options.keeps_old)
 		return rename_draft(file, 0);
@@ -143,7 +144,7 @@ static int take_name(struct outfile *file)
 
 	if (old_lock == -ERR_IN_USE)
 		return old_lock;
-	if (renameat(place->folder, place->name, place->folder, old))
+	if (renameat(target->folder, target->name, target->folder, old))
 		return log_fail(-errno, "cannot keep the earlier %s as %s.old: %m", file->path,
 				file->path);
 	return rename_draft(file, RENAME_NOREPLACE);
@@ -162,7 +163,7 @@ static int give_name(struct outfile *file)
 	int err = -EEXIST;
 
 	if (!file->draft_exists &&
-	    linkat(AT_FDCWD, self, file->place->folder, file->draft, AT_SYMLINK_FOLLOW))
+	    linkat(AT_FDCWD, self, file->target->folder, file->draft, AT_SYMLINK_FOLLOW))
 		return -errno;
 	file->draft_exists = true;
 	for (int tries = 0; err == -EEXIST && tries < MAX_PUBLISH_TRIES; tries++)
@@ -173,21 +174,21 @@ static int give_name(struct outfile *file)
 	log_warning("cannot replace %s: %s; writing %s.%d instead", file->path,
 		    out_path__explain(err), file->path, getpid());
 	add_suffix(&file->path, getpid());
-	add_suffix(&file->place->name, getpid());
+	add_suffix(&file->target->name, getpid());
 	return rename_draft(file, RENAME_NOREPLACE);
 }
 
 static int open_file(struct outfile *file)
 {
-	const struct out_path *place = file->place;
+	const struct out_path *target = file->target;
 	struct stat status;
-	bool exists = !fstatat(place->folder, place->name, &status, AT_SYMLINK_NOFOLLOW);
+	bool exists = !fstatat(target->folder, target->name, &status, AT_SYMLINK_NOFOLLOW);
 	int err = exists || errno == ENOENT ? 0 : -errno;
-	AUTO(close) int lock = lock_earlier(file, place->name, LOCK_SH);
+	AUTO(close) int lock = lock_earlier(file, target->name, LOCK_SH);
 
 	if (!err && exists && !S_ISREG(status.st_mode) && file->options.is_metrics)
 		return -EEXIST;
-	err = err ?: out_path__check_file(place, exists ? &status : NULL);
+	err = err ?: out_path__check_file(target, exists ? &status : NULL);
 	err = err ?: lock == -ERR_IN_USE ? lock : open_draft(file, exists ? &status : NULL);
 	if (err || exists || !file->options.grows)
 		return err;
@@ -199,7 +200,7 @@ static int open_file(struct outfile *file)
 static int open_any(struct outfile *file)
 {
 	bool is_stdout = !strcmp(file->path, "-") || !strcmp(file->path, "/dev/stdout");
-	int err = is_stdout ? 0 : out_path__find(file->path, &file->place);
+	int err = is_stdout ? 0 : out_path__find(file->path, &file->target);
 
 	if (err)
 		return err;
@@ -208,11 +209,11 @@ static int open_any(struct outfile *file)
 		file->stream = stdout;
 		return file->options.is_metrics ? -EEXIST : 0;
 	}
-	int fd = file->options.is_metrics ? -ENOENT : out_path__open_stream(file->place);
+	int fd = file->options.is_metrics ? -ENOENT : out_path__open_stream(file->target);
 
 	if (fd == -ENOENT)
 		return open_file(file);
-	out_path__free(MOVE(file->place));
+	out_path__free(MOVE(file->target));
 	file->fd = fd;
 	return fd < 0 ? fd : 0;
 }
@@ -247,14 +248,14 @@ int outfile__revise(const struct outfile *file, struct outfile **out)
 {
 	struct stat status;
 
-	if (!file->place)
+	if (!file->target)
 		return -ESPIPE;
 	AUTO(outfile__free) struct outfile *next = outfile__new(file->path, file->options);
 
 	next->revises = file;
-	next->place = xmalloc(sizeof(*next->place));
-	*next->place = (struct out_path){ fcntl(file->place->folder, F_DUPFD_CLOEXEC, 0),
-					  xstrdup(file->place->name) };
+	next->target = xmalloc(sizeof(*next->target));
+	*next->target = (struct out_path){ fcntl(file->target->folder, F_DUPFD_CLOEXEC, 0),
+					   xstrdup(file->target->name) };
 	int err = fstat(file->fd, &status) ? -errno : open_draft(next, &status);
 
 	if (err)
@@ -268,14 +269,14 @@ void outfile__free(struct outfile *file)
 	if (!file)
 		return;
 	if (file->draft_exists)
-		unlinkat(file->place->folder, file->draft, 0);
-	if (file->stage == RESERVED && has_name(file->place, file->place->name, file->fd))
-		unlinkat(file->place->folder, file->place->name, 0);
+		unlinkat(file->target->folder, file->draft, 0);
+	if (file->stage == RESERVED && has_name(file->target, file->target->name, file->fd))
+		unlinkat(file->target->folder, file->target->name, 0);
 	if (!file->stream)
 		close_auto(&file->fd);
 	else if (file->stream != stdout)
 		fclose(file->stream);
-	out_path__free(file->place);
+	out_path__free(file->target);
 	free(file->path);
 	free(file);
 }
@@ -299,7 +300,7 @@ const char *outfile__path(const struct outfile *file)
 
 bool outfile__displaces(const struct outfile *file)
 {
-	return file->place && file->stage == DRAFT;
+	return file->target && file->stage == DRAFT;
 }
 
 void outfile__make_private(struct outfile *file)

@@ -10,26 +10,26 @@
 static void find_cursor(struct browser *browser)
 {
 	const struct table *table = &browser->table;
-	struct place *place = browser__place(browser);
+	struct drill_level *level = browser__level(browser);
 
 	for (size_t i = 0; i < table->count; i++)
-		if (table->items[i].key == place->key && table->items[i].section == place->section)
-			place->cursor = i;
-	place->cursor = place->key && table->count ? min_u64(place->cursor, table->count - 1) : 0;
+		if (table->items[i].key == level->key && table->items[i].section == level->section)
+			level->cursor = i;
+	level->cursor = level->key && table->count ? min_u64(level->cursor, table->count - 1) : 0;
 }
 
 static void rebuild(struct browser *browser)
 {
-	const struct place *place = browser__place(browser);
+	const struct drill_level *level = browser__level(browser);
 	struct query query = {
-		.view = place->view,
+		.view = level->view,
 		.counter = browser->counter,
 		.recent_only = browser->recent_only,
 		.by_total = browser->by_total,
 	};
 
-	memcpy(query.scope, place->scope, sizeof(query.scope));
-	memcpy(query.search, place->search, sizeof(query.search));
+	memcpy(query.scope, level->scope, sizeof(query.scope));
+	memcpy(query.search, level->search, sizeof(query.search));
 	table__build(&browser->table, browser->snapshot, &query);
 	strings__clear(&browser->quotes);
 	quote_lines(&browser->table, &browser->sources, browser->snapshot->info, &browser->quotes);
@@ -52,14 +52,14 @@ void browser__release(struct browser *browser)
 
 static void move_cursor(struct browser *browser, int64_t rows)
 {
-	struct place *place = browser__place(browser);
-	int64_t to = (int64_t)place->cursor + rows;
+	struct drill_level *level = browser__level(browser);
+	int64_t to = (int64_t)level->cursor + rows;
 
 	if (!browser->table.count)
 		return;
-	place->cursor = to < 0 ? 0 : min_u64(to, browser->table.count - 1);
-	place->key = place->cursor ? browser->table.items[place->cursor].key : 0;
-	place->section = browser->table.items[place->cursor].section;
+	level->cursor = to < 0 ? 0 : min_u64(to, browser->table.count - 1);
+	level->key = level->cursor ? browser->table.items[level->cursor].key : 0;
+	level->section = browser->table.items[level->cursor].section;
 }
 
 static bool press_movement(struct browser *browser, uint32_t key)
@@ -85,24 +85,24 @@ static bool press_movement(struct browser *browser, uint32_t key)
 
 static void set_view(struct browser *browser, enum view view)
 {
-	struct place *place = browser__place(browser);
+	struct drill_level *level = browser__level(browser);
 
-	place->view = view;
-	place->search[0] = '\0';
-	place->key = place->first_line = browser->shift = 0;
+	level->view = view;
+	level->search[0] = '\0';
+	level->key = level->first_line = browser->shift = 0;
 }
 
-/* A new place with the same scope. The oldest but the first gives way if there is no room. */
-static struct place *push_place(struct browser *browser, enum view view)
+/* A new level with the same scope. The oldest but the first gives way if there is no room. */
+static struct drill_level *push_level(struct browser *browser, enum view view)
 {
-	struct place *places = browser->places;
+	struct drill_level *levels = browser->levels;
 
-	if (browser->depth + 1 == MAX_PLACES)
-		memmove(&places[1], &places[2], --browser->depth * sizeof(*places));
-	places[browser->depth + 1] = places[browser->depth];
+	if (browser->depth + 1 == MAX_LEVELS)
+		memmove(&levels[1], &levels[2], --browser->depth * sizeof(*levels));
+	levels[browser->depth + 1] = levels[browser->depth];
 	browser->depth++;
 	set_view(browser, view);
-	return browser__place(browser);
+	return browser__level(browser);
 }
 
 static void open_row(struct browser *browser)
@@ -112,41 +112,41 @@ static void open_row(struct browser *browser)
 		[VIEW_CGROUPS] = VIEW_PROCESSES,   [VIEW_OBJECTS] = VIEW_FUNCTIONS,
 		[VIEW_FUNCTIONS] = VIEW_CALLS,
 	};
-	struct place *place = browser__place(browser);
-	enum view view = place->view == VIEW_CALLS ? VIEW_FUNCTIONS : place->view;
+	struct drill_level *level = browser__level(browser);
+	enum view view = level->view == VIEW_CALLS ? VIEW_FUNCTIONS : level->view;
 
 	if (!browser->table.count)
 		return;
-	const struct item *item = &browser->table.items[place->cursor];
+	const struct item *item = &browser->table.items[level->cursor];
 
 	if (item->section == SECTION_LINES ||
-	    (place->view == VIEW_CALLS && item->key == place->scope[view]))
+	    (level->view == VIEW_CALLS && item->key == level->scope[view]))
 		return;
-	place = push_place(browser, next[view]);
-	place->scope[view] = item->key;
+	level = push_level(browser, next[view]);
+	level->scope[view] = item->key;
 	/* Callers and callees lead out of the object. */
 	if (view == VIEW_FUNCTIONS)
-		place->scope[VIEW_OBJECTS] = 0;
+		level->scope[VIEW_OBJECTS] = 0;
 	if (view <= VIEW_THREADS)
-		snprintf(place->labels[view], LABEL_SIZE, "%s %d", item->name, item->tid);
+		snprintf(level->labels[view], LABEL_SIZE, "%s %d", item->name, item->tid);
 	else
-		snprintf(place->labels[view], LABEL_SIZE, "%s", item->name);
+		snprintf(level->labels[view], LABEL_SIZE, "%s", item->name);
 }
 
 static void switch_tab(struct browser *browser, enum view view)
 {
-	if (browser__place(browser)->view == VIEW_CALLS)
-		push_place(browser, view);
+	if (browser__level(browser)->view == VIEW_CALLS)
+		push_level(browser, view);
 	else
 		set_view(browser, view);
 }
 
 static void go_back(struct browser *browser)
 {
-	struct place *place = browser__place(browser);
+	struct drill_level *level = browser__level(browser);
 
-	if (place->search[0])
-		place->search[0] = '\0';
+	if (level->search[0])
+		level->search[0] = '\0';
 	else if (browser->depth)
 		browser->depth--;
 	browser->shift = 0;
@@ -154,30 +154,30 @@ static void go_back(struct browser *browser)
 
 static void type(struct browser *browser, uint32_t key)
 {
-	struct place *place = browser__place(browser);
-	size_t length = strlen(place->search);
+	struct drill_level *level = browser__level(browser);
+	size_t length = strlen(level->search);
 
 	if (key == PRESS_ENTER || key == PRESS_ESCAPE) {
 		browser->typing = false;
-		place->search[key == PRESS_ENTER ? length : 0] = '\0';
+		level->search[key == PRESS_ENTER ? length : 0] = '\0';
 		return;
 	}
 	if (key == PRESS_BACKSPACE) {
-		while (length && (place->search[--length] & 0xc0) == 0x80)
+		while (length && (level->search[--length] & 0xc0) == 0x80)
 			;
 	} else if (key >= ' ' && key < PRESS_NOTHING && length + MB_LEN_MAX < SEARCH_SIZE) {
-		size_t added = wcrtomb(place->search + length, key, &(mbstate_t){ 0 });
+		size_t added = wcrtomb(level->search + length, key, &(mbstate_t){ 0 });
 
 		length += added == (size_t)-1 ? 0 : added;
 	}
-	place->search[length] = '\0';
-	place->key = 0;
+	level->search[length] = '\0';
+	level->key = 0;
 }
 
 /* These change which rows there are, or their order. */
 static bool press_query(struct browser *browser, uint32_t key)
 {
-	enum view tab = min_u64(browser__place(browser)->view, VIEW_FUNCTIONS);
+	enum view tab = min_u64(browser__level(browser)->view, VIEW_FUNCTIONS);
 
 	if (browser->typing)
 		type(browser, key);

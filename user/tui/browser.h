@@ -3,11 +3,11 @@
 
 #include "tui/quotes.h"
 
-#define MAX_PLACES 64
+#define MAX_LEVELS 64
 #define LABEL_SIZE 96
 
 /* One step of a drill-down. */
-struct place {
+struct drill_level {
 	enum view view;
 	uint64_t scope[TAB_COUNT];
 	char labels[TAB_COUNT][LABEL_SIZE]; /* of the scope */
@@ -29,8 +29,8 @@ struct browser {
 	struct table table;
 	struct source_search sources;
 	struct strings quotes;
-	struct place places[MAX_PLACES];
-	size_t depth; /* the index of the present place */
+	struct drill_level levels[MAX_LEVELS];
+	size_t depth; /* the index of the present level */
 	enum page page;
 	uint32_t counter;
 	bool by_total, recent_only, paused, typing;
@@ -44,7 +44,7 @@ void browser__release(struct browser *browser);
 /* False if the key quits. */
 bool browser__press(struct browser *browser, uint32_t key);
 
-static inline struct place *browser__place(struct browser *browser)
+static inline struct drill_level *browser__level(struct browser *browser)
 {
-	return &browser->places[browser->depth];
+	return &browser->levels[browser->depth];
 }

@@ -124,17 +124,17 @@ static void draw_damage(struct pen *pen, const struct read_outcome *outcome)
 		    outcome->unknown_records);
 }
 
-static void draw_tabs(struct pen *pen, const struct place *place)
+static void draw_tabs(struct pen *pen, const struct drill_level *level)
 {
 	pen__next_line(pen, STYLE_PLAIN);
 	for (enum view view = 0; view < TAB_COUNT; view++) {
-		bool is_chosen = view == place->view;
+		bool is_chosen = view == level->view;
 
 		pen->style = is_chosen ? STYLE_REVERSE : STYLE_PLAIN;
 		pen__format(pen, is_chosen ? "[%d %s]" : " %d %s ", view + 1, view__name(view));
 	}
 	pen->style = STYLE_REVERSE;
-	if (place->view == VIEW_CALLS)
+	if (level->view == VIEW_CALLS)
 		pen__text(pen, "[Callers, callees]");
 }
 
@@ -142,7 +142,7 @@ static void draw_scope(struct pen *pen, struct browser *browser)
 {
 	static const enum view order[] = { VIEW_CGROUPS, VIEW_PROCESSES, VIEW_THREADS, VIEW_OBJECTS,
 					   VIEW_FUNCTIONS };
-	const struct place *place = browser__place(browser);
+	const struct drill_level *level = browser__level(browser);
 	const struct table *table = &browser->table;
 	const char *separator = "In: ";
 
@@ -150,8 +150,8 @@ static void draw_scope(struct pen *pen, struct browser *browser)
 		return;
 	pen__next_line(pen, STYLE_YELLOW);
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
-		if (place->scope[order[i]]) {
-			pen__format(pen, "%s%s", separator, place->labels[order[i]]);
+		if (level->scope[order[i]]) {
+			pen__format(pen, "%s%s", separator, level->labels[order[i]]);
 			separator = " > ";
 		}
 		if (order[i] == VIEW_THREADS && table->whole < table->all.period)
@@ -162,16 +162,16 @@ static void draw_scope(struct pen *pen, struct browser *browser)
 
 static void draw_footer(struct pen *pen, struct browser *browser, struct backlog *backlog)
 {
-	const struct place *place = browser__place(browser);
+	const struct drill_level *level = browser__level(browser);
 
 	pen__next_line(pen, STYLE_REVERSE);
 	if (browser->page) {
 		pen__text(pen, "Any key goes back");
 	} else if (browser->typing) {
-		pen__format(pen, "Search: %s_", place->search);
+		pen__format(pen, "Search: %s_", level->search);
 	} else {
-		if (place->search[0])
-			pen__format(pen, "/%s  ", place->search);
+		if (level->search[0])
+			pen__format(pen, "/%s  ", level->search);
 		pen__text(pen, "q quit  ? help  Enter open  Esc back  / search  s sort");
 		if (!browser->snapshot->outcome)
 			pen__text(pen,
@@ -228,7 +228,7 @@ void draw_screen(struct terminal *terminal, struct browser *browser, struct back
 	draw_losses(&pen, browser->snapshot);
 	draw_damage(&pen, browser->snapshot->outcome);
 	if (is_tall)
-		draw_tabs(&pen, browser__place(browser));
+		draw_tabs(&pen, browser__level(browser));
 	if (is_tall && !browser->page)
 		draw_scope(&pen, browser);
 	int height = rows - pen.row - 2;

@@ -32,7 +32,7 @@ static int object_width(const struct pen *pen)
 
 static void draw_headings(struct pen *pen, struct browser *browser)
 {
-	enum view view = browser__place(browser)->view;
+	enum view view = browser__level(browser)->view;
 	bool by_total = browser->by_total || view == VIEW_CALLS;
 	const char *amount = shown_counter(browser)->heading;
 
@@ -66,7 +66,7 @@ static void draw_share(struct pen *pen, uint64_t part, uint64_t whole)
 
 static void draw_numbers(struct pen *pen, struct browser *browser, const struct item *item)
 {
-	enum view view = browser__place(browser)->view;
+	enum view view = browser__level(browser)->view;
 	struct amount amount = browser->by_total || view == VIEW_CALLS ? item->total : item->self;
 
 	draw_share(pen, item->self.period, browser->table.whole);
@@ -101,21 +101,21 @@ static void draw_task(struct pen *pen, struct browser *browser, const struct ite
 	pen__cell(pen, STATE_WIDTH, states[item->state]);
 	pen__cell(pen, NAME_WIDTH, item->name);
 	pen__text(pen, shifted(browser, item->detail));
-	if (browser__place(browser)->view == VIEW_THREADS)
+	if (browser__level(browser)->view == VIEW_THREADS)
 		pen__format(pen, " %d", item->pid);
 }
 
 static void draw_line(struct pen *pen, struct browser *browser, const struct item *item)
 {
-	const char *slash = strrchr(item->name, '/'), *place = slash ? slash + 1 : item->name;
+	const char *slash = strrchr(item->name, '/'), *srcline = slash ? slash + 1 : item->name;
 
-	pen__cell(pen, max_u64(object_width(pen), min_u64(strlen(place), pen->end)), place);
+	pen__cell(pen, max_u64(object_width(pen), min_u64(strlen(srcline), pen->end)), srcline);
 	pen__text(pen, shifted(browser, *item->detail ? item->detail : item->name));
 }
 
 static void draw_item(struct pen *pen, struct browser *browser, const struct item *item)
 {
-	enum view view = browser__place(browser)->view;
+	enum view view = browser__level(browser)->view;
 
 	draw_numbers(pen, browser, item);
 	if (view <= VIEW_THREADS) {
@@ -138,23 +138,23 @@ static bool starts_section(const struct table *table, size_t index)
 /* Lines are rows and the titles of sections. */
 static void scroll(struct browser *browser, size_t height)
 {
-	struct place *place = browser__place(browser);
+	struct drill_level *level = browser__level(browser);
 	size_t lines = 0, cursor_line = 0;
 
 	for (size_t i = 0; i < browser->table.count; i++, lines++) {
 		lines += starts_section(&browser->table, i);
-		if (i == place->cursor)
+		if (i == level->cursor)
 			cursor_line = lines;
 	}
-	place->first_line = min_u64(place->first_line, lines - min_u64(lines, height));
-	place->first_line = min_u64(place->first_line, cursor_line);
-	if (cursor_line >= place->first_line + height)
-		place->first_line = cursor_line + 1 - height;
+	level->first_line = min_u64(level->first_line, lines - min_u64(lines, height));
+	level->first_line = min_u64(level->first_line, cursor_line);
+	if (cursor_line >= level->first_line + height)
+		level->first_line = cursor_line + 1 - height;
 }
 
 static const char *why_empty(struct browser *browser)
 {
-	if (browser__place(browser)->search[0])
+	if (browser__level(browser)->search[0])
 		return "Nothing matches the search. Esc clears it.";
 	if (browser->table.all.samples ||
 	    (browser->recent_only && browser->snapshot->counts.samples))
@@ -170,7 +170,7 @@ void draw_rows(struct pen *pen, struct browser *browser, int height)
 					      [SECTION_CALLEES] = "Calls",
 					      [SECTION_LINES] = "Source lines" };
 	const struct table *table = &browser->table;
-	const struct place *place = browser__place(browser);
+	const struct drill_level *level = browser__level(browser);
 	int last_row = pen->row + height;
 
 	if (height < 2)
@@ -186,13 +186,13 @@ void draw_rows(struct pen *pen, struct browser *browser, int height)
 		const struct item *item = &table->items[i];
 		int colour = item->in_kernel ? STYLE_CYAN : STYLE_PLAIN;
 
-		if (starts_section(table, i) && line++ >= place->first_line) {
+		if (starts_section(table, i) && line++ >= level->first_line) {
 			pen__next_line(pen, STYLE_BOLD);
 			pen__text(pen, titles[item->section]);
 		}
-		if (line++ < place->first_line || pen->row == last_row)
+		if (line++ < level->first_line || pen->row == last_row)
 			continue;
-		pen__next_line(pen, i == place->cursor ? STYLE_REVERSE : colour);
+		pen__next_line(pen, i == level->cursor ? STYLE_REVERSE : colour);
 		draw_item(pen, browser, item);
 	}
 }

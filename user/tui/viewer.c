@@ -24,7 +24,7 @@ static struct viewer *viewer__new(const struct viewer_options *options, struct s
 	struct viewer *viewer = xcalloc(1, sizeof(*viewer));
 
 	viewer->options = *options;
-	viewer->browser.places[0].view = options->view;
+	viewer->browser.levels[0].view = options->view;
 	viewer->browser.sources = options->sources;
 	viewer->browser.by_total = options->by_total;
 	viewer->browser.recent_only = options->recent_only;

@@ -190,17 +190,17 @@ struct frame_rule rules__derive(const struct unwind_helpers *helpers, const stru
 	return rule;
 }
 
-struct frame_rule rules__find(struct rule_cache *cache, uint64_t owner,
+struct frame_rule rules__find(struct rule_cache *cache, uint64_t serial,
 			      const struct unwind_helpers *helpers, const struct image *image,
 			      uint64_t file_off, bool in_call)
 {
 	uint64_t key = file_off << 2 | (uint64_t)in_call << 1 | 1;
 	struct cached_rule *slot =
-		&cache->slots[hash_u64(key ^ owner << 40) % ARRAY_SIZE(cache->slots)];
+		&cache->slots[hash_u64(key ^ serial << 40) % ARRAY_SIZE(cache->slots)];
 
 	slot->rule.cost = 0;
-	if (slot->key != key || slot->owner != owner)
-		*slot = (struct cached_rule){ owner, key,
+	if (slot->key != key || slot->serial != serial)
+		*slot = (struct cached_rule){ serial, key,
 					      rules__derive(helpers, image, file_off, in_call) };
 	return slot->rule;
 }

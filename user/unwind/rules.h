@@ -11,7 +11,7 @@
 /* Zeroed is empty. */
 struct rule_cache {
 	struct cached_rule {
-		uint64_t owner, key; /* `key` is 0 if the slot is free */
+		uint64_t serial, key; /* `key` is 0 if the slot is free */
 		struct frame_rule rule;
 	} slots[1U << RULE_CACHE_BITS];
 };
@@ -19,8 +19,8 @@ struct rule_cache {
 /* `file_off` and `in_call` are as in a struct rule_query. `helpers` may be NULL. */
 struct frame_rule rules__derive(const struct unwind_helpers *helpers, const struct image *image,
 				uint64_t file_off, bool in_call);
-/* The same. `owner` is a number that no other image ever has. */
-struct frame_rule rules__find(struct rule_cache *cache, uint64_t owner,
+/* The same. `serial` is a number that no other image ever has. */
+struct frame_rule rules__find(struct rule_cache *cache, uint64_t serial,
 			      const struct unwind_helpers *helpers, const struct image *image,
 			      uint64_t file_off, bool in_call);
 /* The whole row. Its expressions live as long as the image. */

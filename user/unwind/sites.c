@@ -8,10 +8,10 @@
 void walk__learn_site(struct walk *walk, const struct code_place *place,
 		      const struct frame_rule *rule)
 {
-	struct call_site site = { place->owner, place->file_off, rule->cfa_offset,
+	struct call_site site = { place->serial, place->file_off, rule->cfa_offset,
 				  .from_bp = rule->cfa_reg == UNWIND_BP, .depth = 1 };
 
-	if (!walk->space->sites || !place->owner || place->file_off > UINT32_MAX ||
+	if (!walk->space->sites || !place->serial || place->file_off > UINT32_MAX ||
 	    !walk->state.in_call || rule->word != WORD || (rule->flags & ~PLAIN_FLAGS) ||
 	    (rule->cfa_reg != UNWIND_SP && rule->cfa_reg != UNWIND_BP))
 		return;
@@ -24,9 +24,9 @@ void walk__learn_site(struct walk *walk, const struct code_place *place,
 		site.saves |= (words != 0) << i;
 		site.depth = max_u64(site.depth, -words);
 	}
-	struct call_site *slot = call_sites__slot(walk->space->sites, site.owner, site.file_off);
+	struct call_site *slot = call_sites__slot(walk->space->sites, site.serial, site.file_off);
 
-	if (!call_site__is(slot, site.owner, site.file_off))
+	if (!call_site__is(slot, site.serial, site.file_off))
 		*slot = site;
 }
 
@@ -90,13 +90,13 @@ size_t walk__pass_sites(struct walk *walk, struct unwind_frame *frames, size_t c
 	uint64_t sp = state->regs[UNWIND_SP], bp = state->regs[UNWIND_BP];
 	unsigned int saves = 0;
 
-	while (frame < &frames[STACK_MAX_FRAMES - 1] && place.owner) {
-		struct call_site *site = call_sites__slot(sites, place.owner, file_off);
+	while (frame < &frames[STACK_MAX_FRAMES - 1] && place.serial) {
+		struct call_site *site = call_sites__slot(sites, place.serial, file_off);
 		uint64_t cfa = (site->from_bp ? bp : sp) + site->cfa_offset;
 		uint64_t into = cfa - solid.address;
 
-		if (!call_site__is(site, place.owner, file_off) || cfa <= sp || into > solid.size ||
-		    into < (uint64_t)site->depth * WORD)
+		if (!call_site__is(site, place.serial, file_off) || cfa <= sp ||
+		    into > solid.size || into < (uint64_t)site->depth * WORD)
 			break;
 		const uint8_t *top = solid.bytes + into;
 		uint64_t caller = word_at(top - WORD) - 1;

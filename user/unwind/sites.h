@@ -10,7 +10,7 @@
 #define SITE_BITS 14
 
 struct call_site {
-	uint64_t owner; /* 0 if the slot is free */
+	uint64_t serial; /* 0 if the slot is free */
 	uint32_t file_off;
 	int32_t cfa_offset;
 	int8_t saved[6]; /* in words from the CFA; 0 for a register that is unchanged */
@@ -26,13 +26,13 @@ struct call_sites {
 };
 
 /* The slot that a site would have. It may hold another. */
-static inline struct call_site *call_sites__slot(struct call_sites *sites, uint64_t owner,
+static inline struct call_site *call_sites__slot(struct call_sites *sites, uint64_t serial,
 						 uint64_t file_off)
 {
-	return &sites->slots[(file_off + (owner << 24)) * 0x9e3779b97f4a7c15 >> (64 - SITE_BITS)];
+	return &sites->slots[(file_off + (serial << 24)) * 0x9e3779b97f4a7c15 >> (64 - SITE_BITS)];
 }
 
-static inline bool call_site__is(const struct call_site *site, uint64_t owner, uint64_t file_off)
+static inline bool call_site__is(const struct call_site *site, uint64_t serial, uint64_t file_off)
 {
-	return site->owner == owner && site->file_off == file_off;
+	return site->serial == serial && site->file_off == file_off;
 }

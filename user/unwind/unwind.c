@@ -47,8 +47,8 @@ static struct frame_rule rule_at(const struct walk *walk, const struct code_plac
 	if (!place->image)
 		return NO_RULE;
 	struct frame_rule rule =
-		space->rules && place->owner
-			? rules__find(space->rules, place->owner, &space->helpers, place->image,
+		space->rules && place->serial
+			? rules__find(space->rules, place->serial, &space->helpers, place->image,
 				      place->file_off, in_call)
 			: rules__derive(&space->helpers, place->image, place->file_off, in_call);
 
@@ -193,7 +193,6 @@ enum stack_end unwind(const struct unwind_input *input, struct unwind_space *spa
 	struct walk walk = {
 		.state = { .input = input, .word = input->is_32bit ? 4 : 8, .known = ~0U },
 		.space = space,
-		.saved_sps = { input->saved_sps[0], input->saved_sps[1] },
 	};
 
 	for (size_t i = 0; i < UNWIND_REG_COUNT; i++)

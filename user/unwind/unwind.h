@@ -1,6 +1,7 @@
 /* From a thread's registers and a copy of its stack to the addresses of its frames. */
 #pragma once
 
+#include "base/cursor.h"
 #include "event/catalog.h"
 #include "object/image.h"
 #include "object/jit_frame.h"
@@ -42,7 +43,7 @@ struct unwind_input {
 	struct stack_copy copies[2];
 	uint64_t start_stack; /* the stack pointer with which the process began, or 0 */
 	uint64_t thread_stack; /* the one with which this thread began, at clone, or 0 */
-	uint64_t saved_sps[2]; /* where a runtime that moves between stacks last left each, or 0 */
+	struct cursor sections; /* for runtimes: see sections.h */
 	const uint8_t *code; /* a copy of the bytes at the instruction pointer */
 	size_t code_size; /* may be 0 */
 };
@@ -52,8 +53,8 @@ struct code_place {
 	const struct image *image; /* NULL in anonymous memory, or if the file could not be read */
 	uint64_t file_off;
 	void *cookie; /* for the caller: comes back in the frame */
-	/* The rest may be 0. `owner` is a number that no other image ever has. */
-	uint64_t owner;
+	/* The rest may be 0. `serial` is a number that no other image ever has. */
+	uint64_t serial;
 	uint64_t start, size; /* of the mapping */
 };
 

@@ -8,7 +8,8 @@ struct walk {
 	struct state state;
 	struct unwind_space *space;
 	const struct unwind_frame *callee; /* NULL in the innermost frame */
-	uint64_t saved_sps[2]; /* where the chain goes on when it changes stacks */
+	uint64_t saved_sps[2]; /* a helper's: where the chain goes on when it changes stacks */
+	bool has_saved_sps;
 	bool doubted; /* a frame pointer may have led past a caller */
 	bool doubted_unless_framed; /* the next frame in a file decides: keeps_frame_pointers */
 	bool is_suspect; /* a helper says that the frame's code may keep no frame pointer */

@@ -35,7 +35,7 @@ static char *describe(struct query query)
 			       .miss = MISS_NO_SYMBOL };
 	struct debug_object *object = debug_object__new(&context, frame.dso);
 	struct image_symbol symbol;
-	struct places places;
+	struct source_frames sources;
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
@@ -47,10 +47,10 @@ static char *describe(struct query query)
 					  query.start });
 	else if (debug_object__name(object, &frame, &symbol))
 		fprintf(out, "%s@%d ", symbol.name, (int)symbol.start_off);
-	if (debug_object__places(object, &frame, &places))
-		for (size_t i = 0; i < places.count; i++)
-			fprintf(out, "%s:%u ", places.items[i].function ?: "",
-				places.items[i].line);
+	if (debug_object__source_frames(object, &frame, &sources))
+		for (size_t i = 0; i < sources.count; i++)
+			fprintf(out, "%s:%u ", sources.items[i].function ?: "",
+				sources.items[i].line);
 	fclose(out);
 	debug_object__free(object);
 	mapped_parts__clear(&context.mapped);

@@ -112,7 +112,7 @@ static void figures_match_a_direct_count_through_catalog_resets(void **state)
 	for (int focus = 0; focus < NAMES; focus++) {
 		const struct table *table = press(bench, "5g");
 
-		while (table->items[browser__place(&bench->browser)->cursor].name[0] != 'A' + focus)
+		while (table->items[browser__level(&bench->browser)->cursor].name[0] != 'A' + focus)
 			press(bench, "j");
 		press(bench, "\n");
 		assert_int_equal(table->count, 1 + 2 * NAMES);
@@ -286,9 +286,9 @@ static void no_run_of_keys_loses_the_cursor(void **state)
 
 		assert_true(browser__press(&bench->browser,
 					   keys[random_next(&seed) % ARRAY_SIZE(keys)]));
-		assert_in_range(browser__place(&bench->browser)->cursor, 0,
+		assert_in_range(browser__level(&bench->browser)->cursor, 0,
 				(table->count ?: 1) - 1);
-		assert_in_range(bench->browser.depth, 0, MAX_PLACES - 1);
+		assert_in_range(bench->browser.depth, 0, MAX_LEVELS - 1);
 	}
 }
 

@@ -54,7 +54,7 @@ void tracee_space__refresh(struct tracee_space *space, int pid)
 	char line[4352];
 
 	space->space.find = find;
-	space->space.helpers = runtimes__unwind_helpers();
+	space->space.helpers = runtimes__unwind_helpers(all_runtimes);
 	space->space.rules = space->space.rules ?: xcalloc(1, sizeof(struct rule_cache));
 	space->space.sites = space->space.sites ?: xcalloc(1, sizeof(struct call_sites));
 	while (maps && fgets(line, sizeof(line), maps)) {

@@ -35,7 +35,7 @@ static int set_up(void **state)
 	struct world *w = xcalloc(1, sizeof(*w));
 
 	w->space.find = find;
-	w->space.helpers = runtimes__unwind_helpers();
+	w->space.helpers = runtimes__unwind_helpers(all_runtimes);
 	w->image = fixture_image("chain-static");
 	w->in_start = PROGRAM + fixture_offset("chain-static", "_start") + 8;
 	w->input.regs[UNWIND_IP] = JIT;

@@ -5,9 +5,3 @@
 
 extern const struct runtime go_runtime;
 extern const struct unwind_helper go_unwind_helper;
-
-/* The indexes of a sample's saved stack pointers. */
-enum {
-	GO_GOROUTINE_SP,
-	GO_SCHEDULER_SP
-};

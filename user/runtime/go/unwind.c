@@ -14,7 +14,13 @@ enum destination {
 	TO_FRAME_POINTER,
 };
 
-struct place {
+/* The indexes of a walk's saved stack pointers. */
+enum {
+	GO_GOROUTINE_SP,
+	GO_SCHEDULER_SP
+};
+
+struct go_position {
 	const char *name;
 	struct cursor code; /* the whole function; empty if it was not kept */
 	uint32_t next; /* the instruction that runs next, from the function's start */
@@ -33,31 +39,31 @@ static bool has_moved_by(const struct stack_effect *effect, int64_t distance)
 }
 
 /* Reads the code in order, up to the place. `returned` tells that it lies past the main path. */
-static bool is_before_switch(const struct place *place, bool *returned)
+static bool is_before_switch(const struct go_position *position, bool *returned)
 {
-	struct stack_effect effect = stack_effect__none(place->word);
-	struct cursor c = place->code;
+	struct stack_effect effect = stack_effect__none(position->word);
+	struct cursor c = position->code;
 	struct x86_insn insn;
 
 	*returned = false;
-	while (c.at < place->next && x86__decode(&c, place->word, &insn)) {
+	while (c.at < position->next && x86__decode(&c, position->word, &insn)) {
 		stack_effect__apply(&effect, &insn);
 		*returned |= insn.flow == X86_RETURN;
 	}
-	return c.at == place->next && has_moved_by(&effect, -place->depth);
+	return c.at == position->next && has_moved_by(&effect, -position->depth);
 }
 
 /* Whether the code runs straight to a return or a tail call, on the stack that it is on. */
-static bool is_after_switch(const struct place *place)
+static bool is_after_switch(const struct go_position *position)
 {
-	struct stack_effect effect = stack_effect__none(place->word);
-	struct cursor c = place->code;
+	struct stack_effect effect = stack_effect__none(position->word);
+	struct cursor c = position->code;
 	struct x86_insn insn;
 
-	cursor__seek(&c, place->next);
-	while (x86__decode(&c, place->word, &insn)) {
+	cursor__seek(&c, position->next);
+	while (x86__decode(&c, position->word, &insn)) {
 		if (insn.flow == X86_RETURN || insn.flow == X86_JUMP_INDIRECT)
-			return has_moved_by(&effect, place->depth);
+			return has_moved_by(&effect, position->depth);
 		if (insn.flow != X86_NEXT && insn.flow != X86_BRANCH)
 			break;
 		stack_effect__apply(&effect, &insn);
@@ -71,30 +77,30 @@ static enum rule_kind switch_to(enum destination destination, struct frame_rule 
 	return RULE_RUNTIME;
 }
 
-static enum rule_kind classify_switch(const struct place *place, bool in_call,
+static enum rule_kind classify_switch(const struct go_position *position, bool in_call,
 				      struct frame_rule *rule)
 {
-	const char *name = place->name;
+	const char *name = position->name;
 	bool returned;
 
 	/* Parent and child share the first instructions after the system call. */
 	if (is_runtime(name, "clone"))
 		return in_call ? RULE_OUTERMOST : RULE_UNKNOWABLE;
-	if (is_before_switch(place, &returned))
+	if (is_before_switch(position, &returned))
 		return RULE_SIMPLE;
 	/* These start the scheduler's stack afresh, and never return. */
 	if (is_runtime(name, "mcall") || is_runtime(name, "morestack"))
 		return RULE_OUTERMOST;
 	if (is_runtime(name, "gogo") || !strcmp(name, "gogo"))
 		return RULE_UNKNOWABLE;
-	if (is_after_switch(place))
+	if (is_after_switch(position))
 		return RULE_SIMPLE;
 	if (is_runtime(name, "cgocallback"))
 		return switch_to(TO_SCHEDULER, rule);
 	if (!returned && (is_runtime(name, "systemstack") || is_runtime(name, "asmcgocall")))
 		return switch_to(TO_GOROUTINE, rule);
-	return place->depth > 0 && place->word == 8 ? switch_to(TO_FRAME_POINTER, rule)
-						    : RULE_UNKNOWABLE;
+	return position->depth > 0 && position->word == 8 ? switch_to(TO_FRAME_POINTER, rule)
+							  : RULE_UNKNOWABLE;
 }
 
 /* A handler returns to the trampoline's first byte, so `vaddr` is the next instruction. */
@@ -140,7 +146,7 @@ static bool table_rule(const struct rule_query *query, struct frame_rule *rule)
 	if (!function)
 		return false;
 	uint32_t into = vaddr - table->text_vaddr - function->start;
-	struct place place = {
+	struct go_position position = {
 		.name = go_table__name(table, function),
 		.code = cursor__over(table->bytes.items + function->code_at,
 				     function->code_at ? function->size : 0),
@@ -149,19 +155,19 @@ static bool table_rule(const struct rule_query *query, struct frame_rule *rule)
 		.word = table->word,
 	};
 
-	if (is_entry(function, place.name))
+	if (is_entry(function, position.name))
 		rule->kind = RULE_OUTERMOST;
-	else if (place.depth < 0 || place.depth > INT32_MAX / 2)
+	else if (position.depth < 0 || position.depth > INT32_MAX / 2)
 		rule->kind = RULE_UNKNOWABLE;
 	else if (function->flags & GO_WRITES_SP)
-		rule->kind = classify_switch(&place, in_call, rule);
+		rule->kind = classify_switch(&position, in_call, rule);
 	else
 		rule->kind = RULE_SIMPLE;
-	rule->cost += place.code.size;
+	rule->cost += position.code.size;
 	if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_UNKNOWABLE)
 		return true;
-	describe_frame(rule, rule->variant == TO_FRAME_POINTER ? 8 : place.depth, in_call);
-	if (is_runtime(place.name, "asyncPreempt") || is_runtime(place.name, "sigpanic0"))
+	describe_frame(rule, rule->variant == TO_FRAME_POINTER ? 8 : position.depth, in_call);
+	if (is_runtime(position.name, "asyncPreempt") || is_runtime(position.name, "sigpanic0"))
 		rule->flags = RULE_INJECTED;
 	return true;
 }
@@ -206,8 +212,19 @@ static bool step_to_scheduler(struct walk *walk, const struct frame_rule *rule)
 	return step_from(state, sp, rule);
 }
 
+static void read_saved_sps(struct walk *walk)
+{
+	struct cursor section = sections__find(walk->state.input->sections, SECTION_GO);
+
+	walk->saved_sps[GO_GOROUTINE_SP] = cursor__u64(&section);
+	walk->saved_sps[GO_SCHEDULER_SP] = cursor__u64(&section);
+	walk->has_saved_sps = true;
+}
+
 static bool step_to_other_stack(struct walk *walk, const struct frame_rule *rule)
 {
+	if (!walk->has_saved_sps)
+		read_saved_sps(walk);
 	uint64_t sp = walk->saved_sps[GO_GOROUTINE_SP];
 
 	if (rule->variant == TO_SCHEDULER)

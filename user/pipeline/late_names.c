@@ -1,4 +1,4 @@
-#include "cli/late_names.h"
+#include "pipeline/late_names.h"
 
 #include <errno.h>
 

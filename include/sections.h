@@ -1,0 +1,20 @@
+/* What BPF adds to a sample for a language's runtime. That runtime's folder reads it. */
+#pragma once
+
+#include <linux/types.h>
+
+#define SECTIONS_MAX_SIZE 256 /* in one sample */
+
+enum section_type {
+	SECTION_GO = 1,
+};
+
+/* The contents follow. Their size is a multiple of 8. */
+struct section_header {
+	__u32 type, size;
+};
+
+/* Where Go's runtime last left each stack, or 0. */
+struct go_section {
+	__u64 goroutine_sp, scheduler_sp;
+};

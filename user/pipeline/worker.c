@@ -1,0 +1,128 @@
+#include "pipeline/worker.h"
+
+#include "object/binary.h"
+
+struct worker {
+	struct unwind_space lookup;
+	const struct space *space; /* during a walk */
+	const struct mapping *recent; /* the previous frame's, which usually holds the next too */
+	const struct runtime *const *runtimes;
+	struct user_symbolizer *symbolizer;
+	struct splice splice;
+	uint64_t generation;
+	struct call_sites sites;
+	struct rule_cache rules;
+	uint32_t ids[STACK_MAX_FRAMES];
+	struct unwind_frame frames[STACK_MAX_FRAMES];
+};
+
+static bool find_place(struct unwind_space *lookup, uint64_t address, struct code_place *place)
+{
+	struct worker *worker = container_of(lookup, struct worker, lookup);
+	const struct mapping *mapping = worker->recent;
+
+	if (!mapping || address < mapping->start || address >= mapping->end)
+		mapping = worker->recent = space__find(worker->space, address);
+	if (!mapping)
+		return false;
+	struct image *image = mapping__image(mapping);
+
+	*place = (struct code_place){ .image = image,
+				      .file_off = mapping__file_offset(mapping, address),
+				      .cookie = (void *)mapping,
+				      .serial = image ? mapping->file->binary->serial : 0,
+				      .start = mapping->start,
+				      .size = mapping->end - mapping->start };
+	return true;
+}
+
+static struct jit_frame describe_frame(struct unwind_space *lookup, uint64_t address)
+{
+	struct jit_code code = { 0 };
+	struct code_place place;
+
+	if (find_place(lookup, address, &place))
+		user_symbolizer__find_jit_code(
+			container_of(lookup, struct worker, lookup)->symbolizer, place.cookie,
+			address, &code);
+	return code.frame;
+}
+
+/* A file has a frame for each path that it is mapped under, so a label holds for one path. */
+static uint32_t name_frame(struct worker *worker, const struct unwind_frame *frame)
+{
+	const struct mapping *mapping = frame->place.cookie;
+	struct call_site *site = frame->site;
+
+	if (!site || !call_site__is(site, frame->place.serial, frame->place.file_off))
+		return user_symbolizer__frame(worker->symbolizer, mapping, frame->address);
+	if (!site->label || site->label_scope != (uint32_t)mapping->file->path_hash) {
+		site->label_scope = mapping->file->path_hash;
+		site->label = user_symbolizer__frame(worker->symbolizer, mapping, frame->address);
+	}
+	return site->label;
+}
+
+uint32_t worker__stack(struct worker *worker, const struct space *space, enum miss unmapped,
+		       const struct unwind_input *input, enum stack_end *end)
+{
+	struct splice *splice = &worker->splice;
+
+	if (worker->generation != catalog__generation(splice->catalog))
+		memset(&worker->sites, 0, sizeof(worker->sites));
+	worker->generation = catalog__generation(splice->catalog);
+	worker->space = space;
+	worker->recent = NULL;
+	splice->input = input;
+	*end = unwind(input, &worker->lookup, worker->frames, &splice->native_count);
+	for (size_t i = splice->native_count; i--;)
+		worker->ids[i] = worker->frames[i].mapped
+					 ? name_frame(worker, &worker->frames[i])
+					 : catalog__add_frame(splice->catalog,
+							      &(struct frame){ .miss = unmapped });
+	for (const struct runtime *const *runtime = worker->runtimes; *runtime; runtime++)
+		if ((*runtime)->add_frames)
+			(*runtime)->add_frames(splice);
+	return splice__finish(splice, worker->ids, end);
+}
+
+struct frame_rule worker__rule(struct worker *worker, const struct mapping *mapping,
+			       uint64_t address, bool in_call)
+{
+	struct image *image = mapping__image(mapping);
+
+	if (!image)
+		return (struct frame_rule){ 0 };
+	return rules__find(&worker->rules, mapping->file->binary->serial, &worker->lookup.helpers,
+			   image, mapping__file_offset(mapping, address), in_call);
+}
+
+struct user_symbolizer *worker__symbolizer(struct worker *worker)
+{
+	return worker->symbolizer;
+}
+
+struct worker *worker__new(struct catalog *catalog, const struct runtime *const *runtimes)
+{
+	struct worker *worker = xcalloc(1, sizeof(*worker));
+
+	worker->lookup = (struct unwind_space){ .find = find_place,
+						.describe = describe_frame,
+						.sites = &worker->sites,
+						.rules = &worker->rules,
+						.helpers = runtimes__unwind_helpers(runtimes) };
+	worker->runtimes = runtimes;
+	worker->symbolizer = user_symbolizer__new(catalog);
+	worker->splice = (struct splice){ .native = worker->frames, .catalog = catalog };
+	worker->generation = catalog__generation(catalog);
+	return worker;
+}
+
+void worker__free(struct worker *worker)
+{
+	if (!worker)
+		return;
+	user_symbolizer__free(worker->symbolizer);
+	vec_free(&worker->splice.added);
+	free(worker);
+}
