@@ -45,6 +45,34 @@ static void deep(long rounds)
 	other.join();
 }
 
+// Nearly every sample has a stack of its own, 5,000 frames deep.
+__attribute__((noinline)) static long chain(int depth)
+{
+	volatile long sum = 0;
+
+	for (int i = 0; !depth && i < 100000; i++)
+		sum = sum + i;
+	if (depth)
+		sum = chain(depth - 1);
+	return sum;
+}
+
+__attribute__((noinline)) static long fork_paths(long path, int bits);
+
+template <int Side> __attribute__((noinline)) static long take_side(long path, int bits)
+{
+	volatile long sum = fork_paths(path >> 1, bits - 1);
+
+	return sum + Side;
+}
+
+static long fork_paths(long path, int bits)
+{
+	if (!bits)
+		return chain(5000);
+	return path & 1 ? take_side<1>(path, bits) : take_side<2>(path, bits);
+}
+
 // A pause between two readings of the clock is an interrupt, or another thread's turn.
 static void watch_clock(std::vector<double> &lost)
 {
@@ -149,6 +177,9 @@ int main(int argc, char **argv)
 		return peak(argv + 2);
 	if (load == "deep")
 		deep(count);
+	else if (load == "distinct")
+		while (count--)
+			fork_paths(count, 20);
 	else if (load == "execs")
 		execs(count);
 	else if (load == "maps" || load == "kept-maps")
@@ -160,5 +191,6 @@ int main(int argc, char **argv)
 			getppid();
 	else if (load != "shell" || system(argv[2]))
 		return 1;
-	printf("%f\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+	printf("%f\n",
+	       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }

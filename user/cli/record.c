@@ -158,7 +158,7 @@ static int record(struct live_options *options, const char *path)
 		.catalog = catalog,
 	};
 
-	stats__init(&recorder.stats, recorder.info, catalog);
+	stats__init(&recorder.stats, recorder.info, NULL);
 	int err = write_recording(&recorder, live, path);
 
 	stats__release(&recorder.stats);

@@ -34,7 +34,7 @@ static int run_pass(struct pass *pass, struct sink *view)
 
 	pass->sink.event = count_and_hand_on;
 	pass->view = view;
-	stats__init(&pass->stats, info, pass->catalog);
+	stats__init(&pass->stats, info, pass->options->stats ? pass->catalog : NULL);
 	int err = filter_sink__init(&filter, &pass->options->filter, info, pass->catalog,
 				    &pass->sink);
 

@@ -23,6 +23,11 @@ union rebuilt {
 	};
 };
 
+struct bits {
+	size_t count;
+	VEC(uint64_t) words;
+};
+
 struct pass {
 	struct sink sink;
 	struct sink *next;
@@ -33,6 +38,8 @@ struct pass {
 	VEC(struct expansion) expansions; /* by frame */
 	struct stack_fold stacks;
 	VEC(uint32_t) frames;
+	/* With DETAIL_NAMES few change, and a bit for each is quicker to reach than its result. */
+	struct bits changed_frames, changed_stacks;
 	struct source_frames sources;
 };
 
@@ -131,8 +138,50 @@ static uint64_t add_frame(struct stack_fold *fold, uint64_t callers_value, uint3
 	return callers.value;
 }
 
+static bool bits__has(const struct bits *bits, size_t at)
+{
+	return bits->words.items[at / 64] >> at % 64 & 1;
+}
+
+static void bits__push(struct bits *bits, bool value)
+{
+	vec_extend(&bits->words, bits->count / 64 + 1);
+	bits->words.items[bits->count / 64] |= (uint64_t)value << bits->count % 64;
+	bits->count++;
+}
+
+static bool frame_changes(struct pass *pass, uint32_t id)
+{
+	struct frame frame = catalog__frame(pass->catalog, id);
+
+	if (frame.symbol)
+		return frame__is_inlined(pass->catalog, &frame);
+	struct expansion expansion = expand(pass, id);
+
+	return pass->frames.items[expansion.first] != id;
+}
+
+static bool stack_changes(struct pass *pass, uint32_t id)
+{
+	struct bits *frames = &pass->changed_frames, *stacks = &pass->changed_stacks;
+
+	if (!stacks->count)
+		bits__push(stacks, false);
+	while (stacks->count <= id) {
+		struct stack stack = catalog__stack(pass->catalog, stacks->count);
+
+		while (frames->count <= stack.frame)
+			bits__push(frames, frame_changes(pass, frames->count));
+		bits__push(stacks,
+			   bits__has(stacks, stack.callers) || bits__has(frames, stack.frame));
+	}
+	return bits__has(stacks, id);
+}
+
 static uint32_t rebuild(struct pass *pass, uint32_t id)
 {
+	if (pass->detail == DETAIL_NAMES && !stack_changes(pass, id))
+		return id;
 	return (union rebuilt){ stack_fold__value(&pass->stacks, pass->catalog, id) }.stack;
 }
 
@@ -171,6 +220,8 @@ static int run(struct source *source, struct catalog *catalog, struct sink *sink
 	vec_free(&pass.expansions);
 	stack_fold__release(&pass.stacks);
 	vec_free(&pass.frames);
+	vec_free(&pass.changed_frames.words);
+	vec_free(&pass.changed_stacks.words);
 	return err;
 }
 

@@ -164,14 +164,6 @@ static inline bool frame__is_inlined(const struct catalog *catalog, const struct
 	return frame->location && catalog__location(catalog, frame->location).inlined;
 }
 
-/* With the object, this says which function a frame is in, whether or not that has a name. */
-static inline uint64_t frame__function_start(const struct catalog *catalog,
-					     const struct frame *frame)
-{
-	return frame->symbol ? catalog__symbol(catalog, frame->symbol).start
-			     : frame->offset - frame->into;
-}
-
 static inline bool stack_end__is_truncated(enum stack_end end)
 {
 	return end > STACK_KERNEL_ONLY;

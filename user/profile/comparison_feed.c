@@ -113,7 +113,7 @@ struct sink *comparison_feed__sink(struct comparison_feed *feed, enum side side,
 {
 	feed->side = side;
 	stats__release(&feed->stats);
-	stats__init(&feed->stats, feed->comparison->recordings[side].info, catalog);
+	stats__init(&feed->stats, feed->comparison->recordings[side].info, NULL);
 	profile__use_catalog(feed->comparison->profile, catalog);
 	return &feed->sink;
 }

@@ -5,14 +5,26 @@
 #include "object/demangle.h"
 #include "profile/stable_names.h"
 
-_Static_assert(sizeof(struct function) == 32, "no padding");
+/* In `by_frame`. Such a frame may have another holder in each stack. */
+#define IS_INLINED (1U << 31)
+
+struct function_key {
+	uint64_t start;
+	uint32_t dso, symbol;
+	uint16_t miss;
+	bool inlined, in_kernel;
+	uint32_t unused;
+};
+
+_Static_assert(sizeof(struct function) == 32 && sizeof(struct function_key) == 24, "no padding");
 
 void names__init(struct names *names, struct names_options options)
 {
 	*names = (struct names){ .options = options,
 				 .dsos = INTERN_OF(struct dso),
 				 .functions = INTERN_OF(struct function),
-				 .frames = INTERN_OF(struct named_frame) };
+				 .frames = INTERN_OF(struct named_frame),
+				 .keys = INTERN_OF(struct function_key) };
 	names__add_text(names, "");
 	/* Values that no real entry has. */
 	intern__add(&names->dsos, &(struct dso){ .kind = DSO_KIND_COUNT });
@@ -24,6 +36,8 @@ void names__forget_catalog(struct names *names)
 {
 	vec_free(&names->by_frame);
 	vec_free(&names->by_string);
+	intern__clear(&names->keys);
+	vec_free(&names->by_key);
 }
 
 void names__release(struct names *names)
@@ -127,6 +141,11 @@ static uint32_t name_object(struct names *names, const char *object, enum dso_ki
 							   : object));
 }
 
+static uint64_t unnamed_start(const struct names *names, const struct frame *frame)
+{
+	return frame->offset - (names->options.unnamed_offsets ? 0 : frame->into);
+}
+
 static uint32_t add_function(struct names *names, const struct catalog *catalog,
 			     const struct frame *frame, bool in_kernel)
 {
@@ -150,17 +169,27 @@ static uint32_t add_function(struct names *names, const struct catalog *catalog,
 		dso.name = function.object;
 		dso.path = names__add_text(names, catalog__string(catalog, dso.path));
 		function.dso = intern__add(&names->dsos, &dso);
-		function.start = frame->symbol ? symbol.start : frame->offset;
+		function.start = frame->symbol ? symbol.start : unnamed_start(names, frame);
 		function.symbol = names__add_text(names, catalog__string(catalog, symbol.name));
 		function.miss = frame->miss;
 	}
 	return intern__add(&names->functions, &function);
 }
 
-static uint32_t *known_frame(struct names *names, uint32_t frame, bool in_kernel)
+static uint32_t known_function(struct names *names, const struct catalog *catalog,
+			       const struct frame *frame, bool in_kernel)
 {
-	vec_extend(&names->by_frame, 2 * (size_t)frame + 2);
-	return &names->by_frame.items[2 * (size_t)frame + in_kernel];
+	struct function_key key = { frame->symbol ? 0 : unnamed_start(names, frame),
+				    frame->dso,
+				    frame->symbol,
+				    frame->miss,
+				    frame__is_inlined(catalog, frame),
+				    in_kernel };
+	uint32_t id = intern__add(&names->keys, &key);
+
+	if (id == names->by_key.count)
+		vec_push(&names->by_key, add_function(names, catalog, frame, in_kernel));
+	return names->by_key.items[id];
 }
 
 static uint32_t add_frame(struct names *names, const struct catalog *catalog, uint32_t id,
@@ -169,31 +198,43 @@ static uint32_t add_frame(struct names *names, const struct catalog *catalog, ui
 	struct frame frame = catalog__frame(catalog, id);
 	struct location location =
 		catalog__location(catalog, names->options.lines ? frame.location : 0);
-	struct named_frame named = { .function = add_function(names, catalog, &frame, in_kernel),
+	struct named_frame named = { .function = known_function(names, catalog, &frame, in_kernel),
 				     .line = location.line,
 				     .frame = names->options.addresses ? id : 0 };
 
 	named.holder = named.function;
 	if (location.file)
 		named.file = names__add_text(names, catalog__string(catalog, location.file));
-	return *known_frame(names, id, in_kernel) = intern__add(&names->frames, &named);
+	return intern__add(&names->frames, &named) |
+	       (frame__is_inlined(catalog, &frame) ? IS_INLINED : 0);
+}
+
+static uint32_t known_frame(struct names *names, const struct catalog *catalog, uint32_t frame,
+			    bool in_kernel)
+{
+	size_t at = 2 * (size_t)frame + in_kernel;
+
+	vec_extend(&names->by_frame, at + 1);
+	if (!names->by_frame.items[at])
+		names->by_frame.items[at] = add_frame(names, catalog, frame, in_kernel);
+	return names->by_frame.items[at];
 }
 
 uint32_t names__add_frame(struct names *names, const struct catalog *catalog, uint32_t frame,
 			  bool in_kernel)
 {
-	return *known_frame(names, frame, in_kernel) ?: add_frame(names, catalog, frame, in_kernel);
+	return known_frame(names, catalog, frame, in_kernel) & ~IS_INLINED;
 }
 
 uint32_t names__add_leaf(struct names *names, const struct catalog *catalog, uint32_t stack,
 			 bool in_kernel)
 {
-	uint32_t frame = catalog__stack(catalog, stack).frame, real = real_frame(catalog, stack);
-	uint32_t id = names__add_frame(names, catalog, frame, in_kernel);
+	uint32_t id = known_frame(names, catalog, catalog__stack(catalog, stack).frame, in_kernel);
 
-	if (real == frame)
+	if (!(id & IS_INLINED))
 		return id;
-	struct named_frame named = names__frame(names, id);
+	struct named_frame named = names__frame(names, id & ~IS_INLINED);
+	uint32_t real = real_frame(catalog, stack);
 
 	named.holder =
 		names__frame(names, names__add_frame(names, catalog, real, in_kernel)).function;

@@ -31,7 +31,7 @@ struct function {
 	uint32_t look;
 	/* Where its code is, or 0 if only its name counts. */
 	uint32_t dso; /* for names__dso */
-	uint64_t start; /* or if it has no name, the offset that was sampled */
+	uint64_t start; /* with `unnamed_offsets` and no name, the offset that was sampled */
 	uint32_t symbol; /* a text, not demangled */
 	uint32_t miss; /* enum miss */
 };
@@ -47,6 +47,7 @@ struct named_frame {
 /* What tells frames apart, beside their objects. */
 struct names_options {
 	bool functions, lines, addresses;
+	bool unnamed_offsets; /* so that each can be given a name later */
 	bool stable; /* leave out what changes from one build to the next */
 };
 
@@ -57,6 +58,8 @@ struct names {
 	struct intern dsos, functions, frames;
 	VEC(uint32_t) labels; /* by function: a text, if its name is not enough */
 	VEC(uint32_t) by_frame, by_string; /* of one catalog; 0 until it is needed */
+	struct intern keys; /* of that catalog: what its frames of one function share */
+	VEC(uint32_t) by_key;
 };
 
 void names__init(struct names *names, struct names_options options);

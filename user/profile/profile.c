@@ -3,6 +3,11 @@
 #include "profile/cgroup.h"
 #include "profile/same_names.h"
 
+/* The entry that a frame last led to. It saves four look-ups, each a miss in the CPU's cache. */
+struct leaf_memo {
+	uint32_t labels, entry_plus_one;
+};
+
 static uint32_t name_cgroup(struct profile *profile, const char *path)
 {
 	uint32_t key = names__add_text(&profile->names, path);
@@ -72,14 +77,12 @@ static uint64_t add_kernel_frame(struct stack_fold *fold, uint64_t callers, uint
 static uint32_t add_stack(struct profile *profile, const struct sample_event *sample)
 {
 	const struct catalog *catalog = profile->catalog;
-	uint32_t leaf = sample->kernel_stack ?: sample->user_stack, stack = 0;
+	uint32_t stack = 0;
 
-	if (leaf && profile->options.leaves_only)
-		return add_leaf(profile, 0, leaf, sample->kernel_stack);
 	if (stack_end__is_truncated(sample->end))
 		stack = paths__add(&profile->stacks, 0,
 				   names__add_truncation(&profile->names, sample->end));
-	if (!leaf)
+	if (!sample->user_stack && !sample->kernel_stack)
 		return paths__add(&profile->stacks, stack,
 				  names__add_frame(&profile->names, catalog, 0, false));
 	stack = stack_fold__value_from(&profile->user_stacks, catalog, stack, sample->user_stack);
@@ -87,11 +90,34 @@ static uint32_t add_stack(struct profile *profile, const struct sample_event *sa
 				      sample->kernel_stack);
 }
 
-static uint32_t add_amount(struct profile *profile, struct entry entry, uint32_t counter,
-			   struct amount amount)
+static uint32_t add_entry(struct profile *profile, uint32_t labels,
+			  const struct sample_event *sample)
 {
+	uint32_t leaf = sample->kernel_stack ?: sample->user_stack;
+
+	if (!leaf || !profile->options.leaves_only)
+		return intern__add(&profile->entries,
+				   &(struct entry){ labels, add_stack(profile, sample) });
+	size_t at =
+		2 * (size_t)catalog__stack(profile->catalog, leaf).frame + !!sample->kernel_stack;
+
+	vec_extend(&profile->leaves, at + 1);
+	struct leaf_memo *memo = &profile->leaves.items[at];
+
+	if (memo->entry_plus_one && memo->labels == labels)
+		return memo->entry_plus_one - 1;
+	struct entry entry = { labels, add_leaf(profile, 0, leaf, sample->kernel_stack) };
+	struct named_frame frame = profile__leaf(profile, entry.stack);
 	uint32_t id = intern__add(&profile->entries, &entry);
 
+	if (frame.function == frame.holder)
+		*memo = (struct leaf_memo){ labels, id + 1 };
+	return id;
+}
+
+static uint32_t add_amount(struct profile *profile, uint32_t id, uint32_t counter,
+			   struct amount amount)
+{
 	vec_extend(&profile->amounts, (size_t)id + 1);
 	amount__add(&profile->amounts.items[id], amount);
 	amount__add(&profile->totals[counter].amount, amount);
@@ -102,11 +128,11 @@ uint32_t profile__add(struct profile *profile, const struct event *event, uint32
 {
 	const struct sample_event *sample = &event->sample;
 	struct counter_total *total = &profile->totals[sample->counter];
-	struct entry entry = { add_labels(profile, event, group) };
 
 	if (profile->generation != catalog__generation(profile->catalog))
 		profile__use_catalog(profile, profile->catalog);
-	entry.stack = add_stack(profile, sample);
+	uint32_t entry = add_entry(profile, add_labels(profile, event, group), sample);
+
 	total->has_periods |= sample->period != 0;
 	total->uneven |= total->amount.samples && total->latest_period != sample->period;
 	total->latest_period = sample->period;
@@ -149,7 +175,7 @@ uint32_t profile__adopt(struct profile *profile, const struct profile *from, uin
 	labels.group = group;
 	entry.labels = intern__add(&profile->labels, &labels);
 	entry.stack = adopt_stack(profile, from, stacks, entry.stack);
-	return add_amount(profile, entry, labels.counter, amount);
+	return add_amount(profile, intern__add(&profile->entries, &entry), labels.counter, amount);
 }
 
 void profile__finish(struct profile *profile)
@@ -192,6 +218,7 @@ void profile__use_catalog(struct profile *profile, const struct catalog *catalog
 	profile->catalog = catalog;
 	profile->generation = catalog ? catalog__generation(catalog) : 0;
 	names__forget_catalog(&profile->names);
+	vec_free(&profile->leaves);
 	stack_fold__release(&profile->user_stacks);
 	stack_fold__release(&profile->kernel_stacks);
 }
@@ -213,7 +240,8 @@ struct profile *profile__new(struct profile_options options, const struct source
 		profile->totals[i].counter = source_info__counter(info, i);
 	names__init(&profile->names,
 		    (struct names_options){ profile->by[KEY_SYM], profile->by[KEY_SRCLINE],
-					    options.addresses, options.stable_names });
+					    options.addresses, options.unnamed_offsets,
+					    options.stable_names });
 	paths__init(&profile->stacks);
 	profile__use_catalog(profile, catalog);
 	return profile;
@@ -258,6 +286,7 @@ size_t profile__cache_memory(const struct profile *profile)
 {
 	return u64map__memory(&profile->user_stacks.known) +
 	       u64map__memory(&profile->kernel_stacks.known) +
+	       intern__memory(&profile->names.keys) +
 	       (profile->names.by_frame.capacity + profile->names.by_string.capacity) *
 		       sizeof(uint32_t);
 }

@@ -32,6 +32,7 @@ struct profile_options {
 	struct keys keys; /* what is kept apart, beside counters and objects */
 	bool leaves_only; /* keep only the innermost frame of each stack */
 	bool addresses; /* keep each frame of the catalog apart, which must then never be reset */
+	bool unnamed_offsets; /* see names.h */
 	bool stable_names; /* see stable_names.h */
 };
 
@@ -48,6 +49,7 @@ struct profile {
 	const struct catalog *catalog;
 	uint64_t generation;
 	struct stack_fold user_stacks, kernel_stacks;
+	VEC(struct leaf_memo) leaves; /* by the catalog's frame; with `leaves_only` */
 	struct u64map cgroup_names; /* texts, by the text of a path */
 	uint32_t recent_labels[RECENT_THREADS]; /* by tid; mostly those of its next sample too */
 };

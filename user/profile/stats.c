@@ -49,6 +49,8 @@ static void count_sample(struct stats *stats, const struct sample_event *sample)
 	counts->samples++;
 	counts->period += sample->period;
 	counts->stack_ends[sample->end]++;
+	if (!stats->catalog)
+		return;
 	count_frames(stats, counts, sample->user_stack);
 	count_frames(stats, counts, sample->kernel_stack);
 }

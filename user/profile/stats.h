@@ -23,7 +23,8 @@ struct stats {
 	struct stack_fold summaries;
 };
 
-/* `catalog` may be reset between any two events. */
+/* `catalog` may be reset between any two events. With NULL, frames are not counted, which is
+ * faster. */
 void stats__init(struct stats *stats, const struct source_info *info,
 		 const struct catalog *catalog);
 /* Frees the contents; the counts stay readable. */

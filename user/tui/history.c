@@ -26,7 +26,8 @@ struct history {
 static struct samples samples__new(const struct history_options *options)
 {
 	const struct profile_options kept = {
-		{ { KEY_COMM, KEY_PID, KEY_TID, KEY_CGROUP, KEY_SYM, KEY_SRCLINE }, 6 }
+		{ { KEY_COMM, KEY_PID, KEY_TID, KEY_CGROUP, KEY_SYM, KEY_SRCLINE }, 6 },
+		.unnamed_offsets = !options->outcome,
 	};
 
 	return (struct samples){ profile__new(kept, options->info, options->catalog),
