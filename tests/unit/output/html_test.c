@@ -44,7 +44,8 @@ static void a_wait_keeps_its_start_in_longer_ticks(void **state)
 /* Each event happens at its index. In `expected`, ' stands for ". */
 static void assert_lives(const struct event *events, size_t count, const char *expected)
 {
-	AUTO(tasks__free) struct tasks *tasks = tasks__new((struct tasks_options){ .keeps_past = true });
+	AUTO(tasks__free)
+	struct tasks *tasks = tasks__new((struct tasks_options){ .keeps_past = true });
 	struct memory_file file;
 
 	for (size_t i = 0; i < count; i++) {
