@@ -52,6 +52,7 @@ static void decode(const struct wire_sample *sample, struct unwind_input *input)
 	const uint8_t *bytes = sample->data + sample->kernel_frames * sizeof(uint64_t);
 
 	memcpy(input->regs, sample->regs, sizeof(input->regs));
+	input->process = sample->header.space;
 	input->is_32bit = sample->header.flags & WIRE_32BIT;
 	input->in_syscall = sample->header.flags & WIRE_IN_SYSCALL;
 	input->start_stack = sample->start_stack;

@@ -148,17 +148,38 @@ static void count_memory(struct jit *jit, struct process_code *process, int32_t 
 	log_warning("JIT names take too much memory; process %d has none from here on", pid);
 	code_table__clear(&process->sources.map.table);
 	code_table__clear(&process->sources.dump.table);
+	code_pages__clear(&process->sources.pages);
 	jit->memory -= process->memory;
 	process->memory = 0;
 	process->is_dropped = true;
 	process->owes_names = false;
 }
 
+static struct sighting sighting_of(const struct jit_sample *sample)
+{
+	return (struct sighting){ sample->pid, sample->tid, sample->time_ns,
+				  sample->space->exec_ns };
+}
+
+const struct code_page *jit__code_page(struct jit *jit, const struct jit_sample *sample,
+				       uint64_t address, bool is_fresh)
+{
+	struct process_code *process = process_of(jit, sample);
+	struct sighting sighting = sighting_of(sample);
+
+	if (!process->busy && !process->is_dropped &&
+	    jit_sources__prepare_page(&process->sources, &sighting, address, is_fresh))
+		read_and_wait(jit, process);
+	if (process->busy || process->is_dropped)
+		return NULL;
+	count_memory(jit, process, sample->pid);
+	return code_pages__find(&process->sources.pages, address, sample->time_ns);
+}
+
 bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t address,
 	       struct jit_code *code)
 {
-	struct sighting sighting = { sample->pid, sample->tid, sample->time_ns,
-				     sample->space->exec_ns };
+	struct sighting sighting = sighting_of(sample);
 	struct process_code *process = process_of(jit, sample);
 	struct jit_sources *sources = &process->sources;
 
@@ -167,9 +188,7 @@ bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t addres
 	if (!process->busy && !process->is_dropped &&
 	    jit_sources__prepare(sources, &sighting, &sample->space->mappings, address))
 		read_and_wait(jit, process);
-	/* A job does not write to `jvm_tables` or `dump_end`. */
-	code->frame = (struct jit_frame){ sources->jvm_tables.fields ? JIT_FRAME_SUSPECT
-								     : JIT_FRAME_UNKNOWN };
+	code->frame = (struct jit_frame){ JIT_FRAME_UNKNOWN };
 	if (!process->busy && !process->is_dropped) {
 		count_memory(jit, process, sample->pid);
 		if (jit_sources__find(sources, address, sample->time_ns, code))

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "jit/code_pages.h"
 #include "jit/code_table.h"
 #include "model/model.h"
 
@@ -26,6 +27,12 @@ DEFINE_AUTO(jit__free, struct jit)
 /* Sets `code->frame` even if it finds no name. The name is valid until the next call. */
 bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t address,
 	       struct jit_code *code);
+/*
+ * The process's own bytes at an address, or NULL. With `is_fresh`, they are read after the sample
+ * if they still can be. They are valid until the next call.
+ */
+const struct code_page *jit__code_page(struct jit *jit, const struct jit_sample *sample,
+				       uint64_t address, bool is_fresh);
 /* The frame of such code. */
 uint32_t jit_code__frame(const struct jit_code *code, uint64_t address, struct catalog *catalog);
 /* Call a few times a second: lets go of the processes that have left the model. */

@@ -200,10 +200,10 @@ static struct jit_frame frame_of(const struct header *header, uint64_t start, co
 
 	if (!strcmp(kind, "Interpreter"))
 		return (struct jit_frame){ JIT_FRAME_INTERPRETED };
-	/* Adapters and dispatch stubs make no frame. The other stubs keep a frame pointer. */
+	if (strstr(kind, "adapter"))
+		return (struct jit_frame){ JIT_FRAME_ADAPTER };
 	if (words < 2 || words > MAX_FRAME_WORDS)
-		return (struct jit_frame){ strstr(kind, "Stub") ? JIT_FRAME_UNKNOWN
-								: JIT_FRAME_SUSPECT };
+		return (struct jit_frame){ JIT_FRAME_UNKNOWN };
 	code += layout->fields[JVM_BLOB_CODE].width < 8 ? start : 0;
 	return (struct jit_frame){ JIT_FRAME_SIZED, 8 * words,
 				   is_ever_complete ? code + complete : 0 };

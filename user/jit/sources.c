@@ -13,6 +13,7 @@ void jit_sources__init(struct jit_sources *sources, uint64_t first_ns)
 {
 	*sources = (struct jit_sources){ .map = { LOG_PERF_MAP, -1 },
 					 .dump = { LOG_JITDUMP, -1 },
+					 .mem_fd = -1,
 					 .first_ns = first_ns };
 }
 
@@ -21,12 +22,14 @@ void jit_sources__release(struct jit_sources *sources)
 	code_log__close(&sources->map);
 	code_log__close(&sources->dump);
 	jvm_code__clear(&sources->jvm);
+	code_pages__clear(&sources->pages);
+	close_auto(&sources->mem_fd);
 }
 
 size_t jit_sources__memory(const struct jit_sources *sources)
 {
-	return sizeof(*sources) + code_table__memory(&sources->map.table) +
-	       code_table__memory(&sources->dump.table) +
+	return sizeof(*sources) + code_pages__memory(&sources->pages) +
+	       code_table__memory(&sources->map.table) + code_table__memory(&sources->dump.table) +
 	       sources->jvm.blobs.capacity * (sizeof(struct known_blob) + 128);
 }
 
@@ -71,11 +74,36 @@ bool jit_sources__prepare(struct jit_sources *sources, const struct sighting *si
 
 	sources->sighting = *sighting;
 	sources->address = address;
+	sources->wants_page = false;
 	sources->should_search = time_ns >= sources->search_due_ns;
 	if (sources->should_search)
 		space__for_each(space, note_mapping, sources);
 	return sources->should_search || (has_log && sources->read_ns < time_ns) ||
 	       needs_jvm_read(sources, address, time_ns);
+}
+
+bool jit_sources__prepare_page(struct jit_sources *sources, const struct sighting *sighting,
+			       uint64_t address, bool is_fresh)
+{
+	uint64_t age_ns = is_fresh ? 0 : min_u64(sighting->time_ns, CODE_PAGE_MAX_AGE_NS);
+
+	if (!code_pages__is_older(&sources->pages, address, sighting->time_ns - age_ns))
+		return false;
+	sources->sighting = *sighting;
+	sources->address = address;
+	return sources->wants_page = true;
+}
+
+static void read_page(struct jit_sources *sources)
+{
+	struct jit_process process;
+
+	if (sources->mem_fd < 0 && jit_process__open(&process, &sources->sighting)) {
+		sources->mem_fd = openat(process.proc_fd, "mem", O_RDONLY | O_CLOEXEC);
+		jit_process__close(&process);
+	}
+	code_pages__read(&sources->pages, sources->mem_fd, sources->address);
+	sources->wants_page = false;
 }
 
 static void search(struct jit_sources *sources)
@@ -114,6 +142,10 @@ void jit_sources__read(struct jit_sources *sources)
 {
 	uint64_t now = monotonic_ns(), time_ns = sources->sighting.time_ns;
 
+	if (sources->wants_page) {
+		read_page(sources);
+		return;
+	}
 	read_log(&sources->map, sources->sighting.pid);
 	/* A map that has been deleted may have a successor. */
 	if (sources->should_search || sources->map.is_deleted) {

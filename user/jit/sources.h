@@ -1,6 +1,7 @@
 /* One process that runs code of its own making, and the sources that name that code. */
 #pragma once
 
+#include "jit/code_pages.h"
 #include "jit/jvm_code.h"
 #include "jit/process.h"
 #include "model/space.h"
@@ -8,13 +9,15 @@
 struct jit_sources {
 	struct code_log map, dump;
 	struct jvm_code jvm;
+	struct code_pages pages;
+	int mem_fd; /* stays bound to the address space; -1 until it is needed */
 	uint64_t first_ns; /* of its samples */
 	uint64_t read_ns, search_due_ns;
 
 	/* What the next jit_sources__read is to do. */
 	struct sighting sighting;
 	uint64_t address;
-	bool should_search;
+	bool should_search, wants_page;
 	struct jvm_tables jvm_tables; /* zero if it maps no JVM */
 	uint64_t dump_start, dump_end; /* likewise */
 };
@@ -28,6 +31,9 @@ size_t jit_sources__memory(const struct jit_sources *sources);
  * sample. */
 bool jit_sources__prepare(struct jit_sources *sources, const struct sighting *sighting,
 			  const struct space *space, uint64_t address);
+/* The same for `pages`: true if they lack the address, or have it from too long before. */
+bool jit_sources__prepare_page(struct jit_sources *sources, const struct sighting *sighting,
+			       uint64_t address, bool is_fresh);
 /* The only step that reads files or the process's memory, so the only one that may block. */
 void jit_sources__read(struct jit_sources *sources);
 /* Leaves `code->frame` as it is unless the runtime describes the frame. */

@@ -101,6 +101,7 @@ static int read_image(struct image *image, struct elf_file *elf)
 		symtab__add_plt(&image->symtab, elf);
 		symtab__finish(&image->symtab, &image->eh_frame);
 		read_bare_code(image, elf);
+		fiber_entries__load(&image->fiber_entries, elf, &image->symtab);
 	}
 	return elf->error;
 }
@@ -207,6 +208,22 @@ static bool find_go_symbol(const struct go_table *table, uint64_t file_off, uint
 
 	*symbol = (struct image_symbol){ go_table__name(table, function), file_off - into };
 	return into <= file_off && symbol->name[0];
+}
+
+uint32_t image__landmarks(const struct image *image)
+{
+	uint32_t bits = 0;
+
+	for (int i = 0; i < LANDMARK_COUNT; i++)
+		bits |= (uint32_t) !!image->symtab.landmarks[i] << i;
+	return bits;
+}
+
+bool image__has_fde(const struct image *image, uint64_t file_off)
+{
+	uint64_t vaddr;
+
+	return image__vaddr(image, file_off, &vaddr) && eh_frame__find(&image->eh_frame, vaddr);
 }
 
 uint32_t image__offset_in_fde(const struct image *image, uint64_t file_off)

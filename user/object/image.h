@@ -20,14 +20,21 @@ struct image_symbol {
 /* The name to store, which the caller frees. For folded code, it is `first [or second]`. */
 char *image_symbol__full_name(const struct image_symbol *symbol);
 
-/* Exported symbols by which a language's runtime is known. */
+/* Exported symbols by which a runtime or a library is known. */
 enum landmark {
 	LANDMARK_CPYTHON, /* its interpreter loop */
 	LANDMARK_V8,
 	LANDMARK_HOTSPOT_FIELDS, /* the JVM's descriptions of its own structures */
 	LANDMARK_HOTSPOT_TYPES,
+	LANDMARK_PHP, /* its interpreter loop */
+	LANDMARK_LUAJIT,
+	LANDMARK_BEAM,
+	LANDMARK_MAKECONTEXT, /* these two prepare a fiber's stack */
+	LANDMARK_MAKE_FCONTEXT,
 	LANDMARK_COUNT
 };
+
+#define LANDMARKS_OF_RUNTIMES ((1U << LANDMARK_MAKECONTEXT) - 1)
 
 /*
  * Reads with pread and leaves `fd` open. Fails without a message: -ENOEXEC for what is not ELF or
@@ -44,6 +51,9 @@ size_t image__build_id(const struct image *image, const uint8_t **bytes);
 size_t image__memory(const struct image *image);
 /* The function that covers `file_off`. Never a neighbour: false if none does. */
 bool image__find_symbol(const struct image *image, uint64_t file_off, struct image_symbol *symbol);
+bool image__has_fde(const struct image *image, uint64_t file_off);
+/* A bit for each landmark that it has. */
+uint32_t image__landmarks(const struct image *image);
 /* How far `file_off` is into the code that its FDE covers; 0 if it has none. */
 uint32_t image__offset_in_fde(const struct image *image, uint64_t file_off);
 /* The offset that the landmark would have if the file's first code segment reached that far. */

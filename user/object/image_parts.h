@@ -3,6 +3,7 @@
 #pragma once
 
 #include "object/bare_code.h"
+#include "object/fiber_entries.h"
 #include "object/go_table.h"
 #include "object/symtab.h"
 
@@ -15,6 +16,7 @@ struct image {
 	struct eh_frame eh_frame;
 	struct go_table go_table;
 	struct bare_code bare_code;
+	struct fiber_entries fiber_entries;
 };
 
 /* False if no executable segment holds the offset. */

@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 enum jit_frame_kind {
-	JIT_FRAME_UNKNOWN, /* taken to keep a frame pointer */
-	JIT_FRAME_SUSPECT, /* unknown, in a runtime that may keep none */
+	JIT_FRAME_UNKNOWN,
+	JIT_FRAME_ADAPTER, /* HotSpot's: it moves the return address, to make room for arguments */
 	JIT_FRAME_SIZED, /* of one size, with the caller's frame pointer under the return address */
 	JIT_FRAME_INTERPRETED, /* HotSpot's: the caller's stack pointer is under the frame pointer
 				*/

@@ -59,6 +59,11 @@ static void note_landmark(struct symtab *symtab, const Elf64_Sym *symbol, const 
 		[LANDMARK_V8] = "_ZN2v87Isolate5EnterEv",
 		[LANDMARK_HOTSPOT_FIELDS] = "gHotSpotVMStructs",
 		[LANDMARK_HOTSPOT_TYPES] = "gHotSpotVMTypes",
+		[LANDMARK_PHP] = "execute_ex",
+		[LANDMARK_LUAJIT] = "luaJIT_setmode",
+		[LANDMARK_BEAM] = "enif_make_atom",
+		[LANDMARK_MAKECONTEXT] = "makecontext",
+		[LANDMARK_MAKE_FCONTEXT] = "make_fcontext",
 	};
 
 	for (size_t i = 0; symbol->st_shndx != SHN_UNDEF && i < LANDMARK_COUNT; i++) {

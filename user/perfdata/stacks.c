@@ -120,7 +120,8 @@ static bool describe_copy(struct stacks *stacks, const struct perf_event_attr *a
 		stacks->warned_of_arch = true;
 		return false;
 	}
-	*input = (struct unwind_input){ .is_32bit = sample->regs_abi == PERF_SAMPLE_REGS_ABI_32 };
+	*input = (struct unwind_input){ .process = (uint32_t)sample->pid,
+					.is_32bit = sample->regs_abi == PERF_SAMPLE_REGS_ABI_32 };
 	for (uint64_t mask = attr->sample_regs_user; mask; mask &= mask - 1) {
 		unsigned int bit = __builtin_ctzll(mask);
 		uint64_t value = cursor__u64(&regs);

@@ -2,6 +2,13 @@
 
 #include "object/binary.h"
 
+#define PROCESS_SLOTS 1024
+
+struct known_process {
+	uint64_t process;
+	uint32_t landmarks;
+};
+
 struct worker {
 	struct unwind_space lookup;
 	const struct space *space; /* during a walk */
@@ -10,6 +17,7 @@ struct worker {
 	struct user_symbolizer *symbolizer;
 	struct splice splice;
 	uint64_t generation;
+	struct known_process processes[PROCESS_SLOTS];
 	struct call_sites sites;
 	struct rule_cache rules;
 	uint32_t ids[STACK_MAX_FRAMES];
@@ -22,11 +30,14 @@ static bool find_place(struct unwind_space *lookup, uint64_t address, struct cod
 	const struct mapping *mapping = worker->recent;
 
 	if (!mapping || address < mapping->start || address >= mapping->end)
-		mapping = worker->recent = space__find(worker->space, address);
+		mapping = space__find(worker->space, address);
 	if (!mapping)
 		return false;
 	struct image *image = mapping__image(mapping);
 
+	if (image && mapping != worker->recent)
+		lookup->landmarks |= image__landmarks(image);
+	worker->recent = mapping;
 	*place = (struct code_place){ .image = image,
 				      .file_off = mapping__file_offset(mapping, address),
 				      .cookie = (void *)mapping,
@@ -48,6 +59,18 @@ static struct jit_frame describe_frame(struct unwind_space *lookup, uint64_t add
 	return code.frame;
 }
 
+static struct cursor read_code(struct unwind_space *lookup, uint64_t address, bool is_fresh,
+			       uint64_t *hash)
+{
+	const struct code_page *page = user_symbolizer__code_page(
+		container_of(lookup, struct worker, lookup)->symbolizer, address, is_fresh);
+
+	if (!page)
+		return (struct cursor){ 0 };
+	*hash = page->hash;
+	return (struct cursor){ page->bytes, page->size, address - page->start };
+}
+
 /* A file has a frame for each path that it is mapped under, so a label holds for one path. */
 static uint32_t name_frame(struct worker *worker, const struct unwind_frame *frame)
 {
@@ -66,6 +89,7 @@ static uint32_t name_frame(struct worker *worker, const struct unwind_frame *fra
 uint32_t worker__stack(struct worker *worker, const struct space *space, enum miss unmapped,
 		       const struct unwind_input *input, enum stack_end *end)
 {
+	struct known_process *known = &worker->processes[input->process % PROCESS_SLOTS];
 	struct splice *splice = &worker->splice;
 
 	if (worker->generation != catalog__generation(splice->catalog))
@@ -74,7 +98,9 @@ uint32_t worker__stack(struct worker *worker, const struct space *space, enum mi
 	worker->space = space;
 	worker->recent = NULL;
 	splice->input = input;
+	worker->lookup.landmarks = known->process == input->process ? known->landmarks : 0;
 	*end = unwind(input, &worker->lookup, worker->frames, &splice->native_count);
+	*known = (struct known_process){ input->process, worker->lookup.landmarks };
 	for (size_t i = splice->native_count; i--;)
 		worker->ids[i] = worker->frames[i].mapped
 					 ? name_frame(worker, &worker->frames[i])
@@ -108,6 +134,7 @@ struct worker *worker__new(struct catalog *catalog, const struct runtime *const 
 
 	worker->lookup = (struct unwind_space){ .find = find_place,
 						.describe = describe_frame,
+						.read_code = read_code,
 						.sites = &worker->sites,
 						.rules = &worker->rules,
 						.helpers = runtimes__unwind_helpers(runtimes) };

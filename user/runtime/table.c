@@ -1,10 +1,14 @@
+#include "runtime/beam/beam.h"
 #include "runtime/go/go.h"
 #include "runtime/hotspot/hotspot.h"
+#include "runtime/luajit/luajit.h"
+#include "runtime/php/php.h"
 #include "runtime/python/python.h"
 #include "runtime/v8/v8.h"
 
 const struct runtime *const all_runtimes[] = {
-	&go_runtime, &hotspot_runtime, &python_runtime, &v8_runtime, NULL,
+	&beam_runtime, &go_runtime,	&hotspot_runtime, &luajit_runtime,
+	&php_runtime,  &python_runtime, &v8_runtime,	  NULL,
 };
 
 struct unwind_helpers runtimes__unwind_helpers(const struct runtime *const *runtimes)

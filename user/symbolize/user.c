@@ -106,6 +106,14 @@ bool user_symbolizer__find_jit_code(struct user_symbolizer *symbolizer,
 	       jit__find(symbolizer->jit, symbolizer->sample, address, code);
 }
 
+const struct code_page *user_symbolizer__code_page(struct user_symbolizer *symbolizer,
+						   uint64_t address, bool is_fresh)
+{
+	if (!symbolizer->jit || !symbolizer->sample->space)
+		return NULL;
+	return jit__code_page(symbolizer->jit, symbolizer->sample, address, is_fresh);
+}
+
 uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct mapping *mapping,
 				uint64_t address)
 {

@@ -25,6 +25,9 @@ uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct
 bool user_symbolizer__find_jit_code(struct user_symbolizer *symbolizer,
 				    const struct mapping *mapping, uint64_t address,
 				    struct jit_code *code);
+/* As jit__code_page; NULL without a source of JIT names. */
+const struct code_page *user_symbolizer__code_page(struct user_symbolizer *symbolizer,
+						   uint64_t address, bool is_fresh);
 /* The stack with its leaf at `address`, if that is in the same function: the callers then hold. */
 uint32_t user_symbolizer__move_leaf(struct user_symbolizer *symbolizer, const struct space *space,
 				    uint32_t id, uint64_t address);

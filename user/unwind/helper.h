@@ -34,6 +34,8 @@ struct unwind_helper {
 	bool (*step_by_rule)(struct walk *walk, const struct frame_rule *rule);
 	/* For code that is in no file. */
 	enum help (*step_jit)(struct walk *walk);
+	/* As walk__try_step, for a frame that nothing else could prove. */
+	bool (*try_last)(struct walk *walk);
 	/* Whether the image is this runtime, and all code that it compiles keeps a frame pointer.
 	 */
 	bool (*keeps_frame_pointers)(const struct image *image);

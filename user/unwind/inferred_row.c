@@ -27,8 +27,7 @@ struct path {
 };
 
 struct search {
-	const struct bare_code *code;
-	const struct eh_frame *eh;
+	struct code_source *code;
 	uint64_t goal; /* where to stop, or 0 to stop at a return */
 	bool arrived;
 	struct u64map seen;
@@ -71,26 +70,16 @@ static bool finish(const struct path *path, bool after_call, struct cfi_row *row
 	return true;
 }
 
-/* A jump into code that has rules is a tail call if they describe a function's entry. */
-static bool is_function_entry(struct search *s, uint64_t vaddr)
+static bool is_tail_call(struct search *s, uint64_t vaddr)
 {
-	const struct eh_frame *eh = s->eh;
-	const struct fde_range *range = eh_frame__find(eh, vaddr);
-	struct cfi_row row;
-
 	s->steps += TAIL_CALL_STEPS;
-	if (!range || !cfi__row(eh, range, vaddr, &row) ||
-	    row.regs[REG_NUM_IP].how != CFI_AT_OFFSET)
-		return false;
-	if (row.cfa.how == CFI_IS_EXPRESSION) /* a PLT, whose stubs are 16 bytes apart */
-		return vaddr % 16 == 0 && range->start % 16 == 0;
-	return row.cfa.reg == REG_NUM_SP && row.cfa.offset == eh->word;
+	return s->code->is_function_entry(s->code, vaddr);
 }
 
 /* 32-bit code learns its own address with a call, even without a frame, and then adds to it. */
 static bool follows_pc_thunk(const struct search *s, uint64_t vaddr)
 {
-	struct cursor c = bare_code__at(s->code, vaddr);
+	struct cursor c = s->code->at(s->code, vaddr);
 	struct x86_insn insn;
 
 	return s->code->word == 4 && x86__decode(&c, 4, &insn) && !insn.map &&
@@ -101,14 +90,14 @@ static bool follows_pc_thunk(const struct search *s, uint64_t vaddr)
 /* Whether the call that ends at `vaddr` is sure to come back: its callee runs straight to a ret. */
 static bool call_returns(const struct search *s, uint64_t vaddr)
 {
-	struct cursor c = bare_code__at(s->code, vaddr - DIRECT_CALL_SIZE);
+	struct cursor c = s->code->at(s->code, vaddr - DIRECT_CALL_SIZE);
 	struct x86_insn insn;
 
 	if (follows_pc_thunk(s, vaddr))
 		return true;
 	if (cursor__u8(&c) != 0xe8)
 		return false;
-	c = bare_code__at(s->code, vaddr + (int32_t)cursor__u32(&c));
+	c = s->code->at(s->code, vaddr + (int32_t)cursor__u32(&c));
 	for (size_t i = 0; i < MAX_CALLEE_STEPS && x86__decode(&c, s->code->word, &insn); i++) {
 		if (insn.flow != X86_NEXT && insn.flow != X86_BRANCH)
 			return insn.flow == X86_RETURN;
@@ -169,14 +158,14 @@ static bool follow(struct search *s, struct path *path)
 	struct x86_insn insn;
 
 	for (bool jumped = s->steps; s->steps < MAX_STEPS; jumped = insn.flow == X86_JUMP) {
-		struct cursor c = bare_code__at(s->code, path->vaddr);
+		struct cursor c = s->code->at(s->code, path->vaddr);
 
 		s->steps++;
 		s->arrived = s->goal && path->vaddr == s->goal;
 		if (s->arrived)
 			return true;
 		if (!c.size)
-			return jumped && is_function_entry(s, path->vaddr);
+			return jumped && !s->code->only_returns && is_tail_call(s, path->vaddr);
 		if (u64map__get(&s->seen, path->vaddr) || !x86__decode(&c, word, &insn))
 			return false;
 		u64map__set(&s->seen, path->vaddr, 1);
@@ -199,6 +188,8 @@ static bool follow(struct search *s, struct path *path)
 			path->vaddr += insn.immediate;
 			break;
 		case X86_JUMP_INDIRECT:
+			if (s->code->only_returns)
+				return false;
 			if (!jumps_through_got(&insn, word))
 				return path->released; /* or else it may be a switch */
 			if (ends_plt_header(&c, c.at - insn.size))
@@ -211,10 +202,9 @@ static bool follow(struct search *s, struct path *path)
 	return false;
 }
 
-bool infer_row(const struct bare_code *code, const struct eh_frame *eh, uint64_t vaddr,
-	       bool after_call, struct cfi_row *row)
+bool infer_row(struct code_source *code, uint64_t vaddr, bool after_call, struct cfi_row *row)
 {
-	struct search s = { .code = code, .eh = eh };
+	struct search s = { .code = code };
 	struct path path = { .effect = stack_effect__none(code->word) };
 	bool found = false;
 
@@ -263,10 +253,10 @@ static bool finish_from_entry(const struct stack_effect *effect, struct cfi_row 
 	return true;
 }
 
-bool infer_row_from_entry(const struct bare_code *code, const struct eh_frame *eh,
-			  uint64_t entry_vaddr, uint64_t vaddr, struct cfi_row *row)
+bool infer_row_from_entry(struct code_source *code, uint64_t entry_vaddr, uint64_t vaddr,
+			  struct cfi_row *row)
 {
-	struct search s = { .code = code, .eh = eh, .goal = vaddr };
+	struct search s = { .code = code, .goal = vaddr };
 	struct path path = { .effect = stack_effect__none(code->word) };
 	bool found = false;
 

@@ -1,9 +1,10 @@
 /*
- * Frames of code that a runtime made. Such code mostly keeps a frame pointer, which serves every
- * frame that has made a call. The innermost frame may be in a prologue or an epilogue, though: for
- * that one the sample has the next few instructions, and what they are about to do tells which.
+ * Frames of code that a runtime made. The runtime's helper knows best. For the innermost frame the
+ * sample has the next few instructions, which may show a prologue or an epilogue.
  */
 #include "unwind/walk.h"
+
+#define NEARBY_WORDS 128
 
 const struct x86_path *walk__path_ahead(struct walk *walk)
 {
@@ -29,37 +30,54 @@ bool walk__step_by(struct walk *walk, struct frame_rule rule)
 	return state__step_simple(&walk->state, &rule);
 }
 
-static bool step_innermost(struct walk *walk)
+static bool evaluate(struct state *state, struct term term, uint64_t *value)
+{
+	if (!term.kind || term.base >= STACK_EFFECT_REGS ||
+	    !state__reg(state, reg_from_opcode(term.base), value))
+		return false;
+	*value += term.offset;
+	return term.kind == TERM_SUM || state__read_word(state, *value, value);
+}
+
+bool walk__try_path_out(struct walk *walk)
 {
 	struct state *state = &walk->state;
-	const struct x86_path *path = walk__path_ahead(walk);
-	struct frame_rule rule = walk__rule_ahead(walk);
-	/* A call takes the stack pointer off its 16-byte alignment, and a frame puts it back. */
-	bool is_aligned = state->regs[UNWIND_SP] % 16 == 0;
+	struct x86_path path =
+		x86_path__to_loaded_exit(walk__next_bytes(walk, SIZE_MAX), state->word);
+	const struct term *regs = path.effect.regs;
+	uint64_t ip, sp, bp;
 
-	if (rule.kind)
-		return walk__step_by(walk, rule);
-	if (x86_path__may_be_tail_call(path) && !is_aligned &&
-	    walk__holds_code_address(walk, state->regs[UNWIND_SP]) &&
-	    (rule = x86_path__exit(path)).kind) /* a stub that only picks the callee */
-		return walk__step_by(walk, rule);
-	if (state->word == 8 && (path->last.flow == X86_CALL || is_aligned))
-		return walk__step_established(walk, walk->is_suspect);
-	bool stepped = walk__step_by_frame_pointer(walk, true, walk->is_suspect);
+	if (path.last.flow != X86_JUMP_INDIRECT || path.last.in_memory ||
+	    !evaluate(state, regs[path.last.rm], &ip) || !evaluate(state, regs[X86_SP], &sp) ||
+	    !evaluate(state, regs[X86_BP], &bp) || sp < state->regs[UNWIND_SP] ||
+	    !walk__is_code(walk, ip) ||
+	    (regs[X86_SP].base == X86_SP && walk__follows_call(walk, ip) != ANSWER_YES))
+		return false;
+	state->regs[UNWIND_IP] = ip;
+	state->regs[UNWIND_SP] = sp;
+	state->regs[UNWIND_BP] = bp;
+	state->known = 1U << UNWIND_IP | 1U << UNWIND_SP | 1U << UNWIND_BP;
+	state->in_call = true;
+	return true;
+}
 
-	/* A runtime may align nothing, but give a frame to all its code, tables of jumps apart. */
-	if (!walk->is_suspect && (path->end || path->last.flow == X86_NEXT)) {
-		walk->doubted_unless_framed = walk->doubted;
-		walk->doubted = false;
-	}
-	return stepped;
+bool walk__has_met(struct walk *walk, enum landmark landmark)
+{
+	const struct state *state = &walk->state;
+
+	/* A process that was found running may never have been sampled outside its JIT code. */
+	for (uint64_t i = 0; !(walk->space->landmarks & LANDMARKS_OF_RUNTIMES) &&
+			     !walk->has_searched && i < NEARBY_WORDS;
+	     i++)
+		walk__holds_code_address(walk, state->regs[UNWIND_SP] + i * state->word);
+	walk->has_searched = true;
+	return walk->space->landmarks >> landmark & 1;
 }
 
 bool walk__step_jit(struct walk *walk)
 {
 	const struct unwind_helpers *helpers = &walk->space->helpers;
 
-	walk->is_suspect = false;
 	for (size_t i = 0; i < helpers->count; i++) {
 		enum help help =
 			helpers->items[i]->step_jit ? helpers->items[i]->step_jit(walk) : HELP_NONE;
@@ -67,6 +85,10 @@ bool walk__step_jit(struct walk *walk)
 		if (help != HELP_NONE)
 			return help == HELP_STEPPED;
 	}
-	return walk__has_code(walk) ? step_innermost(walk)
-				    : walk__step_by_frame_pointer(walk, true, walk->is_suspect);
+	struct frame_rule rule =
+		walk__has_code(walk) ? walk__rule_ahead(walk) : (struct frame_rule){ 0 };
+
+	if (rule.kind == RULE_RETURN_IN_REGISTER)
+		return walk__step_by(walk, rule);
+	return walk__try_step(walk, &rule) || walk__step_unproven(walk);
 }

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "object/image_parts.h"
 #include "unwind/inferred_row.h"
+#include "x86/decode.h"
 
 #define MAX_ENTRY_CODE 128
 #define MAX_CLONE_GAP 32
@@ -39,6 +40,41 @@ static enum rule_kind compact(const struct cfi_row *row, struct frame_rule *rule
 		fits &= compact_saved(&row->regs[regs[i]], &rule->saved[i]);
 	/* Bare code has no row to fall back on: a register that does not fit is lost. */
 	return fits || (rule->flags & RULE_BARE) ? RULE_SIMPLE : RULE_COMPLEX;
+}
+
+struct frame_rule rules__from_inferred(const struct cfi_row *row, uint8_t word)
+{
+	struct frame_rule rule = { .flags = RULE_BARE, .word = word };
+
+	rule.kind = compact(row, &rule);
+	return rule;
+}
+
+struct bare_source {
+	struct code_source source;
+	const struct image *image;
+};
+
+static struct cursor bare_code_at(struct code_source *source, uint64_t vaddr)
+{
+	return bare_code__at(&container_of(source, struct bare_source, source)->image->bare_code,
+			     vaddr);
+}
+
+/* A jump into code that has rules is a tail call if they describe a function's entry. */
+static bool is_function_entry(struct code_source *source, uint64_t vaddr)
+{
+	const struct eh_frame *eh =
+		&container_of(source, struct bare_source, source)->image->eh_frame;
+	const struct fde_range *range = eh_frame__find(eh, vaddr);
+	struct cfi_row row;
+
+	if (!range || !cfi__row(eh, range, vaddr, &row) ||
+	    row.regs[REG_NUM_IP].how != CFI_AT_OFFSET)
+		return false;
+	if (row.cfa.how == CFI_IS_EXPRESSION) /* a PLT, whose stubs are 16 bytes apart */
+		return vaddr % 16 == 0 && range->start % 16 == 0;
+	return row.cfa.reg == REG_NUM_SP && row.cfa.offset == eh->word;
 }
 
 /* musl's has no FDE, and makes a call only in the child. */
@@ -93,6 +129,13 @@ static bool find_sigcontext(const struct image *image, uint64_t vaddr, int32_t *
 	return false;
 }
 
+/* A fiber's first return address is made up. Padding is not kept, and leads up to an FDE. */
+static bool follows_no_call(const struct image *image, struct cursor code, uint64_t vaddr)
+{
+	return code.size ? !x86__ends_with_call(code.bytes, code.at + 1, image->eh_frame.word)
+			 : eh_frame__find(&image->eh_frame, vaddr + 1) != NULL;
+}
+
 static bool is_at_entry(const struct image *image, uint64_t vaddr)
 {
 	const struct fde_range *next = eh_frame__next(&image->eh_frame, image->entry_vaddr);
@@ -102,16 +145,17 @@ static bool is_at_entry(const struct image *image, uint64_t vaddr)
 }
 
 /* A function's cold part has a symbol, but is entered with its frame made; _start has no caller. */
-static bool row_from_symbol(const struct image *image, uint64_t file_off, uint64_t vaddr,
+static bool row_from_symbol(struct bare_source *bare, uint64_t file_off, uint64_t vaddr,
 			    bool in_call, struct cfi_row *row)
 {
+	const struct image *image = bare->image;
 	struct image_symbol symbol;
 
 	return image__find_symbol(image, file_off, &symbol) &&
 	       !memmem(symbol.name, strnlen(symbol.name, SYMTAB_MAX_NAME), ".cold", 5) &&
 	       vaddr - (file_off - symbol.start_off) != image->entry_vaddr &&
-	       infer_row_from_entry(&image->bare_code, &image->eh_frame,
-				    vaddr - (file_off - symbol.start_off), vaddr + in_call, row);
+	       infer_row_from_entry(&bare->source, vaddr - (file_off - symbol.start_off),
+				    vaddr + in_call, row);
 }
 
 /*
@@ -159,6 +203,11 @@ struct frame_rule rules__derive(const struct unwind_helpers *helpers, const stru
 		return rule;
 	const struct rule_query query = { image, file_off, vaddr, in_call };
 
+	if (in_call && fiber_entries__has(&image->fiber_entries, vaddr + 1)) {
+		rule.kind = RULE_OUTERMOST;
+		rule.flags = RULE_FIBER_ENTRY;
+		return rule;
+	}
 	if (ask_helpers(helpers, &query, false, &rule))
 		return rule;
 	if (find_sigcontext(image, vaddr + in_call, &rule.cfa_offset)) {
@@ -175,32 +224,44 @@ struct frame_rule rules__derive(const struct unwind_helpers *helpers, const stru
 		return rule;
 	}
 	struct cursor code = bare_code__at(&image->bare_code, vaddr);
+	struct bare_source bare = { { bare_code_at, is_function_entry, rule.word }, image };
 
 	rule.cost = RULE_INFERENCE_COST;
 	rule.flags = RULE_BARE | (is_at_entry(image, vaddr) ? RULE_AT_ENTRY : 0) |
-		     (is_after_clone(image, vaddr) ? RULE_AFTER_CLONE : 0) |
-		     (code.size ? RULE_EXAMINED : 0);
+		     (is_after_clone(image, vaddr) ? RULE_AFTER_CLONE : 0);
 	if (ask_helpers(helpers, &query, true, &rule))
 		return rule;
 	if (in_call && is_in_clone(image, file_off))
 		rule.kind = RULE_OUTERMOST;
-	else if (infer_row(&image->bare_code, eh, vaddr + in_call, in_call, &row) ||
-		 row_from_symbol(image, file_off, vaddr, in_call, &row))
+	else if (in_call && follows_no_call(image, code, vaddr))
+		rule.kind = RULE_UNKNOWABLE;
+	else if (infer_row(&bare.source, vaddr + in_call, in_call, &row) ||
+		 row_from_symbol(&bare, file_off, vaddr, in_call, &row))
 		rule.kind = compact(&row, &rule);
 	return rule;
+}
+
+struct cached_rule *rule_cache__slot(struct rule_cache *cache, uint64_t serial, uint64_t offset,
+				     bool in_call)
+{
+	uint64_t key = rule_cache__key(offset, in_call);
+	struct cached_rule *slot =
+		&cache->slots[hash_u64(key ^ serial << 40) % ARRAY_SIZE(cache->slots)];
+
+	slot->rule.cost = 0;
+	if (slot->key != key || slot->serial != serial)
+		slot->key = 0;
+	return slot;
 }
 
 struct frame_rule rules__find(struct rule_cache *cache, uint64_t serial,
 			      const struct unwind_helpers *helpers, const struct image *image,
 			      uint64_t file_off, bool in_call)
 {
-	uint64_t key = file_off << 2 | (uint64_t)in_call << 1 | 1;
-	struct cached_rule *slot =
-		&cache->slots[hash_u64(key ^ serial << 40) % ARRAY_SIZE(cache->slots)];
+	struct cached_rule *slot = rule_cache__slot(cache, serial, file_off, in_call);
 
-	slot->rule.cost = 0;
-	if (slot->key != key || slot->serial != serial)
-		*slot = (struct cached_rule){ serial, key,
+	if (!slot->key)
+		*slot = (struct cached_rule){ serial, rule_cache__key(file_off, in_call),
 					      rules__derive(helpers, image, file_off, in_call) };
 	return slot->rule;
 }

@@ -2,7 +2,6 @@
 #include "unwind/walk.h"
 
 #define WORD 8
-#define PLAIN_FLAGS (RULE_BARE | RULE_EXAMINED)
 #define PRESERVED (1U << UNWIND_BX | 1U << UNWIND_BP | 0xfU << REG_NUM_R12)
 
 void walk__learn_site(struct walk *walk, const struct code_place *place,
@@ -12,7 +11,7 @@ void walk__learn_site(struct walk *walk, const struct code_place *place,
 				  .from_bp = rule->cfa_reg == UNWIND_BP, .depth = 1 };
 
 	if (!walk->space->sites || !place->serial || place->file_off > UINT32_MAX ||
-	    !walk->state.in_call || rule->word != WORD || (rule->flags & ~PLAIN_FLAGS) ||
+	    !walk->state.in_call || rule->word != WORD || (rule->flags & ~RULE_BARE) ||
 	    (rule->cfa_reg != UNWIND_SP && rule->cfa_reg != UNWIND_BP))
 		return;
 	for (size_t i = 0; i < RULE_SAVED_COUNT; i++) {

@@ -39,8 +39,8 @@ static bool is_outermost(const struct state *state, const struct frame_rule *rul
 	       sp - input->thread_stack <= state->word;
 }
 
-static struct frame_rule rule_at(const struct walk *walk, const struct code_place *place,
-				 bool in_call)
+struct frame_rule walk__rule_at(const struct walk *walk, const struct code_place *place,
+				bool in_call)
 {
 	struct unwind_space *space = walk->space;
 
@@ -62,7 +62,7 @@ static void stay_in_final_syscall(const struct walk *walk, struct code_place *pl
 	struct cfi_row row;
 
 	before.file_off--;
-	struct frame_rule rule = rule_at(walk, &before, true);
+	struct frame_rule rule = walk__rule_at(walk, &before, true);
 
 	if ((rule.kind == RULE_OUTERMOST && !rule.flags) ||
 	    (rule.kind == RULE_COMPLEX && rules__cfi_row(before.image, before.file_off, &row) &&
@@ -108,7 +108,7 @@ static bool step_to_entry(struct walk *walk, uint64_t top)
 	    !state__read_word(&caller, slot, &caller.regs[UNWIND_IP]) ||
 	    !walk->space->find(walk->space, caller.regs[UNWIND_IP] - 1, &place))
 		return false;
-	struct frame_rule rule = rule_at(walk, &place, true);
+	struct frame_rule rule = walk__rule_at(walk, &place, true);
 
 	if (!is_outermost(&caller, &rule))
 		return false;
@@ -116,13 +116,13 @@ static bool step_to_entry(struct walk *walk, uint64_t top)
 	return true;
 }
 
-static bool step_without_rule(struct walk *walk, bool is_suspect)
+static bool step_without_rule(struct walk *walk)
 {
 	const struct unwind_input *input = walk->state.input;
 
 	return step_to_entry(walk, input->start_stack & ~15ULL) ||
 	       step_to_entry(walk, input->thread_stack + walk->state.word) ||
-	       walk__step_by_frame_pointer(walk, false, is_suspect);
+	       walk__step_unproven(walk);
 }
 
 static bool keeps_frame_pointers(const struct unwind_helpers *helpers, const struct image *image)
@@ -139,12 +139,13 @@ static bool keeps_frame_pointers(const struct unwind_helpers *helpers, const str
 static bool step(struct walk *walk, const struct code_place *place)
 {
 	struct state *state = &walk->state;
-	const struct frame_rule found = rule_at(walk, place, state->in_call), *rule = &found;
+	const struct frame_rule found = walk__rule_at(walk, place, state->in_call), *rule = &found;
 
 	if (walk->doubted_unless_framed && place->image) {
 		walk->doubted |= !keeps_frame_pointers(&walk->space->helpers, place->image);
 		walk->doubted_unless_framed = false;
 	}
+	state->in_call &= !(rule->flags & RULE_FIBER_ENTRY);
 	if (is_outermost(state, rule))
 		return state__fail(state, walk->doubted ? STACK_NO_UNWIND_INFO : STACK_WHOLE);
 	walk->cost += rule->cost;
@@ -165,8 +166,7 @@ static bool step(struct walk *walk, const struct code_place *place)
 	case RULE_SIGRETURN:
 		return state__step_sigcontext(state, state->regs[UNWIND_SP] + rule->cfa_offset);
 	case RULE_NONE:
-		return place->image ? step_without_rule(walk, rule->flags & RULE_EXAMINED)
-				    : walk__step_jit(walk);
+		return place->image ? step_without_rule(walk) : walk__step_jit(walk);
 	default:
 		return state__fail(state, STACK_BAD_FRAME);
 	}
@@ -204,12 +204,17 @@ enum stack_end unwind(const struct unwind_input *input, struct unwind_space *spa
 
 	if (input->in_syscall && place.file_off)
 		stay_in_final_syscall(&walk, &place);
-	for (bool was_in_call = false; step(&walk, &place); was_in_call = walk.state.in_call) {
-		/* A handler returns to the first byte of the trampoline, which follows no call. */
+	for (bool was_in_call = false;; was_in_call = walk.state.in_call) {
+		bool has_stepped = step(&walk, &place);
+
+		/* A handler or a fiber returns to a function's first byte, which follows no call.
+		 */
 		if (was_in_call && !walk.state.in_call) {
 			frames[*count - 1].address++;
 			frames[*count - 1].place.file_off++;
 		}
+		if (!has_stepped)
+			return walk.state.failure;
 		if (*count == STACK_MAX_FRAMES)
 			return STACK_TOO_DEEP;
 		if (!locate(&walk, &frames[*count]))
@@ -218,5 +223,4 @@ enum stack_end unwind(const struct unwind_input *input, struct unwind_space *spa
 		*count = walk__pass_sites(&walk, frames, *count + 1);
 		place = frames[*count - 1].place;
 	}
-	return walk.state.failure;
 }

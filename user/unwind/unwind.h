@@ -37,6 +37,7 @@ struct stack_copy {
 
 struct unwind_input {
 	uint64_t regs[UNWIND_REG_COUNT];
+	uint64_t process; /* a number that differs from one address space to the next */
 	bool is_32bit;
 	bool in_syscall; /* the instruction pointer is just past a system call instruction */
 	/* The second is the interrupted stack, when the first is an alternate signal stack. */
@@ -77,6 +78,14 @@ struct unwind_space {
 	bool (*find)(struct unwind_space *space, uint64_t address, struct code_place *place);
 	/* For an address without an image. May be NULL. */
 	struct jit_frame (*describe)(struct unwind_space *space, uint64_t address);
+	/*
+	 * The process's own bytes around a mapped address, standing at it, and a hash of them; or
+	 * nothing. With `is_fresh`, they were read after the sample. They last until the next call.
+	 * May be NULL.
+	 */
+	struct cursor (*read_code)(struct unwind_space *space, uint64_t address, bool is_fresh,
+				   uint64_t *hash);
+	uint32_t landmarks; /* image__landmarks of those that `find` has given in this process */
 	/* Kept between walks. Each may be NULL. */
 	struct call_sites *sites;
 	struct rule_cache *rules;

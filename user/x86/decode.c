@@ -45,6 +45,7 @@ static const char AFTER_0F[] = "mmmmx.....x.xm.M"
 #define REX_R 4
 #define REX_W 8
 #define MAX_SIZE 15
+#define MAX_CALL_SIZE 7 /* without prefixes */
 
 struct prefixes {
 	bool operand_16, short_address;
@@ -209,4 +210,18 @@ bool x86__is_padding(const struct x86_insn *insn)
 	if (insn->opcode == 0x8d) /* lea 0(%esi), %esi */
 		return insn->reg == insn->rm && !insn->indexed && !insn->displacement;
 	return (insn->opcode == 0x90 && !(insn->rex & REX_B)) || insn->opcode == 0xcc;
+}
+
+bool x86__ends_with_call(const uint8_t *bytes, size_t size, uint8_t word)
+{
+	struct x86_insn insn;
+
+	for (size_t length = 2; length <= min_u64(size, MAX_CALL_SIZE); length++) {
+		struct cursor c = cursor__over(bytes + size - length, length);
+
+		if ((*c.bytes == 0xe8 || *c.bytes == 0xff) && x86__decode(&c, word, &insn) &&
+		    insn.flow == X86_CALL && insn.size == length)
+			return true;
+	}
+	return false;
 }

@@ -38,3 +38,5 @@ struct x86_insn {
 bool x86__decode(struct cursor *c, uint8_t word, struct x86_insn *insn);
 /* A no-op or int3, as found between functions. */
 bool x86__is_padding(const struct x86_insn *insn);
+/* Whether some call instruction could end exactly at the end of these bytes. */
+bool x86__ends_with_call(const uint8_t *bytes, size_t size, uint8_t word);

@@ -20,7 +20,7 @@ enum rule_flag {
 	RULE_BARE = 1,
 	RULE_AT_ENTRY = 2, /* just past the file's entry point */
 	RULE_AFTER_CLONE = 4, /* parent and child both run here; the child has zero in %rax */
-	RULE_EXAMINED = 8, /* its instructions were at hand */
+	RULE_FIBER_ENTRY = 8, /* a fiber's function returns here, though nothing called it */
 	RULE_INJECTED = 16, /* a signal handler made up the call: its caller was interrupted */
 };
 

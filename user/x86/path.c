@@ -67,6 +67,17 @@ struct x86_path x86_path__to_exit(struct cursor c, uint8_t word)
 	return follow(c, word, false, 0);
 }
 
+struct x86_path x86_path__to_loaded_exit(struct cursor c, uint8_t word)
+{
+	struct x86_path path = { .effect = stack_effect__none(word) };
+
+	while (x86__decode(&c, word, &path.last) && path.last.flow == X86_NEXT)
+		stack_effect__apply(&path.effect, &path.last);
+	if (c.overrun)
+		path.last.flow = X86_NEXT;
+	return path;
+}
+
 struct x86_path x86_path__to_frame_change(struct cursor c, uint8_t word, uint32_t route)
 {
 	return follow(c, word, true, route);

@@ -16,7 +16,10 @@ struct x86_path {
 
 /* Follows one path from the cursor, up to a call, a way out or the end of the bytes. */
 struct x86_path x86_path__to_exit(struct cursor c, uint8_t word);
-/* The same, up to a change of the frame pointer. Route 0 takes no branch; each other takes some. */
+/* The same for a few instructions without a branch, which may load the stack pointer. */
+struct x86_path x86_path__to_loaded_exit(struct cursor c, uint8_t word);
+/* The same as the first, up to a change of the frame pointer. Route 0 takes no branch; each other
+ * takes some. */
 struct x86_path x86_path__to_frame_change(struct cursor c, uint8_t word, uint32_t route);
 
 /* These give RULE_NONE if the path does not show it. */

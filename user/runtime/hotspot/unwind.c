@@ -2,6 +2,8 @@
 #include "runtime/hotspot/hotspot.h"
 #include "unwind/walk.h"
 
+#define MAX_ARGUMENTS_SIZE 4096
+
 /* The rule for an interrupted frame that has `frame->size` only within the function's body. */
 static struct frame_rule sized_rule(const struct walk *walk, const struct jit_frame *frame)
 {
@@ -32,47 +34,74 @@ static bool step_sized(struct walk *walk, const struct jit_frame *frame)
 		rule = frame_rule__plain(REG_NUM_SP, (int32_t)frame->size, true, state->word);
 	else if (!walk->callee) /* the sample has no bytes for a frame that a signal interrupted */
 		rule = sized_rule(walk, frame);
-	return rule.kind ? walk__step_by(walk, rule)
-			 : walk__step_by_frame_pointer(walk, true, true);
+	return rule.kind ? walk__step_by(walk, rule) : walk__step_unproven(walk);
 }
 
-/* The interpreter calls by pushing a return address, and jumps to the callee much later. */
-static bool is_calling_from_interpreter(struct walk *walk)
+static bool is_compiled(struct walk *walk)
 {
-	uint64_t top;
-
-	return state__read_word(&walk->state, walk->state.regs[UNWIND_SP], &top) &&
-	       walk__holds_code_address(walk, walk->state.regs[UNWIND_SP]) &&
-	       walk->space->describe(walk->space, top - 1).kind == JIT_FRAME_INTERPRETED;
+	return walk->space->describe(walk->space, walk->state.regs[UNWIND_IP] - 1).kind ==
+	       JIT_FRAME_SIZED;
 }
 
 /* An adapter may have made room for arguments between the caller's frame and this one. */
+static bool restore_callers_sp(struct state *state, uint64_t caller_sp)
+{
+	if (caller_sp - state->regs[UNWIND_SP] > MAX_ARGUMENTS_SIZE)
+		return state__fail(state, STACK_NO_UNWIND_INFO);
+	state->regs[UNWIND_SP] = caller_sp;
+	return true;
+}
+
 static bool step_interpreted(struct walk *walk)
 {
 	struct state *state = &walk->state;
 	uint64_t bp, caller_sp;
 
 	if (!state__reg(state, UNWIND_BP, &bp) || !state__read_word(state, bp - 8, &caller_sp) ||
-	    !walk__step_by_frame_pointer(walk, false, false))
+	    !walk__step_established(walk))
 		return state__fail(state, STACK_NO_UNWIND_INFO);
-	if (state->regs[UNWIND_SP] != bp + 16 || caller_sp < bp + 16)
-		walk->doubted = true;
-	else
-		state->regs[UNWIND_SP] = caller_sp;
-	return true;
+	return restore_callers_sp(state, caller_sp);
+}
+
+/* Until a method's frame holds its caller's stack pointer, %r13 does. */
+static bool step_from_entry(struct walk *walk, struct frame_rule rule)
+{
+	uint64_t caller_sp = walk->state.regs[UNWIND_R8 + 5];
+
+	return walk__step_by(walk, rule) &&
+	       (!is_compiled(walk) || restore_callers_sp(&walk->state, caller_sp));
 }
 
 static bool step_in_interpreter(struct walk *walk)
 {
+	struct state *state = &walk->state;
+
 	if (!walk__has_code(walk))
 		return step_interpreted(walk);
 	struct frame_rule rule = walk__rule_ahead(walk);
 
-	if (rule.kind)
-		return walk__step_by(walk, rule);
-	if (is_calling_from_interpreter(walk))
-		return walk__step_by(walk, frame_rule__plain(REG_NUM_SP, 8, false, 8));
+	if (walk__try_path_out(walk))
+		return true;
+	if (state->regs[UNWIND_SP] == state->regs[UNWIND_BP])
+		return step_from_entry(walk, frame_rule__plain(REG_NUM_BP, 16, true, 8));
+	if (rule.kind && rule.cfa_reg != REG_NUM_BP)
+		return step_from_entry(walk, rule);
+	/* A call leaves its return address there long before the callee has a frame. */
+	if (walk__holds_code_address(walk, state->regs[UNWIND_SP]))
+		return step_from_entry(walk, frame_rule__plain(REG_NUM_SP, 8, false, 8));
+	walk->doubted |= walk__may_hold_caller(walk, state->regs[UNWIND_BP], false);
 	return step_interpreted(walk);
+}
+
+/* Where the caller's frame starts is known only if that is interpreted, and has a frame pointer. */
+static bool step_from_adapter(struct walk *walk)
+{
+	struct frame_rule rule = frame_rule__plain(REG_NUM_SP, 8, false, 8);
+
+	return (walk__holds_code_address(walk, walk->state.regs[UNWIND_SP])
+			? walk__step_by(walk, rule)
+			: walk__step_unproven(walk)) &&
+	       (!is_compiled(walk) || state__fail(&walk->state, STACK_NO_UNWIND_INFO));
 }
 
 static enum help step_jit(struct walk *walk)
@@ -88,7 +117,8 @@ static enum help step_jit(struct walk *walk)
 		return help__from_step(step_sized(walk, &frame));
 	if (frame.kind == JIT_FRAME_INTERPRETED)
 		return help__from_step(step_in_interpreter(walk));
-	walk->is_suspect |= frame.kind == JIT_FRAME_SUSPECT;
+	if (frame.kind == JIT_FRAME_ADAPTER)
+		return help__from_step(step_from_adapter(walk));
 	return HELP_NONE;
 }
 
