@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "stream.h"
+#include "tls.h"
 
 /* The start of runtime.g. */
 struct go_stack {
@@ -15,6 +15,7 @@ struct go_stack {
 	__u64 saved_sp;
 };
 
+#define GO_MAX_TLS_ALIGNMENT 64
 #define GO_CURG_FIRST 184
 #define GO_CURG_LAST 200
 /* Without cgo, the thread pointer points into the runtime.m. */
@@ -28,14 +29,6 @@ struct go_thread {
 	bool owns_stack; /* no C library made the thread, so nothing lies above the scheduler */
 };
 
-static __always_inline __u64 read_user_word(__u64 address)
-{
-	__u64 word = 0;
-
-	bpf_probe_read_user(&word, sizeof(word), (void *)address);
-	return word;
-}
-
 static __always_inline bool read_go_stack(__u64 g, struct go_stack *stack)
 {
 	return g >= WIRE_PAGE_SIZE && g < USER_END && g % 8 == 0 &&
@@ -48,10 +41,35 @@ static __always_inline bool go_stack_holds(const struct go_stack *stack, __u64 s
 	return sp >= stack->low && sp < stack->high;
 }
 
-/* An executable keeps the running runtime.g in the word under the thread pointer. */
-static __always_inline bool find_go_thread(__u64 thread_pointer, struct go_thread *go)
+/*
+ * An executable keeps the running runtime.g in its first thread-local word that starts as zero.
+ * Without C variables that is the only one. With them, how it is aligned is not known.
+ */
+__noinline int find_go_slot(__u64 thread_pointer, __u64 space)
 {
-	__u64 running = thread_pointer ? read_user_word(thread_pointer - 8) : 0;
+	struct tls_block tls = executables_tls(space);
+	struct go_stack stack;
+	__u32 tried = 0;
+
+#pragma nounroll
+	for (__u32 alignment = 8; alignment <= GO_MAX_TLS_ALIGNMENT; alignment *= 2) {
+		__u32 below = (tls.size ?: 8) - ((tls.initialized + alignment - 1) & -alignment);
+
+		if (below != tried && (int)below > 0 &&
+		    read_go_stack(read_user_word(thread_pointer - below), &stack))
+			return below;
+		if (alignment >= tls.alignment)
+			break;
+		tried = below;
+	}
+	return 0;
+}
+
+static __always_inline bool find_go_thread(__u64 thread_pointer, __u64 space, struct go_thread *go)
+{
+	look_up_tls(space);
+	__u32 below = thread_pointer ? find_go_slot(thread_pointer, space) : 0;
+	__u64 running = below ? read_user_word(thread_pointer - below) : 0;
 
 	if (!read_go_stack(running, &go->goroutine))
 		return false;

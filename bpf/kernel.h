@@ -204,6 +204,7 @@ struct mm_struct {
 	atomic_t mm_users;
 	int map_count;
 	unsigned long exec_vm, start_brk, start_stack, arg_start, arg_end;
+	unsigned long saved_auxv[2];
 	mm_context_t context;
 };
 

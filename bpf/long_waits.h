@@ -44,8 +44,9 @@ __noinline int describe_blocked(__u64 task_address, __u64 start_ns)
 	sample->thread_stack = thread_stack_of(task, sample->header.space);
 	sample->copies[0].address = regs.sp - RED_ZONE;
 	sample->copies[0].size =
-		RED_ZONE + (__u32)live_stack_size(task_address, regs.sp, sample->start_stack,
-						  sample->thread_stack);
+		RED_ZONE + ((__u32)live_stack_size(task_address, regs.sp, sample->start_stack,
+						   sample->thread_stack) &
+			    ~SIZE_IS_GUESSED);
 	return 0;
 }
 
@@ -60,7 +61,7 @@ int wait_search(struct bpf_iter__task *context)
 		return 0;
 	struct task_struct *task = (struct task_struct *)read_word(&address);
 	struct wait *wait = wait_of(task);
-	__u64 now = bpf_ktime_get_ns();
+	__u64 now = clock_ns();
 
 	if (!wait && was_blocked_from_the_start(task))
 		wait = begin_wait(NULL, task, blocked_since_ns, cpu);

@@ -33,7 +33,7 @@ __u32 files_seen[SEEN_SLOTS];
 
 static __always_inline __u64 mix(__u64 digest, __u64 value)
 {
-	digest = (digest ^ value) * 0x9e3779b97f4a7c15ULL;
+	digest = (digest ^ value) * WIRE_HASH_FACTOR;
 	return digest ^ digest >> 29;
 }
 

@@ -14,7 +14,7 @@ static __always_inline int log_module(const struct module *module)
 		return 0;
 	struct wire_module_change *change = &cpu->modules[cpu->module_count % WIRE_MODULE_CHANGES];
 
-	change->time_ns = bpf_ktime_get_ns();
+	change->time_ns = clock_ns();
 	bpf_core_read_str(change->name, sizeof(change->name), &module->name);
 	__sync_fetch_and_add(&cpu->module_count, 1);
 	return 0;

@@ -46,7 +46,7 @@ __noinline int send_gone(int pid, int tid)
 		.kind = WIRE_EXIT, .flags = WIRE_FOUND, .pid = pid, .tid = tid
 	};
 
-	header.time_ns = bpf_ktime_get_ns();
+	header.time_ns = clock_ns();
 	return send(&header, sizeof(header), false) ? WIRE_YES : WIRE_AGAIN;
 }
 

@@ -30,7 +30,7 @@ static __always_inline struct wire_sample *staged_sample(void)
 }
 
 /* One absent page would fail a whole read, so each is read alone and holes are marked. */
-__noinline int copy_page(__u32 index, __u64 end)
+__noinline int copy_page(__u32 index, __u64 end, int is_guessed)
 {
 	struct wire_sample *sample = staged_sample();
 
@@ -51,15 +51,17 @@ __noinline int copy_page(__u32 index, __u64 end)
 	if (at > KERNEL_BYTES + settings.stack_limit || size > WIRE_PAGE_SIZE ||
 	    word >= WIRE_HOLE_WORDS)
 		return STEP_DONE;
-	if (bpf_probe_read_user(sample->data + at, size, (void *)address))
-		copy->holes[word] |= 1ULL << page % 64;
 	copy->size += size;
-	return STEP_MORE;
+	if (!bpf_probe_read_user(sample->data + at, size, (void *)address))
+		return STEP_MORE;
+	copy->holes[word] |= 1ULL << page % 64;
+	/* Each hole costs a fault, so two in a row are taken for the end. */
+	return is_guessed && copy->holes[word] << 1 >> page % 64 & 1 ? STEP_DONE : STEP_MORE;
 }
 
-__noinline int copy_pages(__u32 index, __u64 end)
+__noinline int copy_pages(__u32 index, __u64 end, int is_guessed)
 {
-	return REPEAT(24, copy_page(index, end));
+	return REPEAT(24, copy_page(index, end, is_guessed));
 }
 
 static __always_inline __u64 copy_limit(void)
@@ -71,6 +73,23 @@ static __always_inline __u64 copy_limit(void)
 		       : settings.stack_limit;
 }
 
+struct wire_stack_end stack_ends[WIRE_STACK_END_SLOTS];
+
+/* The distance to the outermost return address, if user space has found it and it is still there.
+ */
+__noinline int known_stack_size(__u64 space, __u64 sp)
+{
+	__u64 index = wire_stack_end__index(space, sp);
+
+	OPAQUE(index);
+	struct wire_stack_end end = stack_ends[index % WIRE_STACK_END_SLOTS];
+
+	return end.slot - sp < UNKNOWN_STACK_COPY && end.value &&
+			       read_user_word(end.slot) == end.value
+		       ? end.slot - sp + ENTRY_WORDS_SIZE
+		       : 0;
+}
+
 /* Epilogues leave saved registers under the stack pointer, so the red zone comes too. */
 __noinline int copy_stack(__u32 index, __u64 sp, __u64 size)
 {
@@ -79,12 +98,13 @@ __noinline int copy_stack(__u32 index, __u64 sp, __u64 size)
 	if (!sample || sp < RED_ZONE || sp >= USER_END)
 		return 0;
 	__u64 room = copy_limit() - sample->copies[0].size, start = sp - RED_ZONE;
+	int is_guessed = size & SIZE_IS_GUESSED;
 
-	size += RED_ZONE;
+	size += RED_ZONE - is_guessed;
 	if (size > room)
 		size = room;
 	(index ? &sample->copies[1] : &sample->copies[0])->address = start;
-	return REPEAT(24, copy_pages(index, start + size));
+	return REPEAT(24, copy_pages(index, start + size, is_guessed));
 }
 
 static __always_inline void store_regs(__u64 *to, const struct saved_regs *r)
@@ -146,7 +166,8 @@ __noinline int add_go_stacks(__u32 index, __u64 sp)
 	struct wire_sample *sample = staged_sample();
 	struct go_thread go = { 0 };
 
-	if (!sample || !find_go_thread(READ(current_task(), thread.fsbase), &go))
+	if (!sample ||
+	    !find_go_thread(READ(current_task(), thread.fsbase), sample->header.space, &go))
 		return false;
 	bool on_goroutine = go_stack_holds(&go.goroutine, sp);
 	__u64 scheduler_sp = on_goroutine ? go.scheduler.saved_sp : sp;
@@ -206,9 +227,10 @@ __noinline int add_user_stack(void)
 	}
 	if (add_go_stacks(index, sp))
 		return 0;
-	return copy_stack(
-		index, sp,
-		(__u32)live_stack_size((__u64)task, sp, sample->start_stack, sample->thread_stack));
+	size = (__u32)live_stack_size((__u64)task, sp, sample->start_stack, sample->thread_stack);
+	if (size & SIZE_IS_GUESSED)
+		size = (__u32)known_stack_size(sample->header.space, sp) ?: size;
+	return copy_stack(index, sp, size);
 }
 
 static __always_inline void begin_sample(struct wire_sample *sample, const struct task_struct *task,
@@ -279,5 +301,5 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, str
 		cpu->copy_allowance =
 			nmi_copy_allowance(cpu->copy_allowance, wire_sample__data_size(sample));
 	send_sample(sample, cpu);
-	cpu->sampler_ns += bpf_ktime_get_ns() - sample->header.time_ns;
+	cpu->sampler_ns += clock_ns() - sample->header.time_ns;
 }

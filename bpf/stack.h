@@ -8,7 +8,10 @@
 /* Above its first stack pointer a thread keeps a few words for its entry code. */
 #define ENTRY_WORDS_SIZE 64
 /* A stack pointer further than this below a known top is taken to be on some other stack. */
-#define LARGEST_STACK (64ULL << 20)
+#define LARGEST_MAIN_STACK (64ULL << 20)
+#define LARGEST_THREAD_STACK ((8ULL << 20) - (64ULL << 10))
+/* With a size: the stack may end sooner, where a guard or the next stack's unused part begins. */
+#define SIZE_IS_GUESSED (1U << 30)
 /* Copied from a stack whose top is unknown, such as a coroutine's. */
 #define UNKNOWN_STACK_COPY (32ULL << 10)
 
@@ -58,16 +61,18 @@ static __always_inline void remember_thread_stack(const struct task_struct *chil
 }
 
 /* How many bytes above `sp` are worth copying from the thread's stack. */
-__noinline int live_stack_size(__u64 task, __u64 sp, __u64 start_stack, __u64 thread_stack)
+__noinline int live_stack_size(__u64 task_address, __u64 sp, __u64 start_stack, __u64 thread_stack)
 {
+	struct task_struct *task = (struct task_struct *)task_address;
 	/* For a thread found running: C libraries put the thread pointer just above the stack. */
-	__u64 top = thread_stack ?: READ((struct task_struct *)task, thread.fsbase);
+	__u64 size = (thread_stack ?: READ(task, thread.fsbase)) + ENTRY_WORDS_SIZE - sp;
+	bool is_main = !thread_stack && READ(task, pid) == READ(task, tgid);
 
-	if (top + ENTRY_WORDS_SIZE - sp < LARGEST_STACK)
-		return top + ENTRY_WORDS_SIZE - sp;
-	if (start_stack + ENTRY_WORDS_SIZE - sp < LARGEST_STACK)
+	if (size < LARGEST_THREAD_STACK && !is_main)
+		return size > settings.stack_limit ? size | SIZE_IS_GUESSED : size;
+	if (start_stack + ENTRY_WORDS_SIZE - sp < LARGEST_MAIN_STACK)
 		return start_stack + ENTRY_WORDS_SIZE - sp;
-	return UNKNOWN_STACK_COPY;
+	return UNKNOWN_STACK_COPY | SIZE_IS_GUESSED;
 }
 
 /*

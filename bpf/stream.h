@@ -8,6 +8,12 @@
 
 const volatile struct wire_settings settings = { 0 };
 
+/* The profiler's CLOCK_MONOTONIC. */
+static __always_inline __u64 clock_ns(void)
+{
+	return bpf_ktime_get_ns() + settings.clock_offset_ns;
+}
+
 /* The profiler's pid namespace, and its depth; the first namespace has depth 0. */
 __u64 own_pid_ns;
 __u32 own_pid_level;
@@ -82,7 +88,7 @@ static __always_inline void fill_header(struct wire_header *header, const struct
 {
 	header->kind = kind;
 	header->flags = flags;
-	header->time_ns = bpf_ktime_get_ns();
+	header->time_ns = clock_ns();
 	header->space = space_of(task);
 	header->epoch = epoch_of(header->space);
 	header->pid = local_pid(task);

@@ -12,8 +12,7 @@ static __always_inline __u64 ticks_missed(struct bpf_perf_event_data *context, s
 	struct bpf_perf_event_value value;
 
 	if (settings.counter == WIRE_COUNTER_CLOCK)
-		return clock_ticks_missed(&cpu->due, bpf_ktime_get_ns(),
-					  cpu->timer_ns ?: settings.tick_ns);
+		return clock_ticks_missed(&cpu->due, clock_ns(), cpu->timer_ns ?: settings.tick_ns);
 	if (bpf_perf_prog_read_value(context, &value, sizeof(value)) || !context->sample_period)
 		return 0;
 	return counter_ticks_missed(&cpu->due, value.counter, context->sample_period) +

@@ -132,7 +132,7 @@ __noinline int send_wait(__u64 task, __u64 start_ns, __u32 flags, __u64 cookie, 
 /* Returns how long the wait was. */
 static __always_inline __u64 end_wait(struct wait *wait, const struct task_struct *task)
 {
-	__u64 now = bpf_ktime_get_ns(), length_ns = now - wait->start_ns;
+	__u64 now = clock_ns(), length_ns = now - wait->start_ns;
 	__u64 awake_ns = READ(task, se.sum_exec_runtime) - wait->ran_ns;
 
 	if (awake_ns)
@@ -222,7 +222,7 @@ int wait_begins(__u64 *args)
 
 	if (preempted || !cpu || !cpu->times_waits || !current_is_sampled() || !can_wait(task))
 		return 0;
-	__u64 now = bpf_ktime_get_ns();
+	__u64 now = clock_ns();
 
 	begin_own_wait(now);
 	struct wait *wait = wait_of(task);
@@ -285,7 +285,7 @@ __noinline int claim_wait(__u64 task_address, __u64 start_ns, __u64 cookie)
 	if (!wait || !is_under_way(wait, task) || wait->start_ns != start_ns ||
 	    !send_wait(task_address, start_ns, WIRE_CLAIMED, cookie, 0))
 		return WIRE_NO;
-	wait->charged_ns = bpf_ktime_get_ns();
+	wait->charged_ns = clock_ns();
 	__sync_fetch_and_add(&wait->claimed, 1);
 	if (!is_under_way(wait, task))
 		send_wait(task_address, start_ns, WIRE_ENDED, 0, 0);

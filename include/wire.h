@@ -97,6 +97,20 @@ struct wire_mmap {
 	char text[]; /* the path's components, each with a NUL, from the file outward */
 };
 
+#define WIRE_HASH_FACTOR 0x9e3779b97f4a7c15ULL
+#define WIRE_STACK_END_SLOTS 8192
+
+/* From user space: the outermost return address of a stack whose top the kernel does not know. */
+struct wire_stack_end {
+	__u64 slot, value;
+};
+
+static inline __u64 wire_stack_end__index(__u64 space, __u64 sp)
+{
+	return ((sp / WIRE_PAGE_SIZE + (space << 20)) * WIRE_HASH_FACTOR >> 40) %
+	       WIRE_STACK_END_SLOTS;
+}
+
 struct wire_stack_copy {
 	__u64 address;
 	__u64 size;
@@ -161,6 +175,7 @@ struct wire_settings {
 	__u32 counter;
 	__u32 tick_ns; /* the mean time between two samples on a busy CPU */
 	__u32 jiffy_ns;
+	__s64 clock_offset_ns; /* of the profiler's time namespace */
 };
 
 /* Kept for each kernel pid. All but the last belong to the thread group. */

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from fake_jit import UNNAMED, assert_each_has_its_own_name, compiler, jit_leaves, reuse_one_range
-from harness import recording, run
+from harness import Recording, record_argv, recording, run
 
 CONTAINER = ["unshare", "--pid", "--fork", "--mount", "--kill-child",
              "sh", "-c", 'mount -t tmpfs none /tmp && exec "$@"', "sh"]
@@ -42,3 +42,12 @@ def test_reused_range_and_half_a_line_in_a_container(contained):
 def test_a_tmp_that_never_answers_stalls_nothing(contained):
     assert set(jit_leaves(contained, "hung")) == {UNNAMED}
     assert contained.stats()["lost_samples"] == 0
+
+
+def test_a_recorder_in_a_time_namespace(scratch):
+    with compiler() as jit:
+        jit.run(r"write(f'{RANGE} named\n')")
+        jit.process.stdin.write(b"spin('shifted', 600)\n")
+        run("unshare", "--time", "--monotonic", 90000, "--boottime", 7000,
+            *record_argv(scratch / "shifted", "-F", 199, "-p", jit.pid, "--duration", 3))
+    assert set(jit_leaves(Recording(scratch / "shifted"), "shifted")) == {"named"}

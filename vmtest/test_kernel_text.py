@@ -54,3 +54,16 @@ def test_module_has_its_own_names(changing, name):
     rows = [row for row in changing.rows(KEYS, comm=f"use-{name}") if row["dso"][1:-1] in MODULES]
     assert {row["dso"] for row in rows} == {f"[{name}]"}, changing.addresses
     assert max(rows, key=lambda row: row["samples"])["sym"].startswith(f"{name}_")
+
+
+def test_a_module_that_lives_for_a_moment(scratch):
+    """It is gone before the recorder can see its first sample and then read the kernel's names."""
+    run("modprobe", "algif_hash")
+    with recording(scratch / "brief", "-a", "-F", 199) as result:
+        time.sleep(3)
+        run("modprobe", "rmd160")
+        for _ in range(3):
+            hash_in_a_module("rmd160")
+        run("rmmod", "rmd160")
+    rows = result.rows("dso,sym", dso="[rmd160]")
+    assert sum(row["samples"] for row in rows if row["sym"].startswith("rmd160_")) >= MIN_SAMPLES

@@ -3,10 +3,11 @@
 import contextlib
 import os
 import shutil
+import tempfile
 
 import pytest
 from guest import WHOLE_MACHINE, mounted
-from harness import SPIN_MS, WORKLOADS, finish, recording, run, waiting
+from harness import SPIN_MS, WORKLOADS, finish, record, recording, run, waiting
 
 ODD_PATHS = ["a b (c)/x y", "kept (deleted)"]
 # "before" is started ahead of the recording and found in /proc; "during" is seen by BPF.
@@ -157,3 +158,19 @@ def test_odd_path_is_given_in_full(files, folder, time, index):
     files.assert_spins(comm, "a_hot")
     assert files.events(type="MMAP", pid=files.pid_of(comm),
                         path=str(folder / time / ODD_PATHS[index]))
+
+
+def test_a_program_on_its_users_own_fuse_mount(tmp_path):
+    """As an AppImage is. Root may not open files there."""
+    run("modprobe", "fuse")
+    with tempfile.TemporaryDirectory() as folder:
+        run("mksquashfs", WORKLOADS / "chain-pie", f"{folder}/image", "-quiet")
+        os.mkdir(f"{folder}/app")
+        run("chown", "-R", "nobody", folder)
+        result = record(tmp_path / "data", "-F", 199, "--", "setpriv", "--reuid=65534",
+                        "--regid=65534", "--clear-groups", "unshare", "-Urm", "sh", "-c",
+                        "squashfuse -f image app & until [ -e app/chain-pie ]; do sleep 0.2; done; "
+                        "app/chain-pie 1000; sleep 1; umount app; wait", cwd=folder)
+    result.assert_spins("chain-pie", "inner_hot", "side_hot")
+    assert {stack.user[0] for stack in result.stacks("chain-pie")
+            if stack.user[-1:] == ["inner_hot"]} == {"_start"}

@@ -7,7 +7,7 @@ import pytest
 
 # A failed assertion in these prints its values too.
 pytest.register_assert_rewrite("fleet", "harness", "oracle", "overload", "perf_reports",
-                               "waiting_time")
+                               "runtimes", "waiting_time")
 
 from harness import TRUESTACK, WORKLOADS, record  # noqa: E402
 

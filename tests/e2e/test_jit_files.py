@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from fake_jit import (COMPILER, UNNAMED, assert_each_has_its_own_name, compiler, jit_leaves,
                       reuse_one_range)
-from harness import MIN_SAMPLES, Recording, record, record_argv, recording, run
+from harness import MIN_SAMPLES, WORKLOADS, Recording, record, record_argv, recording, run
 
 LINE = r"f'{RANGE} planted\n'"
 # `earlier` is a file that was made before the process was.
@@ -25,6 +25,8 @@ UNFIT = {
 FIT = {
     "overwritten": f"os.rename(earlier, MAP); write({LINE}, mode='w')",
     "fresh": f"write({LINE})",
+    "rights-dropped": f"write({LINE}); os.setresuid(65534, 65534, 65534)",
+    "clock-set": f"write({LINE}, mode='w'); os.utime(MAP, (time.time() - 3600,) * 2)",
 }
 
 
@@ -75,6 +77,30 @@ def test_a_range_that_is_reused_and_a_map_that_is_rewritten(data):
         jit.run(r"os.unlink(MAP); write(f'{RANGE} replaced\n')")
         jit.spin_until(result, "replaced", "replaced")
     assert_each_has_its_own_name(result, "first", "second", "third", "rewritten", "replaced")
+
+
+def test_a_map_that_is_written_right_after_the_exec(data):
+    starts = 'for i in 1 2 3 4 5 6 7 8; do "$0" at-once; done'
+    result = record(data, "--", "sh", "-c", starts, WORKLOADS / "remap")
+    pids = {event["pid"] for event in result.events(comm="at-once")}
+    run("rm", *(f"/tmp/perf-{pid}.map" for pid in pids))
+    assert {row["pid"] for row in result.rows("pid,sym", sym="made_hot")} == pids and len(pids) == 8
+
+
+@pytest.mark.parametrize("names, expected", [("only", "only"), ("first second", UNNAMED)])
+def test_a_map_that_is_written_at_the_exit_names_what_it_lists_once(data, names, expected):
+    lines = "".join(f"{{RANGE}} {name}\n" for name in names.split())
+    result = record(data, "--", *COMPILER, stdin=None,
+                    input=f"spin('late', 0.6); write(f{lines!r}); os._exit(0)\n")
+    Path(f"/tmp/perf-{result.pid_of('late')}.map").unlink()
+    assert set(jit_leaves(result, "late")) == {expected}
+
+
+@pytest.mark.parametrize("scenario, name", [("moved-text", "middle_hot"), ("other-text", "[anon")])
+def test_text_on_anonymous_memory_is_its_files_only_if_the_bytes_are(data, scenario, name):
+    stacks = record(data, "--", WORKLOADS / "remap", scenario).stacks(scenario)
+    hot = max(stacks, key=lambda stack: stack.samples)
+    assert hot.user[-1].startswith(name) and hot.user[0] == "_start"
 
 
 def test_a_python_trampoline_without_a_frame_pointer(data):

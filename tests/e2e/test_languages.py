@@ -3,28 +3,17 @@
 import json
 import os
 import re
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 from harness import CHECKOUT, MIN_SAMPLES, record, run, total, truestack
+from runtimes import build_go, from_conda, record_runtime, tool, whole
 from test_stacks import assert_chain, ending_in
 
 SOURCES = CHECKOUT / "tests/fixtures/runtimes"
-DOWNLOADS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "truestack-dev")
-
-
-def tool(name):
-    return os.environ.get(name.upper(), f"/usr/bin/{name}")
 
 
 def containing(pattern, stacks):
     return [s for s in stacks if any(re.fullmatch(pattern, frame) for frame in s.user)]
-
-
-def whole(stacks):
-    return [stack for stack in stacks if stack.user[0] != "[truncated]"]
 
 
 def assert_mostly(stacks, pattern):
@@ -37,17 +26,6 @@ def assert_whole(result):
     """Loosely: a loaded machine cuts more. scripts/compare-stacks measures it."""
     stats = result.stats()
     assert stats["whole_stacks"] >= 0.97 * (stats["samples"] - stats["kernel_only_stacks"]), stats
-
-
-def record_runtime(folder, *argv):
-    """Records a command in `folder`, and takes its map out of /tmp: the names are stored."""
-    result = record(folder / "data", "--", *argv, cwd=folder)
-    left = Path(f"/tmp/perf-{result.events(type='EXEC')[0]['pid']}.map")
-    if left.exists():
-        shutil.move(left, folder / "map")
-    for dump in [*folder.glob("jit-*.dump"), *Path("/tmp").glob(f"jit-{left.stem[5:]}.dump")]:
-        dump.unlink()
-    return result
 
 
 @pytest.mark.parametrize("flags, method", [
@@ -67,6 +45,7 @@ GO_BUILDS = {
     "stripped": ("0", ["-ldflags=-s -w"]),
     "cgo": ("1", []),
     "cgo-pie-stripped": ("1", ["-buildmode=pie", "-ldflags=-s -w"]),
+    "cgo-thread-local": ("1", ["-tags=thread_local"]),
 }
 GOROUTINE = r"runtime\.goexit;(main\.main\.\w+;)?main\.inGoroutine"
 REPEAT = r"main\.repeat;main\.\w+\.func1"
@@ -79,8 +58,7 @@ def go(request, tmp_path_factory):
     """The build's name and its recording."""
     cgo, flags = GO_BUILDS[request.param]
     folder = tmp_path_factory.mktemp("go")
-    run(tool("go"), "build", "-buildvcs=false", *flags, "-o", folder / "spin", cwd=SOURCES / "go",
-        env={**os.environ, "CGO_ENABLED": cgo, "CC": "gcc", "GOCACHE": str(DOWNLOADS / "go")})
+    build_go(folder / "spin", *flags, cwd=SOURCES / "go", cgo=cgo)
     scenarios = ["plain", "deep", "system", "clock", "mixed"] + ["cgo"] * int(cgo)
     return request.param, record(folder / "data", "--", folder / "spin", 200, *scenarios)
 
@@ -199,15 +177,7 @@ def test_java_names_are_those_of_its_own_map(tmp_path, classes):
 @pytest.fixture(scope="module")
 def python():
     """Debian 12's Python is older than `-X perf`."""
-    if "PYTHON" in os.environ:
-        return os.environ["PYTHON"]
-    prefix = DOWNLOADS / "python-3.13"
-    if not (prefix / "bin/python3").exists():
-        if not shutil.which("micromamba"):
-            pytest.skip("needs Python 3.13: install micromamba, or set PYTHON")
-        subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge",
-                        "python=3.13"], check=True, stdin=subprocess.DEVNULL)
-    return prefix / "bin/python3"
+    return os.environ.get("PYTHON") or from_conda("python", "3.13") / "bin/python3"
 
 
 @pytest.mark.parametrize("option", ["perf", "perf_jit"])

@@ -1,6 +1,7 @@
 """Files that real perf wrote, and real perf on the files that we write."""
 
 import csv
+import json
 import os
 import re
 import signal
@@ -12,11 +13,13 @@ from collections import Counter, defaultdict
 import pytest
 from harness import (CHECKOUT, TIME_LIMIT_S, TRUESTACK, WORKLOADS, Recording, background, record,
                      run, total, truestack)
-from perf_builder import KERNEL, PerfFile, padded
+from perf_builder import HOSTNAME, KERNEL, PerfFile, padded
 from perf_reports import our_rows, perf_rows
+from runtimes import record_runtime, tool
 
 PUBLIC = CHECKOUT.parent / "shared/perfdata"
 WORK = f"{WORKLOADS}/chain-pie 100; dd if=/dev/zero of=/dev/null count=50000 2>/dev/null"
+SPIN_JS = CHECKOUT / "tests/fixtures/runtimes/spin.js"
 CHAIN = ["main", "outer", "middle", "inner_hot"]
 
 
@@ -160,6 +163,53 @@ def test_perf_takes_no_names_from_a_file_that_we_refused(perf, tmp_path):
     (tmp_path / "in").write_bytes(file.as_file())
     truestack("export", "-i", tmp_path / "in", "--format", "perf", "-o", tmp_path / "out")
     assert perf_rows(perf, tmp_path / "out") == {("app", "chain-pie", None): 1}
+
+
+@pytest.fixture(scope="module")
+def jitted(tmp_path_factory):
+    return record_runtime(tmp_path_factory.mktemp("jitted"), tool("node"), "--perf-basic-prof",
+                          "--no-turbo-inlining", SPIN_JS, 400)
+
+
+def in_leaf(rows):
+    return sum(samples for (_, _, sym), samples in rows.items() if "leaf_hot" in (sym or ""))
+
+
+def test_perf_has_the_jit_names_of_our_export(perf, jitted, tmp_path):
+    truestack("export", "-i", jitted.path, "--format", "perf", "-o", tmp_path / "perf.data")
+    assert in_leaf(our_rows(jitted.path)) == in_leaf(perf_rows(perf, tmp_path / "perf.data")) > 50
+
+
+def test_jit_code_has_an_object_that_each_reader_understands(jitted):
+    script = jitted.read("export", "--format", "script")
+    assert set(re.findall(r"leaf_hot.* \((\S+)\)\n", script)) == {"/tmp/perf-0.map"}
+    text = truestack("diff", jitted.path, jitted.path, "--format", "json").stdout
+    assert {row["dso"] for row in json.loads(text)["events"][0]["rows"]
+            if "leaf_hot" in row["sym"]} == {"[JIT]"}
+
+
+def test_the_output_of_inject_jit(perf, tmp_path):
+    run(perf, "record", "-N", "-k", "mono", "-e", "cpu-clock", "-o", "raw", "--", tool("node"),
+        "--perf-prof", "--no-turbo-inlining", SPIN_JS, 400, cwd=tmp_path)
+    run(perf, "inject", "--jit", "-i", "raw", "-o", "data", cwd=tmp_path)
+    assert in_leaf(our_rows(tmp_path / "data")) == in_leaf(perf_rows(perf, tmp_path / "data")) > 50
+
+
+@pytest.mark.parametrize("memory", ["//anon", "/memfd:doublemapper (deleted)", "[anon:jit]",
+                                    "/dev/zero (deleted)", "/SYSV00000000 (deleted)"])
+def test_a_perf_map_names_code_in_any_kind_of_memory(data, memory):
+    pid = 2**22 + os.getpid()  # no process has it
+    file = PerfFile()
+    file.texts[HOSTNAME] = os.uname().nodename
+    file.mmap(pid, 0x400000, 0x4000, 0, memory)
+    file.sample(pid, 0x400010, 1)
+    data.write_bytes(file.as_file())
+    with open(f"/tmp/perf-{pid}.map", "x") as names:
+        names.write("400000 100 made\n")
+    try:
+        assert [row["sym"] for row in Recording(data).rows("sym")] == ["made"]
+    finally:
+        os.unlink(names.name)
 
 
 def parse_script(text):

@@ -4,6 +4,7 @@
  */
 #include "runtime/runtime.h"
 #include "tiny_elf.h"
+#include "unwind/rules.h"
 #include "unwind/unwind.h"
 
 #define STACK 0x8000
@@ -13,6 +14,7 @@
 struct world {
 	struct unwind_space space;
 	struct image *image;
+	struct cursor made_code; /* at JIT, over and over */
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
@@ -26,6 +28,16 @@ static bool find(struct unwind_space *space, uint64_t address, struct code_place
 		*place = (struct code_place){ world->image, address, .serial = 1,
 					      .start = TINY_CODE_OFF, .size = JIT - TINY_CODE_OFF };
 	return address >= TINY_CODE_OFF && address < STACK;
+}
+
+static struct cursor read_code(struct unwind_space *space, uint64_t address, bool is_fresh,
+			       uint64_t *hash)
+{
+	struct cursor c = container_of(space, struct world, space)->made_code;
+
+	c.at = c.size ? address % c.size : 0;
+	*hash = 1;
+	return c;
 }
 
 static struct jit_frame describe(struct unwind_space *space, uint64_t address)
@@ -60,6 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	static const char *const tables[] = { ".eh_frame", ".debug_frame", ".gopclntab", "none" };
 	static struct unwind_frame frames[STACK_MAX_FRAMES];
+	static struct rule_cache rules;
 	struct cursor c = cursor__over(bytes, size);
 	uint8_t options = cursor__u8(&c);
 	uint64_t words[STACK_WORDS];
@@ -80,7 +93,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		words[i] = cursor__u16(&c);
 	AUTO(image__free) struct image *image = tiny_elf(tables[options & 3], c);
 	struct world world = {
-		{ find, describe, .helpers = runtimes__unwind_helpers(all_runtimes) }, image
+		{ find, describe, read_code, .landmarks = options & 8 ? LANDMARKS_OF_RUNTIMES : 0,
+		  .rules = memset(&rules, 0, sizeof(rules)),
+		  .helpers = runtimes__unwind_helpers(all_runtimes) },
+		image,
+		cursor__over(bytes + c.at, cursor__left(&c)),
 	};
 
 	if (!image)

@@ -193,6 +193,40 @@ static void huge_text(void)
 	call(text + middle_off, SPIN_MS);
 }
 
+static void move_text(char mark)
+{
+	char *middle = load_middle_page(), *copy = map_anonymous(NULL, PAGE_BYTES, READ_WRITE);
+
+	memcpy(copy, middle, PAGE_BYTES);
+	copy[PAGE_BYTES - 1] ^= mark;
+	CHECK(mprotect(copy, PAGE_BYTES, READ_EXEC) == 0);
+	move(copy, PAGE_BYTES, middle);
+	call(middle, 3L * SPIN_MS);
+}
+
+static void moved_text(void)
+{
+	move_text(0);
+}
+
+static void other_text(void)
+{
+	move_text(1);
+}
+
+/* Writes a perf map within the clock tick in which the process began. */
+static void map_at_once(void)
+{
+	char *code = map_anonymous(NULL, PAGE_BYTES, READ_WRITE | PROT_EXEC), path[32];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	FILE *map = fopen(path, "wx");
+
+	CHECK(map && fprintf(map, "%p %lx made_hot\n", code, PAGE_BYTES) > 0 && !fclose(map));
+	memcpy(code, load_middle_page(), PAGE_BYTES);
+	call(code, SPIN_MS);
+}
+
 static const struct scenario scenarios[] = {
 	{ "swap", swap },
 	{ "churn", churn },
@@ -203,6 +237,9 @@ static const struct scenario scenarios[] = {
 	{ "cut-mremap", cut_mremap },
 	{ "dontneed", dontneed },
 	{ "huge-text", huge_text },
+	{ "moved-text", moved_text },
+	{ "other-text", other_text },
+	{ "at-once", map_at_once },
 	{ 0 },
 };
 

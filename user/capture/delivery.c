@@ -57,8 +57,10 @@ static bool deliver_batch(struct capture *capture)
 
 	if (!batch)
 		return false;
-	if (capture->kernel)
+	if (capture->kernel) {
 		capture__refresh_kernel_text(&capture->kernel_hooks);
+		kernel_symbolizer__tend(capture->kernel);
+	}
 	tracker__distrust(capture->tracker, capture->delivered_ns, batch->suspect_until_ns);
 	for (const struct batch_record *record = NULL; (record = batch__next(batch, record));) {
 		const struct wire_header *header = &record->header;
@@ -184,8 +186,11 @@ int capture__start(struct capture *capture, struct sink *sink)
 	/* A deleted file can be opened only while a process that maps it lives. */
 	if (!err && pids.count && capture->file_pool)
 		err = wait_for(capture, capture->file_pool, deadline_ns);
-	if (!err && capture->sampler)
+	if (!err && capture->sampler) {
+		samples__share_stack_ends(capture->samples,
+					  producer__stack_ends(capture->producer));
 		sampler__start(capture->sampler);
+	}
 	if (!err && capture->waits) {
 		uint64_t now = monotonic_ns();
 
@@ -212,6 +217,8 @@ int capture__stop(struct capture *capture)
 	drain__stop(capture->drain);
 	while (deliver_batch(capture))
 		;
+	if (capture->sampler)
+		jit__tend(capture__jit(capture), tracker__model(capture->tracker));
 	return tracker__error(capture->tracker);
 }
 

@@ -34,6 +34,7 @@ struct file {
 	struct files *files;
 	struct wire_file_id id;
 	bool is_vdso;
+	bool is_copy; /* `fd` is not the file itself. Only the job uses this */
 	_Atomic(struct image *) image;
 	struct job job;
 	/* The rest is under the lock. */
@@ -79,7 +80,7 @@ static enum miss read_image(struct file *file, int fd, struct image **image)
 	if (!err && !vdso && !image__build_id(read, &build_id))
 		err = digest_file(fd, &file->binary.digest);
 	/* Only now is it known that nobody wrote to the file before or while it was read. */
-	enum miss why = vdso ? MISS_NONE : check_file(producer, fd, &file->id);
+	enum miss why = vdso || file->is_copy ? MISS_NONE : check_file(producer, fd, &file->id);
 
 	if (why)
 		return why;
@@ -114,12 +115,13 @@ static void open_file(struct file *file)
 		neighbour = 0;
 	int fd = locate_file(files->producer, &last_mmap->mmap, last_mmap->size, neighbour, &why);
 
+	file->is_copy = fd < 0 && (fd = copy_from_users_mount(&last_mmap->mmap)) >= 0;
 	pthread_mutex_lock(&files->lock);
 	if (!neighbour) {
 		known->mount_ns = last_mmap->mmap.mount_ns;
 		known->pid = last_mmap->mmap.range.header.pid;
 	}
-	file->fd = fd;
+	file->fd = fd < 0 ? -1 : fd;
 	file->why = why;
 }
 

@@ -7,12 +7,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "system/io.h"
+#include "system/user_copy.h"
 
 void mmap_path__decode(struct mmap_path *path, const struct wire_mmap *mmap, size_t size)
 {
@@ -122,6 +125,22 @@ static bool try_paths(struct search *search, const struct wire_mmap *mmap, size_
 	       (neighbour && try_below_root(search, neighbour, in_root)) ||
 	       try_below_root(search, 0, path.text) ||
 	       (path.in_root && try_below_root(search, 0, in_root));
+}
+
+int copy_from_users_mount(const struct wire_mmap *mmap)
+{
+	int32_t tid = mmap->range.header.tid;
+	AUTO(close) int process = open_proc("/proc/%d", tid);
+	AUTO(close)
+	int handle = open_proc("/proc/%d/map_files/%llx-%llx", tid, mmap->vma_start, mmap->vma_end);
+	struct statfs system;
+	struct stat owner;
+
+	if (handle < 0 || fstatfs(handle, &system) || system.f_type != FUSE_SUPER_MAGIC ||
+	    fstat(process, &owner) || !owner.st_uid)
+		return -1;
+	return copy_as_user(handle, &(struct user_file){ owner.st_uid, owner.st_gid,
+							 mmap->file.inode, mmap->file.size });
 }
 
 int locate_file(const struct producer *producer, const struct wire_mmap *mmap, size_t size,

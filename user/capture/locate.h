@@ -17,5 +17,7 @@ void mmap_path__decode(struct mmap_path *path, const struct wire_mmap *mmap, siz
  */
 int locate_file(const struct producer *producer, const struct wire_mmap *mmap, size_t size,
 		int32_t neighbour, enum miss *why);
+/* A copy of the file, if it is on a FUSE mount that only its user may read; else negative. */
+int copy_from_users_mount(const struct wire_mmap *mmap);
 /* MISS_NONE if the open file is still, by identity, size and mtime, the one described. */
 enum miss check_file(const struct producer *producer, int fd, const struct wire_file_id *id);

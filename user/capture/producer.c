@@ -12,6 +12,7 @@
 #include "capture/preemption.h"
 #include "capture/programs.h"
 #include "capture/support.h"
+#include "system/procfs.h"
 
 #define MAX_VDSO_SIZE (256 * KIB)
 #define MAX_WAITING_THREADS 131072
@@ -70,7 +71,8 @@ static int configure(struct producer *producer, const struct producer_options *o
 					.has_copies = preemption__is_on(),
 					.counter = options->counter,
 					.tick_ns = NS_PER_SEC / (options->frequency_hz ?: 1),
-					.jiffy_ns = jiffy.tv_nsec };
+					.jiffy_ns = jiffy.tv_nsec,
+					.clock_offset_ns = procfs__clock_offset_ns() };
 	bpf_program__set_autoload(bpf->progs.on_module_load, support__has_modules());
 	bpf_program__set_autoload(bpf->progs.on_module_free, support__has_modules());
 	bpf_object__for_each_program(program, bpf->obj)
@@ -266,6 +268,11 @@ struct producer_totals producer__totals(struct producer *producer)
 		totals.losses[LOSS_TICKS_MISSED] += cpu->ticks_missed;
 	}
 	return totals;
+}
+
+struct wire_stack_end *producer__stack_ends(const struct producer *producer)
+{
+	return producer->bpf->bss->stack_ends;
 }
 
 void producer__raise_epochs(struct producer *producer)

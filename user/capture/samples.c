@@ -1,6 +1,7 @@
 #include "capture/samples.h"
 
 #include "pipeline/worker.h"
+#include "unwind/state.h"
 
 #define AGREE(wire, other) _Static_assert((wire) == (other), "the kernel side agrees on " #other)
 AGREE(WIRE_REG_COUNT, UNWIND_REG_COUNT);
@@ -19,6 +20,7 @@ struct samples {
 	struct kernel_symbolizer *kernel;
 	struct jit *jit;
 	struct jit_sample current;
+	struct wire_stack_end *stack_ends;
 };
 
 struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
@@ -40,6 +42,11 @@ void samples__free(struct samples *samples)
 	worker__free(samples->worker);
 	jit__free(samples->jit);
 	free(samples);
+}
+
+void samples__share_stack_ends(struct samples *samples, struct wire_stack_end *ends)
+{
+	samples->stack_ends = ends;
 }
 
 struct jit *samples__jit(const struct samples *samples)
@@ -69,6 +76,21 @@ static void decode(const struct wire_sample *sample, struct unwind_input *input)
 	input->sections = cursor__over(bytes, sample->sections_size);
 }
 
+/* If much more was copied than a whole walk needed, the next copy from this page can be short. */
+static void note_stack_end(struct samples *samples, const struct unwind_input *input)
+{
+	const struct stack_copy *copy = &input->copies[0];
+	uint64_t slot = worker__outermost_sp(samples->worker) - sizeof(uint64_t);
+
+	if (!samples->stack_ends || !stack_copy__holds(copy, slot, WIRE_PAGE_SIZE))
+		return;
+	struct wire_stack_end *end =
+		&samples->stack_ends[wire_stack_end__index(input->process, input->regs[UNWIND_SP])];
+
+	end->slot = slot;
+	memcpy(&end->value, copy->bytes + (slot - copy->address), sizeof(end->value));
+}
+
 static uint32_t user_stack(struct samples *samples, const struct wire_sample *sample,
 			   enum stack_end *end)
 {
@@ -90,6 +112,8 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 	uint32_t stack = worker__stack(samples->worker, space,
 				       complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
 
+	if (*end == STACK_WHOLE)
+		note_stack_end(samples, &input);
 	return sample->exact_ip && !sample->kernel_frames
 		       ? user_symbolizer__move_leaf(worker__symbolizer(samples->worker), space,
 						    stack, sample->exact_ip)

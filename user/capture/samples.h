@@ -12,6 +12,8 @@ struct samples;
 struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
 			     struct cgroups *cgroups, struct kernel_symbolizer *kernel);
 void samples__free(struct samples *samples);
+/* Where to tell the kernel how far a fiber's stack goes. */
+void samples__share_stack_ends(struct samples *samples, struct wire_stack_end *ends);
 /* What names JIT code. It needs tending. */
 struct jit *samples__jit(const struct samples *samples);
 

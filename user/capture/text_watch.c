@@ -26,6 +26,7 @@ struct ksymbol_record {
 
 struct text_watch {
 	struct kernel_text *text;
+	int64_t clock_offset_ns;
 	VEC(struct perf_event_mmap_page *) buffers; /* by CPU; a mapping keeps its event open */
 };
 
@@ -62,8 +63,9 @@ static void copy_out(void *to, const struct perf_event_mmap_page *buffer, uint64
 	memcpy(mempcpy(to, data + at % DATA_SIZE, first), data, size - first);
 }
 
-static void read_buffer(struct kernel_text *text, struct perf_event_mmap_page *buffer)
+static void read_buffer(const struct text_watch *watch, struct perf_event_mmap_page *buffer)
 {
+	struct kernel_text *text = watch->text;
 	uint64_t head = __atomic_load_n(&buffer->data_head, __ATOMIC_ACQUIRE);
 	struct ksymbol_record record;
 	uint64_t time_ns;
@@ -79,7 +81,7 @@ static void read_buffer(struct kernel_text *text, struct perf_event_mmap_page *b
 
 		record.name[NAME_SIZE] = '\0';
 		kernel_text__change_code(
-			text, time_ns,
+			text, time_ns + watch->clock_offset_ns,
 			&(struct generated_code){ record.start, record.size, object, record.name },
 			!(record.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER));
 	}
@@ -93,7 +95,7 @@ void text_watch__poll(struct text_watch *watch)
 {
 	vec_for_each(buffer, &watch->buffers) {
 		if (*buffer)
-			read_buffer(watch->text, *buffer);
+			read_buffer(watch, *buffer);
 	}
 }
 
@@ -142,6 +144,7 @@ struct text_watch *text_watch__new(struct kernel_text *text)
 	struct text_watch *watch = xcalloc(1, sizeof(*watch));
 
 	watch->text = text;
+	watch->clock_offset_ns = procfs__clock_offset_ns();
 	text_watch__tend(watch);
 	measure_programs(text);
 	return watch;

@@ -204,11 +204,12 @@ static int parse_options(int argc, char **argv, struct options *options)
 }
 
 static int convert(const struct options *options, struct input *input, struct catalog *catalog,
-		   FILE *out)
+		   struct outfile *file)
 {
 	const struct source_search sources = { options->input.search.symfs, options->source_dir };
 	const struct export_context context = {
-		.out = out,
+		.out = outfile__stream(file),
+		.path = outfile__is_stream(file) ? NULL : outfile__path(file),
 		.info = input__info(input),
 		.outcome = input__outcome(input),
 		.catalog = catalog,
@@ -258,7 +259,7 @@ static int export(const struct options *options)
 	if (options->source || !options->input.no_arguments ||
 	    options->format->has_kernel_addresses)
 		outfile__make_private(file);
-	if (convert(options, input, catalog, out))
+	if (convert(options, input, catalog, file))
 		return EXIT_FAILURE;
 	if (has_kernel_addresses(catalog))
 		outfile__make_private(file);

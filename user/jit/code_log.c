@@ -74,8 +74,13 @@ void code_log__read(struct code_log *log)
 	log->is_deleted = !info.st_nlink;
 	AUTO(free) uint8_t *buffer = xmalloc(CODE_LOG_BUFFER);
 
+	if (log->may_lag && log->offset < (uint64_t)info.st_size) {
+		log->reading.after_ns = 0;
+		log->late_lines = true;
+	}
 	while (log->offset < (uint64_t)info.st_size && read_some(log, buffer))
 		;
+	log->may_lag = log->format == LOG_PERF_MAP && info.st_size % STDIO_BLOCK == 0;
 	if (log->is_refused) {
 		code_table__clear(&log->table);
 		return;

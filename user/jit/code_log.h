@@ -26,6 +26,8 @@ struct code_log {
 	uint64_t bytes_read;
 	bool is_refused; /* past a limit, or not of its format */
 	bool is_deleted;
+	bool may_lag; /* a map ended where a buffer would: its next lines may be of any age */
+	bool late_lines; /* such lines came */
 	struct {
 		uint64_t offset;
 		size_t size;

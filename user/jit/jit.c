@@ -31,7 +31,9 @@ struct process_code {
 	uint64_t space, first_ns, last_ns;
 	struct patience patience;
 	size_t memory;
-	bool owes_names; /* its jitdump may yet name a frame that went without */
+	int32_t pid;
+	bool owes_names; /* its files may yet change what a frame was given */
+	bool has_execed, has_had_last_read;
 	bool is_dropped;
 	struct process_code *earlier; /* with the same pid, among those that owe names */
 };
@@ -41,7 +43,7 @@ struct jit {
 	pthread_mutex_t lock;
 	pthread_cond_t finished;
 	struct u64map running, owing; /* by pid */
-	VEC(struct process_code *) leaving; /* to be freed when their jobs end */
+	VEC(struct process_code *) leaving; /* to be read a last time, and then kept or freed */
 	struct patience patience;
 	size_t memory;
 	bool keeps_late_names;
@@ -108,15 +110,13 @@ static void read_and_wait(struct jit *jit, struct process_code *process)
 	jit->patience.used_ns += waited;
 }
 
-static void retire(struct jit *jit, int32_t pid, struct process_code *process)
+/* After an exec, the map with that pid is the next program's. */
+static void retire(struct jit *jit, int32_t pid, struct process_code *process, bool has_execed)
 {
 	u64map__remove(&jit->running, pid);
-	if (!process->owes_names) {
-		vec_push(&jit->leaving, process);
-		return;
-	}
-	process->earlier = u64map__get_pointer(&jit->owing, pid);
-	u64map__set_pointer(&jit->owing, pid, process);
+	process->pid = pid;
+	process->has_execed = has_execed;
+	vec_push(&jit->leaving, process);
 }
 
 static struct process_code *process_of(struct jit *jit, const struct jit_sample *sample)
@@ -126,7 +126,7 @@ static struct process_code *process_of(struct jit *jit, const struct jit_sample 
 	if (process && process->space == sample->space->id)
 		return process;
 	if (process)
-		retire(jit, sample->pid, process);
+		retire(jit, sample->pid, process, true);
 	process = xcalloc(1, sizeof(*process));
 	process->jit = jit;
 	process->space = sample->space->id;
@@ -191,11 +191,41 @@ bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t addres
 	code->frame = (struct jit_frame){ JIT_FRAME_UNKNOWN };
 	if (!process->busy && !process->is_dropped) {
 		count_memory(jit, process, sample->pid);
+		process->owes_names |= jit->keeps_late_names && sources->map.may_lag;
 		if (jit_sources__find(sources, address, sample->time_ns, code))
 			return true;
 	}
-	process->owes_names = jit->keeps_late_names && sources->dump_end && !process->is_dropped;
+	process->owes_names = jit->keeps_late_names && !process->is_dropped;
 	return false;
+}
+
+const struct mapping *jit__moved_from(struct jit *jit, const struct jit_sample *sample,
+				      const struct mapping *mapping)
+{
+	struct text_copy copy;
+	const struct mapping *kept = text_copy__suspect(&copy, &sample->space->mappings, mapping);
+
+	if (!kept)
+		return NULL;
+	struct process_code *process = process_of(jit, sample);
+	struct sighting sighting = sighting_of(sample);
+
+	if (!process->busy && jit_sources__prepare_copy(&process->sources, &sighting, &copy))
+		read_and_wait(jit, process);
+	const struct text_copy *known =
+		process->busy ? NULL : text_copies__find(&process->sources.copies, &copy);
+
+	return known && known->is_equal ? kept : NULL;
+}
+
+uint32_t anonymous_frame(struct catalog *catalog, uint64_t address)
+{
+	struct dso dso = { .name = catalog__add_string(catalog, "[anon]"),
+			   .path = catalog__add_string(catalog, "//anon"),
+			   .kind = DSO_ANON };
+
+	return catalog__add_frame(catalog, &(struct frame){ catalog__add_dso(catalog, &dso), 0,
+							    address, MISS_ANONYMOUS });
 }
 
 uint32_t jit_code__frame(const struct jit_code *code, uint64_t address, struct catalog *catalog)
@@ -224,26 +254,41 @@ static void retire_ended(struct jit *jit, const struct model *model)
 			vec_push(&ended, entry->key);
 	}
 	vec_for_each(pid, &ended)
-		retire(jit, *pid, u64map__get_pointer(&jit->running, *pid));
+		retire(jit, *pid, u64map__get_pointer(&jit->running, *pid),
+		       model && model__process(model, *pid));
 	vec_free(&ended);
 }
 
-/* Closing a file can block too, so it is a job. */
+/* False while it has a job. Closing a file can block too, so that is one. */
+static bool see_off(struct jit *jit, struct process_code *process)
+{
+	if (process->busy)
+		return false;
+	if (process->owes_names && !process->has_had_last_read && jit->memory <= JIT_MAX_MEMORY) {
+		process->has_had_last_read = true;
+		jit_sources__prepare_last(&process->sources, process->has_execed);
+		start_read(process);
+		return false;
+	}
+	count_memory(jit, process, process->pid);
+	if (process->owes_names && jit_sources__has_late_names(&process->sources)) {
+		process->earlier = u64map__get_pointer(&jit->owing, process->pid);
+		u64map__set_pointer(&jit->owing, process->pid, process);
+		return true;
+	}
+	jit->memory -= process->memory;
+	process->job.run = run_free;
+	pool__submit(jit->pool, &process->job);
+	return true;
+}
+
 static void free_leaving(struct jit *jit)
 {
 	size_t kept = 0;
 
-	vec_for_each(it, &jit->leaving) {
-		struct process_code *process = *it;
-
-		if (process->busy) {
-			jit->leaving.items[kept++] = process;
-			continue;
-		}
-		jit->memory -= process->memory;
-		process->job.run = run_free;
-		pool__submit(jit->pool, &process->job);
-	}
+	vec_for_each(process, &jit->leaving)
+		if (!see_off(jit, *process))
+			jit->leaving.items[kept++] = *process;
 	jit->leaving.count = kept;
 }
 
@@ -262,23 +307,16 @@ void jit__keep_late_names(struct jit *jit)
 bool jit__finish(struct jit *jit)
 {
 	uint64_t deadline_ns = monotonic_ns() + FINISH_PATIENCE_NS;
-	bool has_names = false;
 
 	retire_ended(jit, NULL);
-	u64map_for_each(entry, &jit->owing) {
-		for (struct process_code *it = entry->pointer; it; it = it->earlier) {
-			wait_for(it, min_u64(deadline_ns, monotonic_ns() + OWN_PATIENCE_NS));
-			if (it->busy || jit->memory > JIT_MAX_MEMORY)
-				continue;
-			start_read(it);
-			wait_for(it, min_u64(deadline_ns, monotonic_ns() + TOTAL_PATIENCE_NS));
-			if (it->busy)
-				continue;
-			count_memory(jit, it, entry->key);
-			has_names |= it->sources.dump.table.ranges.count > 0;
-		}
+	/* A job may be under way before the last read. */
+	for (int round = 0; round < 2; round++) {
+		free_leaving(jit);
+		vec_for_each(process, &jit->leaving)
+			wait_for(*process, min_u64(deadline_ns, monotonic_ns() + OWN_PATIENCE_NS));
 	}
-	return has_names;
+	free_leaving(jit);
+	return jit->owing.count;
 }
 
 bool jit__has_late_names(const struct jit *jit, int32_t pid)
@@ -286,16 +324,33 @@ bool jit__has_late_names(const struct jit *jit, int32_t pid)
 	return u64map__get_pointer(&jit->owing, pid);
 }
 
-bool jit__find_late(const struct jit *jit, int32_t pid, uint64_t time_ns, uint64_t address,
-		    struct jit_code *code)
+static const struct process_code *owing_at(const struct jit *jit, int32_t pid, uint64_t time_ns)
 {
-	for (struct process_code *it = u64map__get_pointer(&jit->owing, pid); it;
-	     it = it->earlier) {
+	for (struct process_code *it = u64map__get_pointer(&jit->owing, pid); it; it = it->earlier)
 		if (time_ns + STORED_TIME_STEP_NS > it->first_ns && time_ns <= it->last_ns)
-			return !it->busy &&
-			       code_log__find(&it->sources.dump, address, time_ns, code);
-	}
-	return false;
+			return it->busy ? NULL : it;
+	return NULL;
+}
+
+uint32_t jit__late_frame(const struct jit *jit, const struct event *sample, uint32_t id,
+			 struct catalog *catalog)
+{
+	const struct process_code *process = owing_at(jit, sample->pid, sample->time_ns);
+	struct frame frame = catalog__frame(catalog, id);
+	struct jit_code code;
+
+	if (!process || catalog__dso(catalog, frame.dso).kind != DSO_ANON || frame.location)
+		return id;
+	const struct code_log *dump = &process->sources.dump, *map = &process->sources.map;
+
+	if (code_log__find(dump, frame.offset, sample->time_ns, &code))
+		return frame.symbol ? id : jit_code__frame(&code, frame.offset, catalog);
+	if (!map->late_lines || sample->time_ns < map->known_from_ns || map->is_refused)
+		return id;
+	/* A line that came late may also show that the name which was given is in doubt. */
+	if (code_log__find(map, frame.offset, sample->time_ns, &code))
+		return jit_code__frame(&code, frame.offset, catalog);
+	return frame.symbol && dump->fd < 0 ? anonymous_frame(catalog, frame.offset) : id;
 }
 
 struct jit *jit__new(void)
@@ -315,6 +370,8 @@ void jit__free(struct jit *jit)
 		for (struct process_code *it = entry->pointer; it; it = it->earlier)
 			vec_push(&jit->leaving, it);
 	}
+	vec_for_each(process, &jit->leaving)
+		(*process)->owes_names = false;
 	free_leaving(jit);
 	if (!pool__free(jit->pool))
 		return;

@@ -33,19 +33,24 @@ bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t addres
  */
 const struct code_page *jit__code_page(struct jit *jit, const struct jit_sample *sample,
 				       uint64_t address, bool is_fresh);
-/* The frame of such code. */
+/* A mapping of the file whose code this anonymous one is proven to be a copy of; else NULL. */
+const struct mapping *jit__moved_from(struct jit *jit, const struct jit_sample *sample,
+				      const struct mapping *mapping);
+/* The frame of code without a name, and with one. */
+uint32_t anonymous_frame(struct catalog *catalog, uint64_t address);
 uint32_t jit_code__frame(const struct jit_code *code, uint64_t address, struct catalog *catalog);
 /* Call a few times a second: lets go of the processes that have left the model. */
 void jit__tend(struct jit *jit, const struct model *model);
 
 /*
- * A jitdump is mostly buffered, and complete only when its process ends. A caller that can go over
- * its samples again asks first that such files be kept, and after the last sample finishes.
+ * A jitdump or a map may be buffered, and complete only when its process ends. A caller that can go
+ * over its samples again asks first that such files be kept, and after the last sample finishes.
  */
 void jit__keep_late_names(struct jit *jit);
-/* True if there may be names now that jit__find could not give. */
+/* True if the files now tell more than they told jit__find. */
 bool jit__finish(struct jit *jit);
-bool jit__find_late(const struct jit *jit, int32_t pid, uint64_t time_ns, uint64_t address,
-		    struct jit_code *code);
-/* Whether jit__find_late has anything for the process. */
+/* The frame that the finished files give in place of one of a sample's. */
+uint32_t jit__late_frame(const struct jit *jit, const struct event *sample, uint32_t frame,
+			 struct catalog *catalog);
+/* Whether jit__late_frame has anything for the process. */
 bool jit__has_late_names(const struct jit *jit, int32_t pid);

@@ -48,8 +48,14 @@ static bool read_ids(struct jit_process *process, int32_t pid)
 	process->own_pid = pid;
 	for (char *at = (char *)field_of(status, "\nNStgid:"); *at == '\t';)
 		process->own_pid = (int32_t)strtol(at + 1, &at, 10);
-	return sscanf(field_of(status, "\nUid:"), "%u %u %u %u", &uids[0], &uids[1], &uids[2],
-		      &uids[3]) == 4;
+	if (sscanf(field_of(status, "\nUid:"), "%u %u %u %u", &uids[0], &uids[1], &uids[2],
+		   &uids[3]) != 4)
+		return false;
+	/* A server makes its map as root, and then drops its rights. */
+	read_text_at(process->proc_fd, "uid_map", status, MAX_STATUS);
+	if (sscanf(status, " 0 %u", &uids[4]) != 1)
+		uids[4] = uids[0];
+	return true;
 }
 
 /* False if the process is younger than the sighting: the pid has been given to another. */
@@ -73,9 +79,9 @@ static bool read_birth(struct jit_process *process, const struct sighting *sight
 	if (sighting->exec_ns)
 		age_ns = min_u64(age_ns, now - sighting->exec_ns);
 	process->born_ns = now - min_u64(age_ns, now);
-	/* Files are stamped by a clock that lags by up to a tick. */
+	/* Files are stamped by a clock that lags by up to two ticks, and a late one's delay. */
 	process->born_realtime_ns =
-		real_now - age_ns - clock_ns(clock_getres, CLOCK_REALTIME_COARSE);
+		real_now - age_ns - 3 * clock_ns(clock_getres, CLOCK_REALTIME_COARSE);
 	return process->born_ns <= sighting->time_ns;
 }
 
@@ -89,8 +95,9 @@ bool jit_process__open(struct jit_process *process, const struct sighting *sight
 
 		snprintf(path, sizeof(path), "/proc/%d", tasks[i]);
 		process->proc_fd = open(path, O_PATH | O_CLOEXEC);
-		if (process->proc_fd >= 0 && readlinkat(process->proc_fd, "root", path, 1) > 0 &&
-		    read_ids(process, sighting->pid) && read_birth(process, sighting))
+		process->root_fd = openat(process->proc_fd, "root", O_PATH | O_CLOEXEC);
+		if (process->root_fd >= 0 && read_ids(process, sighting->pid) &&
+		    read_birth(process, sighting))
 			return true;
 		jit_process__close(process);
 	}
@@ -100,22 +107,13 @@ bool jit_process__open(struct jit_process *process, const struct sighting *sight
 void jit_process__close(struct jit_process *process)
 {
 	close_auto(&process->proc_fd);
-	process->proc_fd = -1;
+	close_auto(&process->root_fd);
+	process->proc_fd = process->root_fd = -1;
 }
 
 static uint64_t stamp_ns(struct statx_timestamp stamp)
 {
 	return stamp.tv_sec < 0 ? 0 : stamp.tv_sec * NS_PER_SEC + stamp.tv_nsec;
-}
-
-static bool is_fit(const struct jit_process *process, const struct statx *info)
-{
-	bool is_own = false;
-
-	for (size_t i = 0; i < ARRAY_SIZE(process->uids); i++)
-		is_own |= info->stx_uid == process->uids[i];
-	return is_own && S_ISREG(info->stx_mode) &&
-	       stamp_ns(info->stx_mtime) >= process->born_realtime_ns;
 }
 
 /* Whether the process has the file open, and not for appending: then it has written all of it. */
@@ -145,6 +143,18 @@ static bool writes_from_start(const struct jit_process *process, const struct st
 	return found;
 }
 
+/* If the clock has been set since, only the open file shows that it is the process's. */
+static bool is_fit(const struct jit_process *process, const struct statx *info)
+{
+	bool is_own = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(process->uids); i++)
+		is_own |= info->stx_uid == process->uids[i];
+	return is_own && S_ISREG(info->stx_mode) &&
+	       (stamp_ns(info->stx_mtime) >= process->born_realtime_ns ||
+		writes_from_start(process, info));
+}
+
 /* Takes over `handle`, which may be negative. */
 static bool adopt(const struct jit_process *process, int handle, struct code_log *log,
 		  struct statx *info)
@@ -168,7 +178,7 @@ static bool adopt(const struct jit_process *process, int handle, struct code_log
 
 void jit_process__open_perf_map(const struct jit_process *process, struct code_log *log)
 {
-	AUTO(close) int root = openat(process->proc_fd, "root", O_PATH | O_CLOEXEC);
+	int root = process->root_fd;
 	struct statx info;
 	char path[32];
 

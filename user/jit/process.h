@@ -1,7 +1,7 @@
 /*
  * The process whose JIT files are wanted. Anyone can put a file in /tmp, and pids come round again,
  * so a file is used only if it is a regular one, reached without a link, that belongs to the
- * process's user and has been written since the process began.
+ * process's user or to root, and has been written since the process began.
  */
 #pragma once
 
@@ -16,8 +16,9 @@ struct sighting {
 
 struct jit_process {
 	int proc_fd; /* stays bound to the thread when its id is reused */
+	int root_fd; /* outlasts the process */
 	int32_t own_pid; /* in its own pid namespace */
-	uint32_t uids[4];
+	uint32_t uids[5]; /* its own four, and root's in its user namespace */
 	uint64_t born_ns, born_realtime_ns; /* no later than its start or its exec */
 };
 

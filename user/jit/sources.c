@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "object/binary.h"
 
+#define MAX_COPIES 64
 /* Sources are sought again after an eighth of the time so far, and at least this often. */
 #define MAX_SEARCH_INTERVAL_NS NS_PER_SEC
 
@@ -14,6 +15,7 @@ void jit_sources__init(struct jit_sources *sources, uint64_t first_ns)
 	*sources = (struct jit_sources){ .map = { LOG_PERF_MAP, -1 },
 					 .dump = { LOG_JITDUMP, -1 },
 					 .mem_fd = -1,
+					 .process = { -1, -1 },
 					 .first_ns = first_ns };
 }
 
@@ -24,6 +26,8 @@ void jit_sources__release(struct jit_sources *sources)
 	jvm_code__clear(&sources->jvm);
 	code_pages__clear(&sources->pages);
 	close_auto(&sources->mem_fd);
+	vec_free(&sources->copies);
+	jit_process__close(&sources->process);
 }
 
 size_t jit_sources__memory(const struct jit_sources *sources)
@@ -74,7 +78,7 @@ bool jit_sources__prepare(struct jit_sources *sources, const struct sighting *si
 
 	sources->sighting = *sighting;
 	sources->address = address;
-	sources->wants_page = false;
+	sources->next_read = READ_NAMES;
 	sources->should_search = time_ns >= sources->search_due_ns;
 	if (sources->should_search)
 		space__for_each(space, note_mapping, sources);
@@ -91,39 +95,67 @@ bool jit_sources__prepare_page(struct jit_sources *sources, const struct sightin
 		return false;
 	sources->sighting = *sighting;
 	sources->address = address;
-	return sources->wants_page = true;
+	sources->next_read = READ_PAGE;
+	return true;
+}
+
+bool jit_sources__prepare_copy(struct jit_sources *sources, const struct sighting *sighting,
+			       const struct text_copy *copy)
+{
+	if (text_copies__find(&sources->copies, copy) || sources->copies.count == MAX_COPIES)
+		return false;
+	vec_push(&sources->copies, *copy);
+	sources->sighting = *sighting;
+	sources->next_read = READ_COPY;
+	return true;
+}
+
+void jit_sources__prepare_last(struct jit_sources *sources, bool has_execed)
+{
+	sources->next_read = has_execed ? READ_LAST_AFTER_EXEC : READ_LAST;
+}
+
+bool jit_sources__has_late_names(const struct jit_sources *sources)
+{
+	return sources->dump.table.ranges.count || sources->map.late_lines;
+}
+
+/* Its user and its root may have changed since it was last seen. */
+static bool look_again(struct jit_sources *sources)
+{
+	struct jit_process process;
+
+	if (!jit_process__open(&process, &sources->sighting))
+		return false;
+	jit_process__close(&sources->process);
+	sources->process = process;
+	return true;
 }
 
 static void read_page(struct jit_sources *sources)
 {
-	struct jit_process process;
-
-	if (sources->mem_fd < 0 && jit_process__open(&process, &sources->sighting)) {
-		sources->mem_fd = openat(process.proc_fd, "mem", O_RDONLY | O_CLOEXEC);
-		jit_process__close(&process);
-	}
+	if (sources->mem_fd < 0 && look_again(sources))
+		sources->mem_fd = openat(sources->process.proc_fd, "mem", O_RDONLY | O_CLOEXEC);
 	code_pages__read(&sources->pages, sources->mem_fd, sources->address);
-	sources->wants_page = false;
 }
 
 static void search(struct jit_sources *sources)
 {
 	uint64_t now = monotonic_ns();
-	struct jit_process process;
+	const struct jit_process *process = &sources->process;
 
 	sources->search_due_ns =
 		now + min_u64((now - sources->first_ns) / 8, MAX_SEARCH_INTERVAL_NS);
-	if (!jit_process__open(&process, &sources->sighting))
+	if (!look_again(sources))
 		return;
 	if (sources->jvm_tables.fields && !sources->jvm.jvm)
-		sources->jvm.jvm = jvm__new(openat(process.proc_fd, "mem", O_RDONLY | O_CLOEXEC),
+		sources->jvm.jvm = jvm__new(openat(process->proc_fd, "mem", O_RDONLY | O_CLOEXEC),
 					    sources->jvm_tables);
 	if (!sources->jvm.jvm && (sources->map.fd < 0 || sources->map.is_deleted))
-		jit_process__open_perf_map(&process, &sources->map);
+		jit_process__open_perf_map(process, &sources->map);
 	if (sources->dump_end && sources->dump.fd < 0)
-		jit_process__open_jitdump(&process, sources->dump_start, sources->dump_end,
+		jit_process__open_jitdump(process, sources->dump_start, sources->dump_end,
 					  &sources->dump);
-	jit_process__close(&process);
 }
 
 static void read_log(struct code_log *log, int32_t pid)
@@ -138,14 +170,10 @@ static void read_log(struct code_log *log, int32_t pid)
 			    log->format == LOG_JITDUMP ? "jitdump" : "perf map", pid);
 }
 
-void jit_sources__read(struct jit_sources *sources)
+static void read_names(struct jit_sources *sources)
 {
 	uint64_t now = monotonic_ns(), time_ns = sources->sighting.time_ns;
 
-	if (sources->wants_page) {
-		read_page(sources);
-		return;
-	}
 	read_log(&sources->map, sources->sighting.pid);
 	/* A map that has been deleted may have a successor. */
 	if (sources->should_search || sources->map.is_deleted) {
@@ -156,6 +184,36 @@ void jit_sources__read(struct jit_sources *sources)
 	sources->read_ns = now;
 	if (needs_jvm_read(sources, sources->address, time_ns))
 		jvm_code__read(&sources->jvm, sources->address, time_ns);
+}
+
+/* A map may be written only at the exit. The JVM's is then no guide to what its code was before. */
+static void read_last(struct jit_sources *sources)
+{
+	bool has_exited = sources->next_read == READ_LAST && !look_again(sources);
+
+	if (has_exited && sources->map.fd < 0 && !sources->jvm_tables.fields)
+		jit_process__open_perf_map(&sources->process, &sources->map);
+	sources->map.may_lag |= has_exited;
+	if (sources->next_read == READ_LAST)
+		read_log(&sources->map, sources->sighting.pid);
+	read_log(&sources->dump, sources->sighting.pid);
+	code_pages__clear(&sources->pages);
+	jit_process__close(&sources->process);
+	close_auto(&sources->mem_fd);
+	sources->mem_fd = -1;
+}
+
+void jit_sources__read(struct jit_sources *sources)
+{
+	if (sources->next_read == READ_NAMES)
+		read_names(sources);
+	else if (sources->next_read == READ_PAGE)
+		read_page(sources);
+	else if (sources->next_read != READ_COPY)
+		read_last(sources);
+	else if (look_again(sources))
+		text_copy__compare(&sources->copies.items[sources->copies.count - 1],
+				   sources->process.proc_fd);
 }
 
 bool jit_sources__find(struct jit_sources *sources, uint64_t address, uint64_t time_ns,

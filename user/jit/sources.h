@@ -3,13 +3,24 @@
 
 #include "jit/code_pages.h"
 #include "jit/jvm_code.h"
+#include "jit/moved_text.h"
 #include "jit/process.h"
 #include "model/space.h"
+
+enum source_read {
+	READ_NAMES,
+	READ_PAGE,
+	READ_COPY,
+	READ_LAST,
+	READ_LAST_AFTER_EXEC,
+};
 
 struct jit_sources {
 	struct code_log map, dump;
 	struct jvm_code jvm;
 	struct code_pages pages;
+	struct text_copies copies;
+	struct jit_process process; /* as it was last seen */
 	int mem_fd; /* stays bound to the address space; -1 until it is needed */
 	uint64_t first_ns; /* of its samples */
 	uint64_t read_ns, search_due_ns;
@@ -17,7 +28,8 @@ struct jit_sources {
 	/* What the next jit_sources__read is to do. */
 	struct sighting sighting;
 	uint64_t address;
-	bool should_search, wants_page;
+	enum source_read next_read;
+	bool should_search;
 	struct jvm_tables jvm_tables; /* zero if it maps no JVM */
 	uint64_t dump_start, dump_end; /* likewise */
 };
@@ -34,6 +46,12 @@ bool jit_sources__prepare(struct jit_sources *sources, const struct sighting *si
 /* The same for `pages`: true if they lack the address, or have it from too long before. */
 bool jit_sources__prepare_page(struct jit_sources *sources, const struct sighting *sighting,
 			       uint64_t address, bool is_fresh);
+/* And for `copies`. */
+bool jit_sources__prepare_copy(struct jit_sources *sources, const struct sighting *sighting,
+			       const struct text_copy *copy);
+/* For the last read, once the process or the recording has ended. */
+void jit_sources__prepare_last(struct jit_sources *sources, bool has_execed);
+bool jit_sources__has_late_names(const struct jit_sources *sources);
 /* The only step that reads files or the process's memory, so the only one that may block. */
 void jit_sources__read(struct jit_sources *sources);
 /* Leaves `code->frame` as it is unless the runtime describes the frame. */

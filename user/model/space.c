@@ -8,6 +8,18 @@
 #include "base/hash.h"
 #include "object/binary.h"
 
+bool path_is_memory(const char *path)
+{
+	static const char *const prefixes[] = { "//anon",    "/memfd:",	       "/dev/zero",
+						"/dev/shm/", "/anon_hugepage", "/SYSV",
+						"[heap]",    "[stack",	       "[anon" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return false;
+}
+
 struct image *mapping__image(const struct mapping *mapping)
 {
 	struct binary *binary = mapping->file->binary;
@@ -103,6 +115,7 @@ void space__map(struct space *space, const struct mmap_event *mmap)
 
 	file->binary = binary__get(mmap->binary);
 	file->path_hash = hash_bytes(mmap->path, path_size);
+	file->is_memory = path_is_memory(mmap->path);
 	memcpy(file->path, mmap->path, path_size);
 	space__unmap(space, mmap->start, mmap->end);
 	insert(space, &(struct mapping){ mmap->start, mmap->end, mmap->offset, file });

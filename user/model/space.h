@@ -8,6 +8,7 @@ struct mapped_file {
 	size_t references;
 	struct binary *binary; /* may be NULL */
 	uint64_t path_hash;
+	bool is_memory; /* see path_is_memory */
 	char path[];
 };
 
@@ -22,6 +23,8 @@ static inline uint64_t mapping__file_offset(const struct mapping *mapping, uint6
 	return address - mapping->start + mapping->offset;
 }
 
+/* Whether memory with this path is in no file on disk. Unless it holds ELF, its code is a JIT's. */
+bool path_is_memory(const char *path);
 /* Loads it if need be. NULL if there is no file, or it cannot be read. */
 struct image *mapping__image(const struct mapping *mapping);
 

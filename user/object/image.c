@@ -219,6 +219,11 @@ uint32_t image__landmarks(const struct image *image)
 	return bits;
 }
 
+bool image__has_code_at(const struct image *image, uint64_t file_off)
+{
+	return image__vaddr(image, file_off, &(uint64_t){ 0 });
+}
+
 bool image__has_fde(const struct image *image, uint64_t file_off)
 {
 	uint64_t vaddr;

@@ -51,6 +51,7 @@ size_t image__build_id(const struct image *image, const uint8_t **bytes);
 size_t image__memory(const struct image *image);
 /* The function that covers `file_off`. Never a neighbour: false if none does. */
 bool image__find_symbol(const struct image *image, uint64_t file_off, struct image_symbol *symbol);
+bool image__has_code_at(const struct image *image, uint64_t file_off);
 bool image__has_fde(const struct image *image, uint64_t file_off);
 /* A bit for each landmark that it has. */
 uint32_t image__landmarks(const struct image *image);

@@ -10,6 +10,7 @@ struct source_search;
 struct export_context {
 	FILE *out; /* may be a pipe. Write errors may be left in it: the caller flushes and checks
 		    */
+	const char *path; /* of `out`; NULL for a stream */
 	const struct source_info *info;
 	const struct read_outcome *outcome; /* complete by `finish` */
 	const struct catalog *catalog; /* grows, and is never reset */

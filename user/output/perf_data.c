@@ -3,10 +3,12 @@
 
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/u64map.h"
 #include "output/perf_data_file.h"
+#include "output/perf_data_jit.h"
 #include "output/perf_data_layout.h"
 
 /* A record's size has 16 bits. */
@@ -17,6 +19,9 @@
 #define GENERATED_START 0xffe0000000000000
 #define GENERATED_SPAN (2 * MIB)
 #define KSYMBOL_NAME_SIZE 256
+/* Above the files, and below the kernel. */
+#define JIT_START (1ULL << 62)
+#define JIT_SPAN (1ULL << 36)
 
 struct known_thread {
 	int32_t pid;
@@ -35,6 +40,9 @@ struct perf_export {
 	uint32_t thread_count;
 	struct u64map mapped; /* by a leader's number and a dso */
 	struct u64map described; /* symbols of generated code */
+	struct jit_symbols jit;
+	struct object_range jit_range; /* without a path if the export is a stream */
+	bool lacks_jit_names;
 	VEC(uint64_t) chain;
 	uint64_t samples, cut_chains;
 };
@@ -145,6 +153,16 @@ static bool is_generated(const struct catalog *catalog, const struct frame *fram
 	       (name[0] != '[' || !strcmp(name, "[bpf]"));
 }
 
+static uint64_t jit_address(struct perf_export *export, const struct known_thread *leader,
+			    const struct frame *frame)
+{
+	uint32_t name = catalog__symbol(export->catalog, frame->symbol).name;
+
+	map_in_process(export, leader, 0, &export->jit_range);
+	return JIT_START +
+	       jit_symbols__offset(&export->jit, catalog__string(export->catalog, name));
+}
+
 static uint64_t address_of(struct perf_export *export, const struct known_thread *leader,
 			   const struct frame *frame)
 {
@@ -154,6 +172,11 @@ static uint64_t address_of(struct perf_export *export, const struct known_thread
 		return NOWHERE;
 	if (is_generated(export->catalog, frame))
 		return generated_address(export, frame);
+	if (frame->symbol && catalog__dso(export->catalog, frame->dso).kind == DSO_ANON) {
+		if (export->jit_range.path)
+			return jit_address(export, leader, frame);
+		export->lacks_jit_names = true;
+	}
 	const struct object_range *range =
 		perf_layout__range(&export->layout, export->catalog, frame, &is_new);
 	uint64_t address = range->origin + frame->offset;
@@ -232,7 +255,13 @@ static int finish(struct exporter *exporter)
 	if (export->cut_chains)
 		log_warning("%" PRIu64 " stacks were cut at %d frames, all that perf.data can hold",
 			    export->cut_chains, MAX_CHAIN);
-	return perf_file__finish(&export->file);
+	if (export->lacks_jit_names)
+		log_warning("perf reads JIT names from a second file, so they need -o FILE");
+	int err = export->jit.names.texts.count
+			  ? jit_symbols__write(&export->jit, export->jit_range.path)
+			  : 0;
+
+	return err ?: perf_file__finish(&export->file);
 }
 
 static void release(struct exporter *exporter)
@@ -244,10 +273,19 @@ static void release(struct exporter *exporter)
 	u64map__clear(&export->threads);
 	u64map__clear(&export->mapped);
 	u64map__clear(&export->described);
+	strings__clear(&export->jit.names);
+	free(export->jit_range.path);
 	vec_free(&export->chain);
 	perf_layout__release(&export->layout);
 	perf_file__release(&export->file);
 	free(export);
+}
+
+static char *jit_path(const char *path)
+{
+	AUTO(free) char *folder = path && *path != '/' ? getcwd(NULL, 0) : NULL;
+
+	return path ? xasprintf("%s%s%s.jit", folder ?: "", folder ? "/" : "", path) : NULL;
 }
 
 struct exporter *perf_data_exporter__new(const struct export_context *context)
@@ -256,6 +294,9 @@ struct exporter *perf_data_exporter__new(const struct export_context *context)
 
 	export->exporter = (struct exporter){ { on_event }, finish, release };
 	export->catalog = context->catalog;
+	export->jit_range =
+		(struct object_range){ jit_path(context->path), .start = JIT_START,
+				       .end = JIT_START + JIT_SPAN, .origin = JIT_START };
 	perf_file__start(&export->file, context->out, context->info);
 	return &export->exporter;
 }

@@ -50,6 +50,10 @@ static char *frame_line(struct script *script, uint32_t id)
 	struct frame frame = catalog__frame(catalog, id);
 	struct dso dso = catalog__dso(catalog, frame.dso);
 	const char *path = catalog__string(catalog, dso.kind == DSO_FILE ? dso.path : dso.name);
+
+	/* As perf names JIT code. Readers take a name in brackets for the kernel's. */
+	if (dso.kind == DSO_ANON)
+		path = "/tmp/perf-0.map";
 	/* stackcollapse-perf.pl --inline hands the path to a shell. */
 	AUTO(free)
 	char *object =

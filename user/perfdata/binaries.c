@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "model/space.h"
 #include "object/elf_file.h"
 
 #define MAX_IMAGE_MEMORY (4096 * MIB)
@@ -137,7 +138,7 @@ static struct image *load(struct binary *binary, enum miss *why)
 		int err = search(file, path);
 
 		file->why = err ? miss_of(err) : MISS_NONE;
-		if (err)
+		if (err && !path_is_memory(path))
 			strings__add(&file->binaries->missing, path, strlen(path));
 	}
 	*why = file->why;

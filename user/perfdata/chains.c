@@ -10,13 +10,13 @@
 
 #define OFFSET_BITS 40
 #define KEY_ANONYMOUS (1ULL << 63)
-#define KEY_OUTERMOST (1ULL << 62)
+#define KEY_LEAF (1ULL << 62)
 
 struct chain_step {
 	uint64_t key; /* 0 if the slot is free */
 	uint32_t callers;
 	uint32_t stack : 31;
-	uint32_t is_thread_entry : 1;
+	uint32_t is_whole : 1;
 };
 
 static struct chain_step *slot_for(const struct chains *chains, uint64_t key, uint32_t callers)
@@ -48,19 +48,29 @@ static uint64_t key_of(const struct mapping *mapping, uint64_t address)
 	const struct binary *binary = mapping->file->binary;
 	uint64_t offset = mapping__file_offset(mapping, address);
 
-	if (!binary)
-		return mapping->file->path[0] == '/' && address < KEY_OUTERMOST
+	if (!binary || mapping->file->is_memory)
+		return !binary && mapping->file->path[0] == '/' && address < KEY_LEAF
 			       ? KEY_ANONYMOUS | address
 			       : 0;
-	if (offset >> OFFSET_BITS || binary->serial >= KEY_OUTERMOST >> OFFSET_BITS)
+	if (offset >> OFFSET_BITS || binary->serial >= KEY_LEAF >> OFFSET_BITS)
 		return 0;
 	return binary->serial << OFFSET_BITS | offset;
 }
 
-/* Only the last caller of a chain is worth the look at its unwind rule. */
-static struct chain_step step_into(struct chains *chains, uint32_t callers,
-				   const struct mapping *mapping, uint64_t address,
-				   bool is_last_caller)
+/* The kernel's walk skips the caller of any function that has not set up its frame pointer. */
+static bool has_frame_pointer(struct chains *chains, const struct mapping *mapping,
+			      uint64_t address, bool in_call)
+{
+	struct frame_rule rule = worker__rule(chains->worker, mapping, address, in_call);
+
+	return rule.kind == RULE_SIMPLE &&
+	       (rule.flags & RULE_FRAMED ||
+		(rule.cfa_reg == REG_NUM_BP && rule.cfa_offset == 2 * rule.word));
+}
+
+/* A stack is whole if it begins at an entry, and no step since can have skipped a caller. */
+static struct chain_step step_into(struct chains *chains, struct chain_step from,
+				   const struct mapping *mapping, uint64_t address, bool is_leaf)
 {
 	uint64_t key = key_of(mapping, address);
 	struct chain_step spare = { 0 }, *step = &spare;
@@ -68,20 +78,24 @@ static struct chain_step step_into(struct chains *chains, uint32_t callers,
 	if (3 * chains->count >= 2 * chains->capacity)
 		grow(chains);
 	if (key) {
-		key |= is_last_caller ? KEY_OUTERMOST : 0;
-		step = slot_for(chains, key, callers);
+		key |= is_leaf ? KEY_LEAF : 0;
+		step = slot_for(chains, key, from.stack);
 	}
 	if (step->key)
 		return *step;
 	uint32_t frame =
 		user_symbolizer__frame(worker__symbolizer(chains->worker), mapping, address);
+	bool is_whole =
+		from.stack
+			? from.is_whole && (chains->is_unwound ||
+					    has_frame_pointer(chains, mapping, address, !is_leaf))
+			: !is_leaf && worker__rule(chains->worker, mapping, address, true).kind ==
+					      RULE_OUTERMOST;
 
 	chains->count += key != 0;
-	*step = (struct chain_step){
-		key, callers, catalog__add_stack(chains->catalog, callers, frame),
-		is_last_caller &&
-			worker__rule(chains->worker, mapping, address, true).kind == RULE_OUTERMOST
-	};
+	*step = (struct chain_step){ key, from.stack,
+				     catalog__add_stack(chains->catalog, from.stack, frame),
+				     is_whole };
 	return *step;
 }
 
@@ -90,7 +104,7 @@ uint32_t chains__stack(struct chains *chains, const struct sampled_thread *threa
 		       const uint64_t *addresses, size_t count, bool exact, enum stack_end *end)
 {
 	const struct mapping *mapping = NULL;
-	uint32_t stack = 0;
+	struct chain_step step = { 0 };
 
 	*end = STACK_NO_UNWIND_INFO;
 	while (count--) {
@@ -99,22 +113,21 @@ uint32_t chains__stack(struct chains *chains, const struct sampled_thread *threa
 		if (!mapping || address < mapping->start || address >= mapping->end)
 			mapping = space__find(thread->space, address);
 		if (mapping) {
-			struct chain_step step =
-				step_into(chains, stack, mapping, address, !stack && count);
-
-			stack = step.stack;
-			*end = step.is_thread_entry ? STACK_WHOLE : *end;
+			step = step_into(chains, step, mapping, address, !count);
 			continue;
 		}
-		if (!stack)
+		if (!step.stack)
 			*end = STACK_NO_MAPPING;
-		if (stack || !count)
-			stack = catalog__add_stack(
-				chains->catalog, stack,
+		step.is_whole = false;
+		if (step.stack || !count)
+			step.stack = catalog__add_stack(
+				chains->catalog, step.stack,
 				catalog__add_frame(chains->catalog,
 						   &(struct frame){ .miss = thread->unmapped }));
 	}
-	return stack;
+	if (step.is_whole)
+		*end = STACK_WHOLE;
+	return step.stack;
 }
 
 void chains__release(struct chains *chains)

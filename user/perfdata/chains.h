@@ -4,10 +4,11 @@
 #include "perfdata/life.h"
 #include "pipeline/worker.h"
 
-/* The caller sets the first two fields, and zeroes the rest. */
+/* The caller sets the fields before `steps`, and zeroes the rest. */
 struct chains {
 	struct catalog *catalog;
 	struct worker *worker;
+	bool is_unwound; /* the chains are our own export's or the processor's, and skip nothing */
 	struct chain_step *steps;
 	size_t count, capacity;
 };

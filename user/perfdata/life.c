@@ -236,7 +236,7 @@ void life__take_mmap(struct life *life, const struct perf_record *record,
 								 mmap->end <= 1ULL << 32 });
 	announce_exec(life, event.pid, event.mmap.binary ? path : "");
 	emit(life, &event);
-	if (path != mmap->path)
+	if (path_is_memory(path))
 		notes_of(life, event.pid)->has_anonymous_code = true;
 }
 

@@ -72,8 +72,9 @@ bool origin__may_be_mapped_file(const struct perf_header *header, struct file_cl
 		return false;
 	if (!clues.inode)
 		return may_be_this_system(header);
-	/* A rebuilt file often gets the number of the inode that it replaced. */
-	if (clues.generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
+	/* A rebuilt file often gets its forerunner's inode number. `perf inject` always writes 1.
+	 */
+	if (clues.generation > 1 && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
 	    (uint32_t)generation != (uint32_t)clues.generation)
 		return false;
 	/* overlayfs may put the number of a layer in the high bits. */

@@ -215,6 +215,7 @@ void stacks__resolve(struct stacks *stacks, const struct perf_event_attr *attr,
 		sample->mode == PERF_RECORD_MISC_USER || sample->mode == PERF_RECORD_MISC_KERNEL;
 	struct unwind_input input;
 
+	stacks->chains.is_unwound = stacks->header->is_exported || sample->calls.size;
 	gather(stacks, attr, sample, later);
 	out->kernel_stack = stacks->kernel.count ? kernel_stack(stacks, sample) : 0;
 	out->user_stack = 0;

@@ -19,17 +19,6 @@ struct renamer {
 	uint64_t flushed_ns;
 };
 
-static uint32_t rename_frame(struct renamer *renamer, const struct event *event, uint32_t id)
-{
-	struct frame frame = catalog__frame(renamer->catalog, id);
-	struct jit_code code;
-
-	if (frame.miss != MISS_ANONYMOUS ||
-	    !jit__find_late(renamer->jit, event->pid, event->time_ns, frame.offset, &code))
-		return id;
-	return jit_code__frame(&code, frame.offset, renamer->catalog);
-}
-
 static uint32_t rename_stack(struct renamer *renamer, const struct event *event)
 {
 	uint32_t id = event->sample.user_stack;
@@ -37,7 +26,8 @@ static uint32_t rename_stack(struct renamer *renamer, const struct event *event)
 	while (id) {
 		struct stack stack = catalog__stack(renamer->catalog, id);
 
-		vec_push(&renamer->frames, rename_frame(renamer, event, stack.frame));
+		vec_push(&renamer->frames,
+			 jit__late_frame(renamer->jit, event, stack.frame, renamer->catalog));
 		id = stack.callers;
 	}
 	while (renamer->frames.count)
@@ -104,9 +94,9 @@ void late_names__add(struct jit *jit, const struct outfile *file, uint64_t *size
 	int err = jit__finish(jit) ? replace(jit, file, size) : 0;
 
 	if (err == -ESPIPE)
-		log_warning("a jitdump gave names after their samples were written; "
+		log_warning("a jitdump or a perf map gave names after their samples were written; "
 			    "to have them, record to a file with -o FILE");
 	else if (err)
-		log_warning("cannot add the names from a jitdump to %s: %s", outfile__path(file),
+		log_warning("cannot add the late JIT names to %s: %s", outfile__path(file),
 			    strerror(-err));
 }

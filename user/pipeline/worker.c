@@ -3,6 +3,7 @@
 #include "object/binary.h"
 
 #define PROCESS_SLOTS 1024
+#define MAX_MOVED 16
 
 struct known_process {
 	uint64_t process;
@@ -18,11 +19,33 @@ struct worker {
 	struct splice splice;
 	uint64_t generation;
 	struct known_process processes[PROCESS_SLOTS];
+	struct mapping moved[MAX_MOVED];
+	size_t moved_count;
 	struct call_sites sites;
 	struct rule_cache rules;
 	uint32_t ids[STACK_MAX_FRAMES];
 	struct unwind_frame frames[STACK_MAX_FRAMES];
 };
+
+/* Code that was moved out of its file is given a mapping of that file, for the length of a walk. */
+static const struct mapping *find_mapping(struct worker *worker, uint64_t address)
+{
+	const struct mapping *mapping = space__find(worker->space, address);
+
+	if (!mapping || mapping->file->binary)
+		return mapping;
+	for (size_t i = 0; i < worker->moved_count; i++)
+		if (worker->moved[i].start == mapping->start)
+			return &worker->moved[i];
+	const struct mapping *kept = user_symbolizer__moved_from(worker->symbolizer, mapping);
+
+	if (!kept || worker->moved_count == MAX_MOVED)
+		return mapping;
+	worker->moved[worker->moved_count] =
+		(struct mapping){ mapping->start, mapping->end,
+				  mapping__file_offset(kept, mapping->start), kept->file };
+	return &worker->moved[worker->moved_count++];
+}
 
 static bool find_place(struct unwind_space *lookup, uint64_t address, struct code_place *place)
 {
@@ -30,7 +53,7 @@ static bool find_place(struct unwind_space *lookup, uint64_t address, struct cod
 	const struct mapping *mapping = worker->recent;
 
 	if (!mapping || address < mapping->start || address >= mapping->end)
-		mapping = space__find(worker->space, address);
+		mapping = find_mapping(worker, address);
 	if (!mapping)
 		return false;
 	struct image *image = mapping__image(mapping);
@@ -97,6 +120,7 @@ uint32_t worker__stack(struct worker *worker, const struct space *space, enum mi
 	worker->generation = catalog__generation(splice->catalog);
 	worker->space = space;
 	worker->recent = NULL;
+	worker->moved_count = 0;
 	splice->input = input;
 	worker->lookup.landmarks = known->process == input->process ? known->landmarks : 0;
 	*end = unwind(input, &worker->lookup, worker->frames, &splice->native_count);
@@ -110,6 +134,11 @@ uint32_t worker__stack(struct worker *worker, const struct space *space, enum mi
 		if ((*runtime)->add_frames)
 			(*runtime)->add_frames(splice);
 	return splice__finish(splice, worker->ids, end);
+}
+
+uint64_t worker__outermost_sp(const struct worker *worker)
+{
+	return worker->frames[worker->splice.native_count - 1].sp;
 }
 
 struct frame_rule worker__rule(struct worker *worker, const struct mapping *mapping,

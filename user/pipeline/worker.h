@@ -20,6 +20,8 @@ struct user_symbolizer *worker__symbolizer(struct worker *worker);
 /* `unmapped` is the reason to give for an address outside every mapping. */
 uint32_t worker__stack(struct worker *worker, const struct space *space, enum miss unmapped,
 		       const struct unwind_input *input, enum stack_end *end);
+/* Of the last walk. */
+uint64_t worker__outermost_sp(const struct worker *worker);
 /* The rule at an address of the mapping, as in struct rule_query; RULE_NONE without an image. */
 struct frame_rule worker__rule(struct worker *worker, const struct mapping *mapping,
 			       uint64_t address, bool in_call);

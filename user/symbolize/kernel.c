@@ -1,5 +1,6 @@
 #include "symbolize/kernel.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -15,6 +16,7 @@
 struct reading {
 	struct kallsyms *table;
 	uint64_t begun_ns, ended_ns;
+	atomic_bool is_done;
 };
 
 struct kernel_symbolizer {
@@ -22,7 +24,7 @@ struct kernel_symbolizer {
 	struct kernel_hooks *hooks;
 	pthread_t reader;
 	bool in_background;
-	struct reading kallsyms;
+	struct reading kallsyms, next; /* the second is the reader's until it is joined */
 	char *modules_at_start;
 	bool prepared;
 	struct u64map dsos; /* by base address */
@@ -33,13 +35,12 @@ static void *read_kallsyms(void *out)
 {
 	struct reading *reading = out;
 
-	reading->begun_ns = monotonic_ns();
 	AUTO(fclose) FILE *symbols = fopen("/proc/kallsyms", "re");
 	AUTO(fclose) FILE *modules = fopen("/proc/modules", "re");
 
-	kallsyms__free(reading->table);
 	reading->table = kallsyms__read(symbols, modules);
 	reading->ended_ns = monotonic_ns();
+	reading->is_done = true;
 	return NULL;
 }
 
@@ -57,6 +58,13 @@ static char *list_modules(void)
 	return list;
 }
 
+static void start_reading(struct kernel_symbolizer *symbolizer)
+{
+	symbolizer->next = (struct reading){ .begun_ns = monotonic_ns() };
+	symbolizer->in_background =
+		!thread_start(&symbolizer->reader, read_kallsyms, &symbolizer->next);
+}
+
 struct kernel_symbolizer *kernel_symbolizer__new(struct catalog *catalog,
 						 struct kernel_hooks *hooks)
 {
@@ -65,8 +73,7 @@ struct kernel_symbolizer *kernel_symbolizer__new(struct catalog *catalog,
 	symbolizer->catalog = catalog;
 	symbolizer->hooks = hooks;
 	symbolizer->modules_at_start = list_modules();
-	symbolizer->in_background =
-		!thread_start(&symbolizer->reader, read_kallsyms, &symbolizer->kallsyms);
+	start_reading(symbolizer);
 	return symbolizer;
 }
 
@@ -78,27 +85,32 @@ void kernel_symbolizer__watching(struct kernel_symbolizer *symbolizer)
 		kernel_text__change_module(symbolizer->hooks->text, monotonic_ns(), NULL);
 }
 
-static void finish_reading(struct kernel_symbolizer *symbolizer)
-{
-	if (symbolizer->in_background)
-		pthread_join(symbolizer->reader, NULL);
-	symbolizer->in_background = false;
-}
-
 void kernel_symbolizer__free(struct kernel_symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
-	finish_reading(symbolizer);
+	if (symbolizer->in_background)
+		pthread_join(symbolizer->reader, NULL);
+	kallsyms__free(symbolizer->next.table);
 	kallsyms__free(symbolizer->kallsyms.table);
 	free(symbolizer->modules_at_start);
 	u64map__clear(&symbolizer->dsos);
 	free(symbolizer);
 }
 
-static void read_again(struct kernel_symbolizer *symbolizer)
+/* Waits for the reading that is under way, or makes one. */
+static void take_next_reading(struct kernel_symbolizer *symbolizer)
 {
-	read_kallsyms(&symbolizer->kallsyms);
+	if (symbolizer->in_background) {
+		pthread_join(symbolizer->reader, NULL);
+	} else {
+		symbolizer->next.begun_ns = monotonic_ns();
+		read_kallsyms(&symbolizer->next);
+	}
+	symbolizer->in_background = false;
+	kallsyms__free(symbolizer->kallsyms.table);
+	symbolizer->kallsyms = symbolizer->next;
+	symbolizer->next.table = NULL;
 	u64map__clear(&symbolizer->dsos);
 	symbolizer->hooks->refresh(symbolizer->hooks);
 }
@@ -111,13 +123,24 @@ static void prepare(struct kernel_symbolizer *symbolizer)
 	if (symbolizer->prepared)
 		return;
 	symbolizer->prepared = true;
-	finish_reading(symbolizer);
-	if (!symbolizer->kallsyms.table)
-		read_kallsyms(&symbolizer->kallsyms);
-	symbolizer->hooks->refresh(symbolizer->hooks);
+	take_next_reading(symbolizer);
 	if (kallsyms__is_hidden(symbolizer->kallsyms.table))
 		log_warning(
 			"/proc/kallsyms gives no addresses, so kernel frames will have no names; run `sysctl kernel.kptr_restrict=1`, and keep CAP_SYSLOG");
+}
+
+void kernel_symbolizer__tend(struct kernel_symbolizer *symbolizer)
+{
+	const struct reading *latest =
+		symbolizer->in_background ? &symbolizer->next : &symbolizer->kallsyms;
+
+	if (!latest->is_done || !kernel_text__module_changed(symbolizer->hooks->text, NULL,
+							     latest->begun_ns, UINT64_MAX))
+		return;
+	prepare(symbolizer);
+	if (symbolizer->in_background)
+		take_next_reading(symbolizer);
+	start_reading(symbolizer);
 }
 
 static bool is_generated(const char *module)
@@ -136,9 +159,9 @@ static struct kernel_symbol find_transient(struct kernel_symbolizer *symbolizer,
 
 	if (code && *code->name)
 		return (struct kernel_symbol){ code->object, code->name, code->start, code->start };
-	if (kernel_text__module_changed(text, NULL, kallsyms->begun_ns, time_ns) &&
-	    time_ns > kallsyms->begun_ns)
-		read_again(symbolizer);
+	while (kernel_text__module_changed(text, NULL, kallsyms->begun_ns, time_ns) &&
+	       time_ns > kallsyms->begun_ns)
+		take_next_reading(symbolizer);
 	struct kernel_symbol symbol = kallsyms__find(kallsyms->table, start);
 	bool certain;
 

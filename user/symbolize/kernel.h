@@ -22,6 +22,8 @@ DEFINE_AUTO(kernel_symbolizer__free, struct kernel_symbolizer)
 
 /* Call once changes of modules are being heard of, which is some time after the start. */
 void kernel_symbolizer__watching(struct kernel_symbolizer *symbolizer);
+/* Call often: a module may not stay for long, so its names are read as soon as it is announced. */
+void kernel_symbolizer__tend(struct kernel_symbolizer *symbolizer);
 
 /* `addresses` run from the innermost frame outward. Warns once if the kernel hides its names. */
 uint32_t kernel_symbolizer__stack(struct kernel_symbolizer *symbolizer, uint64_t time_ns,

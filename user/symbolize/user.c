@@ -94,16 +94,20 @@ static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_fi
 	return slot->frame = catalog__add_frame(catalog, &frame);
 }
 
-/* .NET and others write their code through a second mapping of a memfd. */
 bool user_symbolizer__find_jit_code(struct user_symbolizer *symbolizer,
 				    const struct mapping *mapping, uint64_t address,
 				    struct jit_code *code)
 {
-	const char *path = mapping->file->path;
-
-	return symbolizer->jit && symbolizer->sample->space &&
-	       (!strcmp(path, "//anon") || !strncmp(path, "/memfd:", strlen("/memfd:"))) &&
+	return symbolizer->jit && symbolizer->sample->space && mapping->file->is_memory &&
 	       jit__find(symbolizer->jit, symbolizer->sample, address, code);
+}
+
+const struct mapping *user_symbolizer__moved_from(struct user_symbolizer *symbolizer,
+						  const struct mapping *mapping)
+{
+	if (!symbolizer->jit || !symbolizer->sample->space || mapping->file->binary)
+		return NULL;
+	return jit__moved_from(symbolizer->jit, symbolizer->sample, mapping);
 }
 
 const struct code_page *user_symbolizer__code_page(struct user_symbolizer *symbolizer,
@@ -127,6 +131,9 @@ uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct
 				   mapping__file_offset(mapping, address));
 	if (user_symbolizer__find_jit_code(symbolizer, mapping, address, &code))
 		return jit_code__frame(&code, address, symbolizer->catalog);
+	/* A memfd that could not be read may be a program, and counts as a file. */
+	if (mapping->file->is_memory && why != MISS_FILE_UNREADABLE)
+		return anonymous_frame(symbolizer->catalog, address);
 	struct frame frame = {
 		.dso = add_dso(symbolizer->catalog, mapping->file, NULL),
 		.offset = why == MISS_ANONYMOUS ? address : mapping__file_offset(mapping, address),

@@ -25,6 +25,9 @@ uint32_t user_symbolizer__frame(struct user_symbolizer *symbolizer, const struct
 bool user_symbolizer__find_jit_code(struct user_symbolizer *symbolizer,
 				    const struct mapping *mapping, uint64_t address,
 				    struct jit_code *code);
+/* As jit__moved_from. */
+const struct mapping *user_symbolizer__moved_from(struct user_symbolizer *symbolizer,
+						  const struct mapping *mapping);
 /* As jit__code_page; NULL without a source of JIT names. */
 const struct code_page *user_symbolizer__code_page(struct user_symbolizer *symbolizer,
 						   uint64_t address, bool is_fresh);

@@ -298,6 +298,11 @@ const char *outfile__path(const struct outfile *file)
 	return file->path;
 }
 
+bool outfile__is_stream(const struct outfile *file)
+{
+	return !file->target;
+}
+
 bool outfile__displaces(const struct outfile *file)
 {
 	return file->target && file->stage == DRAFT;

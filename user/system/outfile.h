@@ -31,6 +31,7 @@ int outfile__fd(const struct outfile *file);
 FILE *outfile__stream(struct outfile *file);
 /* It changes in publishing if another recorder has taken the name meanwhile. */
 const char *outfile__path(const struct outfile *file);
+bool outfile__is_stream(const struct outfile *file);
 /* Whether publishing would push an earlier file away. */
 bool outfile__displaces(const struct outfile *file);
 /* Gives the file mode 0600, also one that the shell has just made for standard output. */

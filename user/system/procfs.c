@@ -114,3 +114,14 @@ int sysfs__cpus(const char *which, struct idlist *cpus)
 	snprintf(path, sizeof(path), "/sys/devices/system/cpu/%s", which);
 	return read_text(path, text, sizeof(text)) ?: idlist__parse(cpus, text, MAX_CPU);
 }
+
+int64_t procfs__clock_offset_ns(void)
+{
+	char text[128], *rest;
+
+	if (read_text("/proc/self/timens_offsets", text, sizeof(text)))
+		return 0;
+	int64_t seconds = strtoll(text + strcspn(text, " "), &rest, 10);
+
+	return seconds * (int64_t)NS_PER_SEC + strtoll(rest, NULL, 10);
+}

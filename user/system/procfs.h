@@ -19,6 +19,8 @@ int procfs__open_task(int32_t pid, int32_t tid);
 int procfs__pid_of(int32_t tid);
 /* Whether /proc counts pids as this process does. */
 bool procfs__is_ours(void);
+/* What this process's time namespace adds to the kernel's CLOCK_MONOTONIC. */
+int64_t procfs__clock_offset_ns(void);
 
 /* The range of a line of a `maps` file, if the line describes executable memory. */
 bool procfs__parse_code_range(const char *line, uint64_t *start, uint64_t *end);

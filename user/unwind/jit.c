@@ -39,19 +39,23 @@ static bool evaluate(struct state *state, struct term term, uint64_t *value)
 	return term.kind == TERM_SUM || state__read_word(state, *value, value);
 }
 
-bool walk__try_path_out(struct walk *walk)
+bool walk__try_path_out(struct walk *walk, bool may_load_sp)
 {
 	struct state *state = &walk->state;
 	struct x86_path path =
 		x86_path__to_loaded_exit(walk__next_bytes(walk, SIZE_MAX), state->word);
 	const struct term *regs = path.effect.regs;
-	uint64_t ip, sp, bp;
+	uint64_t ip, sp, bp, popped;
 
 	if (path.last.flow != X86_JUMP_INDIRECT || path.last.in_memory ||
 	    !evaluate(state, regs[path.last.rm], &ip) || !evaluate(state, regs[X86_SP], &sp) ||
 	    !evaluate(state, regs[X86_BP], &bp) || sp < state->regs[UNWIND_SP] ||
-	    !walk__is_code(walk, ip) ||
-	    (regs[X86_SP].base == X86_SP && walk__follows_call(walk, ip) != ANSWER_YES))
+	    !walk__is_code(walk, ip))
+		return false;
+	if (may_load_sp ? regs[X86_SP].base == X86_SP && walk__follows_call(walk, ip) != ANSWER_YES
+			: regs[X86_SP].base != X86_SP ||
+				  !state__read_word(state, sp - state->word, &popped) ||
+				  popped != ip || walk__follows_call(walk, ip) != ANSWER_YES)
 		return false;
 	state->regs[UNWIND_IP] = ip;
 	state->regs[UNWIND_SP] = sp;

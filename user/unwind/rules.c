@@ -158,6 +158,22 @@ static bool row_from_symbol(struct bare_source *bare, uint64_t file_off, uint64_
 				    vaddr + in_call, row);
 }
 
+/* Code that is about to change stacks leads on to another caller than the one that it has. */
+static bool infer_bare_row(struct bare_source *bare, const struct rule_query *query,
+			   struct cfi_row *row)
+{
+	bool in_call = query->in_call;
+	bool has_row = infer_row(&bare->source, query->vaddr + in_call, in_call, row);
+	struct cfi_row from_symbol;
+
+	if (has_row && (row->cfa.reg == REG_NUM_SP || row->cfa.reg == REG_NUM_BP))
+		return true;
+	if (!row_from_symbol(bare, query->file_off, query->vaddr, in_call, &from_symbol))
+		return has_row;
+	*row = from_symbol;
+	return true;
+}
+
 /*
  * A return address is looked up less one, so a signal trampoline's FDE should start a byte early.
  * In some kernels' 32-bit vDSO it does not: `vaddr` then moves up to it.
@@ -235,8 +251,7 @@ struct frame_rule rules__derive(const struct unwind_helpers *helpers, const stru
 		rule.kind = RULE_OUTERMOST;
 	else if (in_call && follows_no_call(image, code, vaddr))
 		rule.kind = RULE_UNKNOWABLE;
-	else if (infer_row(&bare.source, vaddr + in_call, in_call, &row) ||
-		 row_from_symbol(&bare, file_off, vaddr, in_call, &row))
+	else if (infer_bare_row(&bare, &query, &row))
 		rule.kind = compact(&row, &rule);
 	return rule;
 }

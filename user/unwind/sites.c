@@ -11,7 +11,8 @@ void walk__learn_site(struct walk *walk, const struct code_place *place,
 				  .from_bp = rule->cfa_reg == UNWIND_BP, .depth = 1 };
 
 	if (!walk->space->sites || !place->serial || place->file_off > UINT32_MAX ||
-	    !walk->state.in_call || rule->word != WORD || (rule->flags & ~RULE_BARE) ||
+	    !walk->state.in_call || rule->word != WORD ||
+	    (rule->flags & ~(RULE_BARE | RULE_FRAMED)) ||
 	    (rule->cfa_reg != UNWIND_SP && rule->cfa_reg != UNWIND_BP))
 		return;
 	for (size_t i = 0; i < RULE_SAVED_COUNT; i++) {

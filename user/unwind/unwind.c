@@ -28,7 +28,7 @@ static bool is_outermost(const struct state *state, const struct frame_rule *rul
 
 	if (rule->kind == RULE_OUTERMOST)
 		return true;
-	if (!rule->flags)
+	if (!(rule->flags & RULE_BARE))
 		return false;
 	if ((rule->flags & RULE_AFTER_CLONE) && !state->in_call && !state->regs[UNWIND_AX])
 		return true;
@@ -151,6 +151,8 @@ static bool step(struct walk *walk, const struct code_place *place)
 	walk->cost += rule->cost;
 	if (walk->cost > MAX_COST)
 		return state__fail(state, STACK_TOO_DEEP);
+	if (rule->flags & RULE_BARE && walk__has_code(walk) && walk__try_path_out(walk, false))
+		return true;
 	switch (rule->kind) {
 	case RULE_SIMPLE:
 		walk__learn_site(walk, place, rule);

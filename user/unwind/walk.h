@@ -84,5 +84,8 @@ bool walk__try_step(struct walk *walk, const struct frame_rule *rule);
 bool walk__try_instructions(struct walk *walk);
 /* If no return address lies under the frame pointer. */
 bool walk__try_frame_pointer(struct walk *walk, bool reads_code);
-/* For the innermost frame, if its next instructions load the stack pointer and jump to a caller. */
-bool walk__try_path_out(struct walk *walk);
+/*
+ * For the innermost frame, if its next instructions return by a jump: to an address that they have
+ * popped, or with `may_load_sp` to any, once they have loaded the stack pointer.
+ */
+bool walk__try_path_out(struct walk *walk, bool may_load_sp);

@@ -15,13 +15,14 @@ enum rule_kind {
 	RULE_MALFORMED,
 };
 
-/* Each of these but the last marks code without an FDE. */
+/* The first three mark code without an FDE. */
 enum rule_flag {
 	RULE_BARE = 1,
 	RULE_AT_ENTRY = 2, /* just past the file's entry point */
 	RULE_AFTER_CLONE = 4, /* parent and child both run here; the child has zero in %rax */
 	RULE_FIBER_ENTRY = 8, /* a fiber's function returns here, though nothing called it */
 	RULE_INJECTED = 16, /* a signal handler made up the call: its caller was interrupted */
+	RULE_FRAMED = 32, /* the frame pointer is set up, though the rule does not use it */
 };
 
 #define RULE_SAVED_COUNT 6

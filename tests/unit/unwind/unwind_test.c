@@ -2,8 +2,10 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "object/fixture.h"
 #include "runtime/runtime.h"
+#include "unwind/rules.h"
 #include "unwind/state.h"
 
 #define STACK 0x7000000
@@ -20,6 +22,8 @@ struct world {
 	uint64_t words[WORDS];
 	struct unwind_frame frames[STACK_MAX_FRAMES];
 	size_t count;
+	uint8_t made_code[UNWIND_PAGE_SIZE]; /* at JIT */
+	struct rule_cache rules;
 };
 
 static bool find(struct unwind_space *space, uint64_t address, struct code_place *place)
@@ -30,11 +34,31 @@ static bool find(struct unwind_space *space, uint64_t address, struct code_place
 	return address - JIT < JIT || address - PROGRAM < CODE_SIZE;
 }
 
+static struct cursor read_code(struct unwind_space *space, uint64_t address, bool is_fresh,
+			       uint64_t *hash)
+{
+	struct world *w = container_of(space, struct world, space);
+
+	if (address - JIT >= sizeof(w->made_code))
+		return (struct cursor){ 0 };
+	struct cursor c = cursor__over(w->made_code, sizeof(w->made_code));
+
+	*hash = hash_bytes(w->made_code, sizeof(w->made_code));
+	c.at = address - JIT;
+	return c;
+}
+
+#define WRITE_CODE(address, bytes) memcpy(w->made_code + (address)-JIT, bytes, sizeof(bytes) - 1)
+#define CALL "\xff\xd0"
+#define RUNNING(bytes) \
+	(w->input.code = (const uint8_t *)(bytes), w->input.code_size = sizeof(bytes) - 1)
+
 static int set_up(void **state)
 {
 	struct world *w = xcalloc(1, sizeof(*w));
 
 	w->space.find = find;
+	w->space.rules = &w->rules;
 	w->space.helpers = runtimes__unwind_helpers(all_runtimes);
 	w->image = fixture_image("chain-static");
 	w->in_start = PROGRAM + fixture_offset("chain-static", "_start") + 8;
@@ -89,6 +113,8 @@ static void finds_the_caller_in_a_prologue(void **state)
 	chain(w, 3);
 	w->words[0] = w->input.regs[UNWIND_BP];
 	w->words[1] = JIT + 100;
+	expect(w, STACK_NO_UNWIND_INFO, 4);
+	RUNNING("\x48\x89\xe5\xe8\0\0\0\0"); /* mov %rsp, %rbp; call */
 	expect(w, STACK_WHOLE, 5);
 	assert_int_equal(w->frames[1].address, JIT + 99);
 }
@@ -107,11 +133,37 @@ static void a_frameless_leaf_has_its_caller_on_top(void **state)
 	struct world *w = *state;
 
 	w->words[0] = w->in_start;
+	expect(w, STACK_NO_UNWIND_INFO, 1);
+	RUNNING("\xc3");
 	expect(w, STACK_WHOLE, 2);
 }
 
-#define RUNNING(bytes) \
-	(w->input.code = (const uint8_t *)(bytes), w->input.code_size = sizeof(bytes) - 1)
+/* The frame pointer is the grandcaller's, and the loop is longer than the sample's bytes. */
+static void code_in_memory_gives_the_caller_that_the_frame_pointer_skips(void **state)
+{
+	struct world *w = *state;
+
+	chain(w, 3);
+	w->space.read_code = read_code;
+	w->words[1] = JIT + 100;
+	WRITE_CODE(JIT + 98, CALL);
+	expect(w, STACK_NO_UNWIND_INFO, 4);
+	WRITE_CODE(JIT, "\xff\xc9\x75\xfc\x58\xc3"); /* dec; jnz; pop %rax; ret */
+	expect(w, STACK_WHOLE, 5);
+	assert_int_equal(w->frames[1].address, JIT + 99);
+}
+
+static void an_address_that_follows_no_call_is_no_caller(void **state)
+{
+	struct world *w = *state;
+
+	chain(w, 3);
+	w->space.read_code = read_code;
+	w->words[0] = JIT + 100;
+	expect(w, STACK_WHOLE, 4);
+	WRITE_CODE(JIT + 98, CALL);
+	expect(w, STACK_NO_UNWIND_INFO, 4);
+}
 
 static void expect_caller(struct world *w, uint64_t return_address, size_t count)
 {
@@ -132,10 +184,11 @@ static void the_next_instructions_tell_a_return_address_from_a_stale_one(void **
 	expect_caller(w, JIT + 100, 5);
 	RUNNING("\x48\x89\xec\x5d\xc3"); /* mov %rbp, %rsp; pop %rbp; ret */
 	expect_caller(w, JIT + 1, 4);
-	RUNNING("\x50\xff\xd0"); /* push %rax; call *%rax */
-	expect_caller(w, JIT + 1, 4);
+	RUNNING("\x50\xff\xd0"); /* push %rax; call *%rax: a call proves no frame */
+	expect(w, STACK_NO_UNWIND_INFO, 4);
 	w->input.regs[UNWIND_CX] = JIT + 200;
 	RUNNING("\x48\x01\xdc\x51\xc3"); /* add %rbx, %rsp; push %rcx; ret */
+	w->words[0] = 0;
 	expect_caller(w, JIT + 200, 5);
 }
 
@@ -286,6 +339,8 @@ int main(void)
 		TEST(finds_the_caller_in_a_prologue),
 		TEST(a_possibly_skipped_caller_is_not_whole),
 		TEST(a_frameless_leaf_has_its_caller_on_top),
+		TEST(code_in_memory_gives_the_caller_that_the_frame_pointer_skips),
+		TEST(an_address_that_follows_no_call_is_no_caller),
 		TEST(the_next_instructions_tell_a_return_address_from_a_stale_one),
 		TEST(a_loop_that_shows_nothing_leaves_the_doubt),
 		TEST(frames_of_known_size_need_no_frame_pointer),

@@ -7,6 +7,8 @@
 
 #define TAG_MASK 3
 #define MAX_FRAME_WORDS 1024
+#define CALL_OPCODE 0xe8
+#define CALL_SIZE 5
 
 /* There it has called C. Its Erlang callers are on a stack that was not copied. */
 static bool is_on_schedulers_stack(const struct walk *walk)
@@ -17,6 +19,41 @@ static bool is_on_schedulers_stack(const struct walk *walk)
 	       stack_copy__holds(copy, walk->state.input->thread_stack - 1, 1);
 }
 
+static bool is_in(const struct code_place *place, const char *function)
+{
+	struct image_symbol symbol;
+
+	return place->image && image__find_symbol(place->image, place->file_off, &symbol) &&
+	       !strcmp(symbol.name, function);
+}
+
+static bool returns_from_main_loop(struct walk *walk, uint64_t address)
+{
+	struct cursor c = walk__read_code(walk, address - CALL_SIZE, false, NULL);
+	struct code_place target;
+
+	return cursor__u8(&c) == CALL_OPCODE &&
+	       walk->space->find(walk->space, address + (int32_t)cursor__u32(&c), &target) &&
+	       is_in(&target, "process_main");
+}
+
+/* Between two processes the caller is C. The loop is entered once, and has a frame of any size. */
+static bool step_out_of_main_loop(struct walk *walk)
+{
+	struct state *state = &walk->state;
+	const struct stack_copy *copy = &state->input->copies[0];
+	uint64_t sp = state->regs[UNWIND_SP], slot = (copy->address + copy->size) & ~7ULL, value;
+
+	for (int i = 0; i < MAX_FRAME_WORDS && (slot -= 8) > sp; i++) {
+		if (state__read_word(state, slot, &value) && walk__is_code(walk, value) &&
+		    returns_from_main_loop(walk, value))
+			return walk__step_by(
+				walk,
+				frame_rule__plain(REG_NUM_SP, (int32_t)(slot + 8 - sp), false, 8));
+	}
+	return state__fail(state, STACK_NO_UNWIND_INFO);
+}
+
 static enum help step_jit(struct walk *walk)
 {
 	struct state *state = &walk->state;
@@ -24,6 +61,8 @@ static enum help step_jit(struct walk *walk)
 
 	if (state->word != 8 || !walk__has_met(walk, LANDMARK_BEAM))
 		return HELP_NONE;
+	if (walk->callee && is_in(&walk->callee->place, "erts_schedule"))
+		return help__from_step(step_out_of_main_loop(walk));
 	if (is_on_schedulers_stack(walk))
 		return help__from_step(state__fail(state, STACK_NO_UNWIND_INFO));
 	/* A process begins with the address of the code that ends it, which no call left there. */

@@ -7,6 +7,9 @@
 #include "runtime/go/go.h"
 #include "unwind/walk.h"
 
+#define PROLOGUE_SIZE 16
+#define EPILOGUE_SIZE 7
+
 /* A RULE_RUNTIME is simple, once the stack pointer is moved to the stack that Go came from. */
 enum destination {
 	TO_GOROUTINE,
@@ -131,6 +134,18 @@ static void describe_frame(struct frame_rule *rule, int64_t depth, bool in_call)
 		rule->saved[0] = depth ? -16 : 0;
 }
 
+/* The frame pointer is set up within a few instructions of the frame, and put back likewise. */
+static bool is_in_body(const struct go_table *table, const struct go_function *function,
+		       uint32_t into, uint32_t *cost)
+{
+	int64_t depth = go_table__depth(table, function, into, cost);
+
+	return into >= PROLOGUE_SIZE &&
+	       go_table__depth(table, function, into - PROLOGUE_SIZE, cost) == depth &&
+	       go_table__depth(table, function, min_u64(into + EPILOGUE_SIZE, function->size - 1),
+			       cost) == depth;
+}
+
 static bool table_rule(const struct rule_query *query, struct frame_rule *rule)
 {
 	const struct go_table *table = &query->image->go_table;
@@ -169,6 +184,8 @@ static bool table_rule(const struct rule_query *query, struct frame_rule *rule)
 	describe_frame(rule, rule->variant == TO_FRAME_POINTER ? 8 : position.depth, in_call);
 	if (is_runtime(position.name, "asyncPreempt") || is_runtime(position.name, "sigpanic0"))
 		rule->flags = RULE_INJECTED;
+	if (position.depth && (in_call || is_in_body(table, function, into, &rule->cost)))
+		rule->flags |= RULE_FRAMED;
 	return true;
 }
 

@@ -80,7 +80,7 @@ static bool step_in_interpreter(struct walk *walk)
 		return step_interpreted(walk);
 	struct frame_rule rule = walk__rule_ahead(walk);
 
-	if (walk__try_path_out(walk))
+	if (walk__try_path_out(walk, true))
 		return true;
 	if (state->regs[UNWIND_SP] == state->regs[UNWIND_BP])
 		return step_from_entry(walk, frame_rule__plain(REG_NUM_BP, 16, true, 8));
