@@ -52,8 +52,10 @@ static __always_inline int tell_fork(const __u64 *args)
 	fill_task(&record, child, parent, WIRE_FORK, 0);
 	record.parent_space = space_of(parent);
 	record.parent_epoch = epoch_of(record.parent_space);
-	if (record.header.space)
+	if (record.header.space) {
 		remember_thread_stack(child, parent);
+		inherit_interpreter(record.header.space, record.parent_space);
+	}
 	if (!send(&record, sizeof(record), false))
 		return lose_event(0, false);
 	if (record.header.space && record.header.space != record.parent_space &&

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "file.h"
+#include "interpreter_files.h"
 #include "stream.h"
 #include "vma.h"
 
@@ -31,17 +32,11 @@ enum scan_option {
 
 __u32 files_seen[SEEN_SLOTS];
 
-static __always_inline __u64 mix(__u64 digest, __u64 value)
-{
-	digest = (digest ^ value) * WIRE_HASH_FACTOR;
-	return digest ^ digest >> 29;
-}
-
 /* User space must open a file before it goes, so it is woken for one not seen in this second. */
 static __always_inline bool is_news(const struct wire_mmap *mmap)
 {
-	__u64 digest = mix(mix(mmap->file.inode, mmap->file.ctime_ns), mmap->file.device);
-	__u32 *seen = &files_seen[digest % SEEN_SLOTS];
+	__u64 digest = wire_file_id__key(&mmap->file);
+	__u32 *seen = &files_seen[digest / 2 % SEEN_SLOTS];
 	__u32 stamp = (digest >> 32) + (mmap->range.header.time_ns >> 30);
 	bool news = *seen != stamp;
 
@@ -103,7 +98,8 @@ static __always_inline int send_piece(__u32 slot, __u64 end, __u64 offset, __u64
 		(s->scan.options & SCAN_FOUND) |
 		(file ? describe_file(slot, file)
 		      : describe_fileless(s, (struct vm_area_struct *)s->lookup.vma));
-
+	if (file)
+		note_interpreter(mmap);
 	__u64 size = sizeof(*mmap) + s->walk.length;
 
 	OPAQUE(size);
@@ -119,12 +115,13 @@ static __always_inline int scan_code(__u32 slot, struct scratch *s, __u64 end)
 	struct file *file = READ(vma, vm_file);
 	__u64 offset = READ(vma, vm_pgoff) * WIRE_PAGE_SIZE + s->scan.at - s->lookup.first;
 
-	s->scan.digest = mix(mix(s->scan.digest, s->scan.at), end);
+	s->scan.digest = wire_mix(wire_mix(s->scan.digest, s->scan.at), end);
 	if (file) {
 		/* Halfway through a split or a merge, the tree and the mapping disagree. */
 		if (READ(vma, vm_start) != s->lookup.first)
 			return STEP_TORN;
-		s->scan.digest = mix(mix(s->scan.digest, offset), (__u64)READ(file, f_inode));
+		s->scan.digest =
+			wire_mix(wire_mix(s->scan.digest, offset), (__u64)READ(file, f_inode));
 	}
 	if (s->scan.checking)
 		return STEP_MORE;

@@ -2,32 +2,12 @@
 #pragma once
 
 #include "go.h"
+#include "interpreted.h"
 #include "scratch.h"
 #include "stack.h"
+#include "staging.h"
 #include "target.h"
 #include "tick_rules.h"
-
-#define KERNEL_BYTES (WIRE_KERNEL_FRAMES * sizeof(__u64))
-
-/* Indexed by CPU, since a per-CPU value stops at 32 KiB. User space sets both sizes. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct wire_sample));
-} staging SEC(".maps");
-
-static __always_inline struct wire_sample *staged_sample(void)
-{
-	__u32 slot = bpf_get_smp_processor_id();
-
-	/* A counter's NMI can interrupt the copy for a wait, so then a CPU has two. */
-	if (settings.wait_hz) {
-		struct wire_cpu *cpu = this_cpu();
-
-		slot = 2 * slot + (cpu && cpu->in_sampler);
-	}
-	return bpf_map_lookup_elem(&staging, &slot);
-}
 
 /* One absent page would fail a whole read, so each is read alone and holes are marked. */
 __noinline int copy_page(__u32 index, __u64 end, int is_guessed)
@@ -142,22 +122,6 @@ __noinline int add_user_regs(int in_kernel)
 	struct saved_regs regs;
 
 	return sample && read_user_regs(sample, current_task(), &regs, in_kernel);
-}
-
-/* Room for the contents, or NULL. Sections come after the last copy of a stack. */
-static __always_inline void *add_section(struct wire_sample *sample, __u32 type, __u32 size)
-{
-	__u64 at = wire_sample__data_size(sample), whole = sizeof(struct section_header) + size;
-
-	OPAQUE(at);
-	if (at > KERNEL_BYTES + settings.stack_limit + SECTIONS_MAX_SIZE ||
-	    sample->sections_size + whole > SECTIONS_MAX_SIZE)
-		return NULL;
-	struct section_header *header = (void *)(sample->data + at);
-
-	*header = (struct section_header){ type, size };
-	sample->sections_size += whole;
-	return header + 1;
 }
 
 /* False if the thread is not Go's. `index` is the first copy that is still free. */
@@ -295,8 +259,10 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, str
 		sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 1;
 	}
 	if (!(sample->header.flags & WIRE_ENTERING) && add_user_regs(in_kernel) &&
-	    sample->header.pid != WIRE_PID_OUTSIDE)
+	    sample->header.pid != WIRE_PID_OUTSIDE) {
 		add_user_stack();
+		add_interpreted_frames();
+	}
 	if (settings.counter == WIRE_COUNTER_HARDWARE)
 		cpu->copy_allowance =
 			nmi_copy_allowance(cpu->copy_allowance, wire_sample__data_size(sample));

@@ -196,7 +196,8 @@ static __always_inline __u32 site_of(const struct task_struct *task)
 {
 	const struct saved_regs *regs = user_regs_of(task);
 
-	return mix(mix(mix(0, read_word(&regs->ip)), read_word(&regs->sp)), read_word(&regs->di));
+	return wire_mix(wire_mix(wire_mix(0, read_word(&regs->ip)), read_word(&regs->sp)),
+			read_word(&regs->di));
 }
 
 /* Not inlined: its variables and the sampler's together would pass the limit on the BPF stack. */
@@ -241,8 +242,10 @@ int wait_begins(__u64 *args)
 	long size = bpf_get_stack(args, sample->data, KERNEL_BYTES, 0);
 
 	sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 0;
-	if (add_user_regs(true))
+	if (add_user_regs(true)) {
 		add_user_stack();
+		add_interpreted_frames();
+	}
 	wait->copied = send_sample(sample, cpu);
 	return 0;
 }

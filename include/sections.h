@@ -1,12 +1,14 @@
 /* What BPF adds to a sample for a language's runtime. That runtime's folder reads it. */
 #pragma once
 
-#include <linux/types.h>
+#include "interpreters.h"
 
-#define SECTIONS_MAX_SIZE 256 /* in one sample */
+#define SECTIONS_MAX_SIZE (96 << 10) /* in one sample */
 
 enum section_type {
 	SECTION_GO = 1,
+	/* Plus an enum interpreter_kind. It holds the items of interpreters.h. */
+	SECTION_INTERPRETER = 16,
 };
 
 /* The contents follow. Their size is a multiple of 8. */

@@ -17,6 +17,7 @@
 #define WIRE_PID_OUTSIDE (-1)
 #define WIRE_COPIES 5 /* of each life-cycle program, where the kernel preempts them */
 #define WIRE_TURN_LINES (WIRE_PID_LIMIT / 64)
+#define WIRE_HASH_FACTOR 0x9e3779b97f4a7c15ULL
 #define VSYSCALL_START 0xffffffffff600000ULL
 
 enum wire_kind {
@@ -82,6 +83,17 @@ struct wire_file_id {
 	__u32 device, generation;
 };
 
+static inline __u64 wire_mix(__u64 digest, __u64 value)
+{
+	digest = (digest ^ value) * WIRE_HASH_FACTOR;
+	return digest ^ digest >> 29;
+}
+
+static inline __u64 wire_file_id__key(const struct wire_file_id *id)
+{
+	return wire_mix(wire_mix(wire_mix(0, id->inode), id->ctime_ns), id->device) | 1;
+}
+
 struct wire_range {
 	struct wire_header header;
 	__u64 start, end;
@@ -97,7 +109,6 @@ struct wire_mmap {
 	char text[]; /* the path's components, each with a NUL, from the file outward */
 };
 
-#define WIRE_HASH_FACTOR 0x9e3779b97f4a7c15ULL
 #define WIRE_STACK_END_SLOTS 8192
 
 /* From user space: the outermost return address of a stack whose top the kernel does not know. */

@@ -132,6 +132,9 @@ def run_stage(stage: str, tally: Tally) -> bool:
         fuzz_tests(tally)
     elif stage == "e2e":
         host_tests(tally, stage, [], [])
+    elif stage == "runtimes":
+        host_tests(tally, stage, ["ALL_RUNTIMES=1"],
+                   [str(path) for path in sorted(Path("tests/e2e").glob("test_*_frames.py"))])
     elif stage == "threads":
         thread_tests(tally)
     else:
@@ -143,7 +146,7 @@ def run_stage(stage: str, tally: Tally) -> bool:
 def choose_stages() -> list[str]:
     stages = ["install", "build", "lint", "unit", "fuzz", "e2e",
               *(f"vm-{name}" for name in read_kernels())]
-    on_request = ["threads"]
+    on_request = ["threads", "runtimes"]
     parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
     parser.add_argument("stages", nargs="*", metavar="STAGE",
                         help=f"{', '.join(stages)}, or vm for every kernel; "

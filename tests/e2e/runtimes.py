@@ -1,18 +1,25 @@
 """Finds and runs real toolchains. GO, RUSTC, NODE, JAVA and the like name others."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import record, run
+from harness import CHECKOUT, record, run, total
 
+LANGUAGES = CHECKOUT / "tests/fixtures/languages"
 DOWNLOADS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "truestack-dev")
 
 
 def tool(name):
     return os.environ.get(name.upper(), f"/usr/bin/{name}")
+
+
+def versions(*others):
+    """Debian's own version of a runtime, and in the stage `runtimes` the others too."""
+    return ["debian", *others] if "ALL_RUNTIMES" in os.environ else ["debian"]
 
 
 def from_conda(package, version):
@@ -44,3 +51,34 @@ def record_runtime(folder, *argv):
     for dump in [*folder.glob("jit-*.dump"), *Path("/tmp").glob(f"jit-{left.stem[5:]}.dump")]:
         dump.unlink()
     return result
+
+
+def lines_of(result, function):
+    return {row["srcline"] for row in result.rows("sym,srcline", sym=function)}
+
+
+def assert_split(result, dso, names):
+    """The three functions of a `split` program. Loosely: scripts/bench measures it."""
+    rows = {row["sym"]: row for row in result.rows("dso,sym")}
+    assert next(iter(rows)) == names[0] and {rows[name]["dso"] for name in names} == {dso}
+    samples = [rows[name]["samples"] for name in names]
+    assert [count / sum(samples) for count in samples] == pytest.approx([0.6, 0.3, 0.1], abs=0.08)
+
+
+def assert_each_ran_under_its_own_name(result, pattern, unnamed, share):
+    """Made functions have names that match `pattern`, and so have their threads while they run."""
+    stacks = [stack for stack in result.stacks() if re.fullmatch(pattern, stack.comm)]
+    found = [(stack, set(re.findall(pattern, ";".join(stack.user)))) for stack in stacks]
+    assert not [stack for stack, names in found if names - {stack.comm}]
+    named = total(stack for stack, names in found if names)
+    lost = total(stack for stack, names in found if not names and unnamed in stack.user)
+    print(f"{named} named, {lost} not")
+    assert named + lost > 200 and named >= share * (named + lost)
+
+
+def assert_frames_are_chosen(result, interpreter, function):
+    for frames, shown in ("language", {function}), ("all", {interpreter, function}), \
+            ("native", {interpreter}):
+        stacks = result.stacks(None, "--frames", frames)
+        assert total(stack for stack in stacks
+                     if {interpreter, function} & set(stack.user) == shown) > total(stacks) / 2

@@ -107,7 +107,8 @@ def test_a_python_trampoline_without_a_frame_pointer(data):
     with tidy_compiler() as jit, recording(data, "-p", jit.pid) as result:
         jit.run(f"write({LINE}); call_through_trampoline()")
         jit.spin_until(result, "called", "planted")
-    stacks = [stack.user for stack in result.stacks("called") if "planted" in stack.user]
+    stacks = [stack.user for stack in result.stacks("called", "--frames", "native")
+              if "planted" in stack.user]
     # One for the line that exec() runs, and one for spin().
     assert stacks and all(user[0] == "_start" for user in stacks)
     assert {user.count("trampoline") for user in stacks} == {2}

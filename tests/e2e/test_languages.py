@@ -156,18 +156,17 @@ def test_java_needs_no_flag_and_no_map(tmp_path, classes, flag):
                             1000)
     leaf = "long Spin.leaf_hot(int, java.lang.String[][])"
     stacks = ending_in(leaf, result.stacks())
-    chain = r".*;JavaCalls::call_helper;StubRoutines[^;]*;" \
-            r"(Interpreter|void Spin\.main\(java\.lang\.String\[\]\));{};" + re.escape(leaf)
-    assert_mostly(stacks, chain.format(r"(Interpreter|void Spin\.middle\(\))"))
-    assert total(containing(r"void Spin\.middle\(\)", stacks)) >= MIN_SAMPLES
+    assert_mostly(stacks, ".*;" + re.escape(
+        f"JavaCalls::call_helper;void Spin.main(java.lang.String[]);void Spin.middle();{leaf}"))
 
 
 def test_java_names_are_those_of_its_own_map(tmp_path, classes):
     result = record_runtime(tmp_path, tool("java"), "-XX:+UnlockDiagnosticVMOptions",
-                            "-XX:+DumpPerfMapAtExit", "-XX:-UseCodeCacheFlushing", "-cp", classes,
-                            "Spin", 1000, "mixed")
+                            "-XX:+DumpPerfMapAtExit", "-XX:-UseCodeCacheFlushing", "-XX:-Inline",
+                            "-cp", classes, "Spin", 1000, "mixed")
     mapped = {line.split(" ", 2)[2] for line in (tmp_path / "map").read_text().splitlines()}
-    names = {row["sym"] for row in result.rows("dso,sym", dso="[JIT]")}
+    rows = json.loads(result.read("report", "--frames=native", "--format=json"))["rows"]
+    names = {row["sym"] for row in rows if row["dso"] in ("[java]", "[JIT]")}
     # The map leaves out code that was thrown away before the end.
     assert len(names & mapped) >= max(20, 0.9 * len(names)), names - mapped
     assert "int Spin.fibonacci(int)" in names
@@ -183,14 +182,10 @@ def python():
 @pytest.mark.parametrize("option", ["perf", "perf_jit"])
 def test_python(tmp_path, python, option):
     result = record_runtime(tmp_path, python, "-X", option, SOURCES / "spin.py", 700)
-    stacks = containing(r"py::leaf_hot:.*", result.stacks())
+    stacks = containing(r"py::leaf_hot:.*", result.stacks(None, "--frames", "native"))
     chain = "".join(rf"py::{name}:[^;]*spin\.py;_PyEval_EvalFrameDefault;((?!py::)[^;]*;)*"
                     for name in ("<module>", "outer", "middle"))
     assert_mostly(stacks, rf"_start;((?!py::)[^;]*;)*{chain}py::leaf_hot:.*")
-    assert_whole(result)
-
-
-def test_older_python_shows_its_interpreter(tmp_path):
-    result = record_runtime(tmp_path, "/usr/bin/python3", SOURCES / "spin.py", 200)
-    assert total(containing("_PyEval_EvalFrameDefault", result.stacks())) >= MIN_SAMPLES
+    own = containing("leaf_hot", result.stacks())
+    assert total(own) >= MIN_SAMPLES and not containing("py::.*", own)
     assert_whole(result)

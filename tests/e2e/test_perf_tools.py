@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 import pytest
 from harness import (CHECKOUT, TIME_LIMIT_S, TRUESTACK, WORKLOADS, Recording, background, record,
                      run, total, truestack)
-from perf_builder import HOSTNAME, KERNEL, PerfFile, padded
+from perf_builder import HOSTNAME, IN_USER, KERNEL, PerfFile, padded
 from perf_reports import our_rows, perf_rows
 from runtimes import record_runtime, tool
 
@@ -178,6 +178,20 @@ def in_leaf(rows):
 def test_perf_has_the_jit_names_of_our_export(perf, jitted, tmp_path):
     truestack("export", "-i", jitted.path, "--format", "perf", "-o", tmp_path / "perf.data")
     assert in_leaf(our_rows(jitted.path)) == in_leaf(perf_rows(perf, tmp_path / "perf.data")) > 50
+
+
+def test_a_stack_that_reaches_its_entry_in_doubt_stays_cut_in_an_export(data, tmp_path):
+    file = PerfFile()
+    program = WORKLOADS / "chain-static"
+    start, hot = (int(re.search(rf"(\w+) [Tt] {name}\n", run("nm", program).stdout)[1], 16)
+                  for name in ("_start", "inner_hot"))
+    file.mmap(7, 0x400000, 0x100000, 0, program, inode=program.stat().st_ino)
+    file.sample(7, hot, 1, chain=(IN_USER, hot, start + 8))
+    data.write_bytes(file.as_file())
+    truestack("export", "-i", data, "--format", "perf", "-o", tmp_path / "copy")
+    for path in data, tmp_path / "copy":
+        assert [stack.user for stack in Recording(path).stacks()] == \
+            [["[truncated]", "_start", "inner_hot"]]
 
 
 def test_jit_code_has_an_object_that_each_reader_understands(jitted):

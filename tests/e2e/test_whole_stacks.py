@@ -37,12 +37,7 @@ def test_java_between_its_interpreter_and_compiled_code(tmp_path):
     result = record_runtime(tmp_path, tool("java"), "-XX:-Inline", "-Xbatch",
                             "-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Chain::link3",
                             "-cp", tmp_path, "Chain", 2 * MS)
-    in_last = [stack for stack in whole(result.stacks()) if "link4" in stack.user[-1]]
-    assert total(in_last) >= MIN_SAMPLES
-    # Any method may still be interpreted, but each has a frame.
-    frames = {tuple(stack.user[stack.user.index("JavaCalls::call_helper") + 2:])
-              for stack in in_last}
-    assert {len(chain) for chain in frames} == {len("main round 1 2 3 4".split())}, frames
+    assert_true_chains(result.stacks())
 
 
 @pytest.fixture(scope="module")
@@ -67,10 +62,11 @@ def test_mono_which_writes_its_map_at_the_exit(tmp_path, assembly):
 
 def assert_reaches(result, native, share=0.9):
     """Samples in generated code lead back to the runtime's own function that entered it."""
-    stacks = [stack for stack in result.stacks() if any(
+    stacks = [stack for stack in result.stacks(None, "--frames", "native") if any(
         frame.startswith(("[anon", "[zero", "[memfd", "$", "chain:")) for frame in stack.user)]
     assert total(whole(stacks)) >= max(MIN_SAMPLES, share * total(stacks))
-    assert not [stack.user for stack in whole(stacks) if not re.search(native, ";".join(stack.user))]
+    for stack in whole(stacks):
+        assert re.search(native, ";".join(stack.user))
 
 
 def test_ruby_with_yjit(tmp_path):

@@ -11,6 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	int fd = memfd_create("memory", MFD_CLOEXEC);
 	AUTO(free) char *text = xstrndup(size ? (const char *)bytes : "", min_u64(size, 64));
+	struct java_scope scopes[JAVA_MAX_INLINE_DEPTH];
 	struct jit_code code;
 
 	free(java_method_name(text, text, text));
@@ -22,9 +23,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		uint64_t now = monotonic_ns();
 
 		jvm_code__read(&known, address, now);
-		if (jvm_code__find(&known, address, now, &code) &&
-		    (code.start > address || !code.name[0]))
+		if (!jvm_code__find(&known, address, now, &code))
+			continue;
+		if (code.start > address || !code.name[0])
 			abort();
+		jvm_blob__scopes_at(code.blob, address, false, scopes);
+		jvm_code__read_method(&known, code.blob->method, now);
+		const struct known_method *found = jvm_code__method(&known, code.blob->method, now);
+
+		if (found)
+			java_method__line(&found->method, address);
 	}
 	jvm_code__clear(&known);
 	return 0;

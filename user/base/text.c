@@ -122,3 +122,17 @@ struct size_text format_size(uint64_t bytes)
 	snprintf(out.text, sizeof(out.text), "%.*f %s", unit > 0, value, units[unit]);
 	return out;
 }
+
+size_t utf8_encode(uint32_t code_point, char *out)
+{
+	static const uint8_t leads[] = { 0, 0, 0xc0, 0xe0, 0xf0 };
+
+	if (code_point > 0x10ffff || (code_point >= 0xd800 && code_point <= 0xdfff))
+		code_point = '?';
+	size_t size = 1 + (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+
+	for (size_t i = size; --i; code_point >>= 6)
+		out[i] = (char)(0x80 | (code_point & 0x3f));
+	out[0] = (char)(leads[size] | code_point);
+	return size;
+}

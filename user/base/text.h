@@ -5,6 +5,8 @@
 
 /* The length of the well-formed UTF-8 character at `text`, or 0 if there is none. */
 size_t utf8_decode(const char *text, uint32_t *code_point);
+/* Writes up to four bytes and returns their count. What is no character becomes `?`. */
+size_t utf8_encode(uint32_t code_point, char *out);
 
 /*
  * Replaces, in place and byte for byte, what could steer a terminal or break a line with `_`:

@@ -94,8 +94,10 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 	err = start_producer(capture);
 	if (err)
 		return err;
-	if (capture->kernel)
+	if (options->counter) {
 		kernel_symbolizer__watching(capture->kernel);
+		samples__advise(capture->samples, capture->producer);
+	}
 	capture->snapshot_pool = pool__new();
 	capture->files = files__new(capture->producer, capture->file_pool);
 	if (options->save_files)

@@ -7,6 +7,7 @@
 #include "capture/hazards.h"
 #include "capture/producer.h"
 #include "capture/support.h"
+#include "runtime/runtime.h"
 #include "system/cgroup.h"
 #include "system/procfs.h"
 
@@ -170,5 +171,8 @@ bool checkup(bool try_fentry, void (*tell)(const struct finding *finding))
 	}
 	check_kernel_names(&checkup);
 	check_cgroups(&checkup);
+	for (const struct runtime *const *runtime = all_runtimes; *runtime; runtime++)
+		if ((*runtime)->versions)
+			find(&checkup, FINDING_GOOD, "frames of", NULL, "%s", (*runtime)->versions);
 	return !checkup.blocked;
 }

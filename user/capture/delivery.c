@@ -71,6 +71,8 @@ static bool deliver_batch(struct capture *capture)
 			samples__record(capture->samples, (const void *)header);
 		else
 			tracker__record(capture->tracker, header, record->size, record->binary);
+		if (header->kind == WIRE_MMAP && capture->samples)
+			samples__note_mapping(capture->samples, (const void *)header);
 	}
 	capture->delivered_ns = batch->time_ns;
 	emit_counts(capture, &batch->totals);
@@ -186,11 +188,8 @@ int capture__start(struct capture *capture, struct sink *sink)
 	/* A deleted file can be opened only while a process that maps it lives. */
 	if (!err && pids.count && capture->file_pool)
 		err = wait_for(capture, capture->file_pool, deadline_ns);
-	if (!err && capture->sampler) {
-		samples__share_stack_ends(capture->samples,
-					  producer__stack_ends(capture->producer));
+	if (!err && capture->sampler)
 		sampler__start(capture->sampler);
-	}
 	if (!err && capture->waits) {
 		uint64_t now = monotonic_ns();
 

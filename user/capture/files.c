@@ -241,7 +241,10 @@ static struct file *find_or_add(struct files *files, const struct wire_file_id *
 		return file;
 	file = xmalloc(sizeof(*file));
 	*file = (struct file){
-		.binary = { .ops = &ops, .serial = ++files->serial, .size = id->size },
+		.binary = { .ops = &ops,
+			    .serial = ++files->serial,
+			    .size = id->size,
+			    .key = wire_file_id__key(id) },
 		.files = files,
 		.id = *id,
 		.is_vdso = is_vdso,

@@ -270,6 +270,11 @@ struct producer_totals producer__totals(struct producer *producer)
 	return totals;
 }
 
+struct interpreter_tables *producer__interpreters(const struct producer *producer)
+{
+	return &producer->bpf->bss->interpreters;
+}
+
 struct wire_stack_end *producer__stack_ends(const struct producer *producer)
 {
 	return producer->bpf->bss->stack_ends;

@@ -55,6 +55,7 @@ struct producer_totals producer__totals(struct producer *producer);
 
 /* The rest may be called from any thread. */
 struct wire_cpu *producer__cpu(const struct producer *producer, uint32_t cpu);
+struct interpreter_tables *producer__interpreters(const struct producer *producer);
 /* WIRE_STACK_END_SLOTS of them. A torn entry at worst cuts a stack. */
 struct wire_stack_end *producer__stack_ends(const struct producer *producer);
 /* Makes every address space stale. */

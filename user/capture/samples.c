@@ -21,6 +21,7 @@ struct samples {
 	struct jit *jit;
 	struct jit_sample current;
 	struct wire_stack_end *stack_ends;
+	struct interpreter_tables *interpreters;
 };
 
 struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
@@ -30,8 +31,7 @@ struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
 
 	*samples = (struct samples){ tracker, cgroups, worker__new(catalog, all_runtimes), kernel,
 				     jit__new() };
-	user_symbolizer__use_jit(worker__symbolizer(samples->worker), samples->jit,
-				 &samples->current);
+	worker__use_jit(samples->worker, samples->jit, &samples->current);
 	return samples;
 }
 
@@ -44,9 +44,23 @@ void samples__free(struct samples *samples)
 	free(samples);
 }
 
-void samples__share_stack_ends(struct samples *samples, struct wire_stack_end *ends)
+void samples__advise(struct samples *samples, const struct producer *producer)
 {
-	samples->stack_ends = ends;
+	samples->stack_ends = producer__stack_ends(producer);
+	samples->interpreters = producer__interpreters(producer);
+	worker__use_interpreters(samples->worker, samples->interpreters);
+}
+
+void samples__note_mapping(struct samples *samples, const struct wire_range *range)
+{
+	const struct process *process =
+		model__process(tracker__model(samples->tracker), range->header.pid);
+	const struct mapping *mapping =
+		process ? space__find(&process->space->mappings, range->start) : NULL;
+
+	if (mapping)
+		runtimes__note_mapping(all_runtimes, samples->interpreters, range->header.space,
+				       mapping);
 }
 
 struct jit *samples__jit(const struct samples *samples)
@@ -82,7 +96,7 @@ static void note_stack_end(struct samples *samples, const struct unwind_input *i
 	const struct stack_copy *copy = &input->copies[0];
 	uint64_t slot = worker__outermost_sp(samples->worker) - sizeof(uint64_t);
 
-	if (!samples->stack_ends || !stack_copy__holds(copy, slot, WIRE_PAGE_SIZE))
+	if (!stack_copy__holds(copy, slot, WIRE_PAGE_SIZE))
 		return;
 	struct wire_stack_end *end =
 		&samples->stack_ends[wire_stack_end__index(input->process, input->regs[UNWIND_SP])];

@@ -1,6 +1,7 @@
 /* Turns the ring's samples into events: unwinds, names, and lets go of the stack's bytes. */
 #pragma once
 
+#include "capture/producer.h"
 #include "capture/tracker.h"
 #include "jit/jit.h"
 #include "symbolize/kernel.h"
@@ -12,8 +13,10 @@ struct samples;
 struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
 			     struct cgroups *cgroups, struct kernel_symbolizer *kernel);
 void samples__free(struct samples *samples);
-/* Where to tell the kernel how far a fiber's stack goes. */
-void samples__share_stack_ends(struct samples *samples, struct wire_stack_end *ends);
+/* Call before the first record. BPF is told of interpreters, and of how far fibers' stacks go. */
+void samples__advise(struct samples *samples, const struct producer *producer);
+/* After the model has taken it. */
+void samples__note_mapping(struct samples *samples, const struct wire_range *range);
 /* What names JIT code. It needs tending. */
 struct jit *samples__jit(const struct samples *samples);
 

@@ -159,7 +159,7 @@ static int archive(struct input_options *options, const char *output)
 
 int cmd_archive(int argc, char **argv)
 {
-	struct input_options options = { 0 };
+	struct input_options options = { .frames = FRAMES_ALL };
 	const char *output = NULL;
 	bool wants_help = false;
 	int status = 0, option;

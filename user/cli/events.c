@@ -58,7 +58,7 @@ int cmd_events(int argc, char **argv)
 {
 	enum events_format format = EVENTS_TEXT;
 	struct live_options options;
-	struct input_options from = { 0 };
+	struct input_options from = { .frames = FRAMES_ALL };
 	bool wants_help = false;
 	int status = 0, option;
 

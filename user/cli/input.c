@@ -160,7 +160,8 @@ int input__open(const struct input_options *options, struct input **out)
 
 	if (err)
 		return err;
-	input->source = annotate(source, input->finder, input_options__detail(options));
+	input->source =
+		annotate(source, input->finder, input_options__detail(options), options->frames);
 	*out = MOVE(input);
 	return 0;
 }

@@ -38,6 +38,18 @@ static int parse_time(struct input_options *options, const char *command, const 
 	return 0;
 }
 
+static int parse_frames(struct input_options *options, const char *command)
+{
+	static const char *const names[] = {
+		[FRAMES_LANGUAGE] = "language", [FRAMES_ALL] = "all", [FRAMES_NATIVE] = "native"
+	};
+
+	for (options->frames = 0; options->frames < ARRAY_SIZE(names); options->frames++)
+		if (!strcasecmp(optarg, names[options->frames]))
+			return 0;
+	return usage_error(command, "--frames takes language, all or native, not `%s`", optarg);
+}
+
 int input_options__parse(struct input_options *options, int option, char **argv)
 {
 	struct search_options *search = &options->search;
@@ -49,6 +61,8 @@ int input_options__parse(struct input_options *options, int option, char **argv)
 		return parse_time(options, argv[0], "--since", &options->window.since_ns);
 	if (option == OPTION_UNTIL)
 		return parse_time(options, argv[0], "--until", &options->window.until_ns);
+	if (option == OPTION_FRAMES)
+		return parse_frames(options, argv[0]);
 	if (option == 'i')
 		vec_push(&options->paths, optarg);
 	else if (option == OPTION_INLINE || option == OPTION_NO_INLINE)

@@ -5,6 +5,7 @@
 
 #include "base/vec.h"
 #include "debuginfo/annotate.h"
+#include "event/frame_choice.h"
 #include "fleet/wallclock.h"
 
 enum {
@@ -16,6 +17,7 @@ enum {
 	OPTION_GUEST_MODULES,
 	OPTION_INLINE,
 	OPTION_NO_INLINE,
+	OPTION_FRAMES,
 	OPTION_SINCE,
 	OPTION_UNTIL,
 };
@@ -32,6 +34,7 @@ enum {
 	{ "guestvmlinux", required_argument, NULL, OPTION_GUEST_VMLINUX }, \
 	{ "guestkallsyms", required_argument, NULL, OPTION_GUEST_KALLSYMS }, \
 	{ "guestmodules", required_argument, NULL, OPTION_GUEST_MODULES }, \
+	{ "frames", required_argument, NULL, OPTION_FRAMES }, \
 	{ "inline", no_argument, NULL, OPTION_INLINE }, \
 	{ "no-inline", no_argument, NULL, OPTION_NO_INLINE }
 
@@ -46,6 +49,8 @@ enum {
 	"      --kallsyms FILE    A copy of the recorded kernel's /proc/kallsyms\n" \
 	"      --guestvmlinux FILE, --guestkallsyms FILE, --guestmodules FILE\n" \
 	"                         The same for a guest in a perf.data, and its /proc/modules\n" \
+	"      --frames WHICH     language: a language's functions in place of its interpreter;\n" \
+	"                         all: both; native: no interpreted functions (language)\n" \
 	"      --inline           Count inlined calls as functions, from debug information\n" \
 	"      --no-inline        Leave them out, of stacks and source lines too\n"
 /* clang-format on */
@@ -65,6 +70,7 @@ struct input_options {
 	struct search_options search;
 	enum detail detail; /* the command sets what it needs */
 	enum inlined_calls inlined;
+	enum frame_choice frames;
 	bool no_arguments; /* the result may be shared */
 };
 

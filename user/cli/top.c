@@ -106,6 +106,8 @@ static int take_file_option(struct options *options, int option, char **argv)
 
 static int take_live_option(struct options *options, int option, char **argv)
 {
+	if (option == OPTION_FRAMES)
+		return input_options__parse(&options->input, option, argv);
 	if (is_input_option(option))
 		return usage_error("top", "the input options go with -i FILE");
 	if (option == 'd')
@@ -221,7 +223,9 @@ static int show_capture(struct options *options, struct live *live, struct catal
 	AUTO(found_names__free) struct found_names *found_names = found_names__new();
 	AUTO(viewer__free) struct viewer *viewer = NULL;
 	struct filter_sink filter;
-	struct watch watch = { { &filter.sink, on_started, on_tick }, catalog, history };
+	__attribute__((cleanup(frame_choice_sink__release))) struct frame_choice_sink frames =
+		frame_choice_sink(options->input.frames, catalog, &filter.sink);
+	struct watch watch = { { &frames.sink, on_started, on_tick }, catalog, history };
 
 	options->viewer.history = history;
 	options->viewer.found_names = found_names;

@@ -9,6 +9,7 @@ struct annotated {
 	struct source *inner;
 	struct finder *finder;
 	enum detail detail;
+	enum frame_choice frames;
 };
 
 /* What a stored frame became: a stretch of `pass.frames`, outermost first. */
@@ -211,8 +212,11 @@ static int run(struct source *source, struct catalog *catalog, struct sink *sink
 		.detail = annotated->detail,
 		.context = { annotated->finder, catalog, .dwarf_budget = dwarf_memory_limit() },
 	};
-	int err = annotated->inner->run(annotated->inner, catalog, &pass.sink);
+	struct frame_choice_sink choice = frame_choice_sink(
+		annotated->frames, catalog, pass.detail == DETAIL_RECORDED ? sink : &pass.sink);
+	int err = annotated->inner->run(annotated->inner, catalog, &choice.sink);
 
+	frame_choice_sink__release(&choice);
 	vec_for_each(object, &pass.objects)
 		debug_object__free(*object);
 	mapped_parts__clear(&pass.context.mapped);
@@ -233,14 +237,15 @@ static void free_annotated(struct source *source)
 	free(annotated);
 }
 
-struct source *annotate(struct source *source, struct finder *finder, enum detail detail)
+struct source *annotate(struct source *source, struct finder *finder, enum detail detail,
+			enum frame_choice frames)
 {
-	if (detail == DETAIL_RECORDED)
-		return source;
 	struct annotated *annotated = xmalloc(sizeof(*annotated));
 
-	*annotated = (struct annotated){
-		{ source->info, source->outcome, run, free_annotated }, source, finder, detail
-	};
+	*annotated = (struct annotated){ { source->info, source->outcome, run, free_annotated },
+					 source,
+					 finder,
+					 detail,
+					 frames };
 	return &annotated->source;
 }

@@ -1,6 +1,7 @@
 /* Adds to a source's stacks what whole files and their debug information can tell. */
 #pragma once
 
+#include "event/frame_choice.h"
 #include "event/source.h"
 #include "store/finder.h"
 
@@ -16,4 +17,5 @@ enum detail {
  * Takes over `source`. `finder` must outlive the result. Inlined calls are added only to the first
  * STACK_MAX_FRAMES frames of a stack, which may so grow to twice that.
  */
-struct source *annotate(struct source *source, struct finder *finder, enum detail detail);
+struct source *annotate(struct source *source, struct finder *finder, enum detail detail,
+			enum frame_choice frames);

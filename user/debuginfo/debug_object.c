@@ -39,7 +39,7 @@ int open_dso(struct finder *finder, const struct catalog *catalog, uint32_t dso,
 {
 	struct dso found = catalog__dso(catalog, dso);
 
-	if (found.kind == DSO_UNKNOWN || found.kind == DSO_ANON)
+	if (dso_kind__has_no_file(found.kind))
 		return -ENOENT;
 	return finder__open(finder,
 			    &(struct wanted_file){ kind, catalog__string(catalog, found.path),

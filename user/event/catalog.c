@@ -8,6 +8,7 @@ _Static_assert(sizeof(struct dso) == 56 && sizeof(struct symbol) == 16 &&
 	       "catalog entries must have no padding");
 
 struct catalog {
+	bool has_roles;
 	struct strings strings;
 	struct intern dsos, symbols, frames, locations;
 	struct paths stacks;
@@ -97,7 +98,13 @@ uint32_t catalog__add_symbol(struct catalog *catalog, const struct symbol *symbo
 
 uint32_t catalog__add_frame(struct catalog *catalog, const struct frame *frame)
 {
+	catalog->has_roles |= frame->role != FRAME_PLAIN;
 	return intern__add(&catalog->frames, frame);
+}
+
+bool catalog__has_roles(const struct catalog *catalog)
+{
+	return catalog->has_roles;
 }
 
 uint32_t catalog__add_location(struct catalog *catalog, const struct location *location)
@@ -179,6 +186,7 @@ const char *miss__name(enum miss miss)
 		[MISS_KERNEL_HIDDEN] = "kernel_hidden",
 		[MISS_DAMAGED] = "damaged",
 		[MISS_UNKNOWN_RECORD] = "unknown_record",
+		[MISS_FUNCTION_UNREAD] = "function_unread",
 	};
 
 	return names[miss];

@@ -20,6 +20,7 @@ enum dso_kind {
 	DSO_ANON, /* executable memory without a file, as a JIT compiler makes */
 	DSO_KERNEL,
 	DSO_MODULE, /* also BPF programs and other code that the kernel generates */
+	DSO_LANGUAGE, /* the functions of one language: see language.h */
 	DSO_KIND_COUNT
 };
 
@@ -37,7 +38,17 @@ enum miss {
 	MISS_KERNEL_HIDDEN, /* kallsyms gave no addresses */
 	MISS_DAMAGED, /* its description was in a damaged chunk of the recording */
 	MISS_UNKNOWN_RECORD, /* a record from a later version changed the process */
+	MISS_FUNCTION_UNREAD, /* a language's function was gone, or could not be read in time */
 	MISS_COUNT
+};
+
+/* Which values of `--frames` show a frame. */
+enum frame_role {
+	FRAME_PLAIN,
+	FRAME_MACHINERY, /* an interpreter's own code, in a stack that has its language's frames */
+	FRAME_INTERPRETED, /* a language's frame that has no native one of its own */
+	FRAME_UNKNOWN_RUNTIME, /* an interpreter's loop, of a version whose frames cannot be read */
+	FRAME_ROLE_COUNT
 };
 
 /* How the walk of a sample's user stack ended. All after STACK_KERNEL_ONLY count as truncated. */
@@ -93,7 +104,8 @@ struct frame {
 	uint32_t dso;
 	uint32_t symbol; /* 0 if and only if `miss` is set */
 	uint64_t offset;
-	uint32_t miss : 8; /* enum miss */
+	uint32_t miss : 6; /* enum miss */
+	uint32_t role : 2; /* enum frame_role */
 	uint32_t into : 24; /* without a symbol: the offset in its function, or 0 if unknown */
 	uint32_t location; /* stored only for code that no file will describe later */
 };
@@ -132,6 +144,8 @@ DEFINE_AUTO(catalog__free, struct catalog)
 void catalog__reset(struct catalog *catalog);
 uint64_t catalog__generation(const struct catalog *catalog);
 size_t catalog__memory(const struct catalog *catalog);
+/* Whether any frame is other than FRAME_PLAIN. */
+bool catalog__has_roles(const struct catalog *catalog);
 struct catalog_counts catalog__counts(const struct catalog *catalog);
 
 uint32_t catalog__add_string(struct catalog *catalog, const char *text);
@@ -157,6 +171,11 @@ uint32_t real_frame(const struct catalog *catalog, uint32_t stack);
 static inline bool dso_kind__is_kernel(enum dso_kind kind)
 {
 	return kind == DSO_KERNEL || kind == DSO_MODULE;
+}
+
+static inline bool dso_kind__has_no_file(enum dso_kind kind)
+{
+	return kind == DSO_UNKNOWN || kind == DSO_ANON || kind == DSO_LANGUAGE;
 }
 
 static inline bool frame__is_inlined(const struct catalog *catalog, const struct frame *frame)

@@ -12,10 +12,14 @@
 #define CODE_MAX_NAME 4096 /* a longer name is cut */
 #define CODE_TABLE_MAX_MEMORY (128 * MIB)
 
+struct jvm_blob;
+
 struct jit_code {
 	const char *name;
 	uint64_t start;
 	struct jit_frame frame;
+	const struct jvm_blob *blob; /* NULL unless it is a JVM's */
+	uint32_t jvm_version;
 };
 
 /* It happened after the first instant, and no later than the second. */

@@ -199,6 +199,21 @@ bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t addres
 	return false;
 }
 
+const struct known_method *jit__java_method(struct jit *jit, const struct jit_sample *sample,
+					    uint64_t address)
+{
+	struct process_code *process = process_of(jit, sample);
+
+	if (!process->busy && !process->is_dropped &&
+	    jit_sources__prepare_method(&process->sources, address, sample->time_ns))
+		read_and_wait(jit, process);
+	const struct known_method *found =
+		process->busy ? NULL
+			      : jvm_code__method(&process->sources.jvm, address, sample->time_ns);
+
+	return found && found->from_ns <= sample->time_ns ? found : NULL;
+}
+
 const struct mapping *jit__moved_from(struct jit *jit, const struct jit_sample *sample,
 				      const struct mapping *mapping)
 {

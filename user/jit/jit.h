@@ -7,7 +7,7 @@
 #pragma once
 
 #include "jit/code_pages.h"
-#include "jit/code_table.h"
+#include "jit/jvm_code.h"
 #include "model/model.h"
 
 #define JIT_MAX_MEMORY (512 * MIB) /* for all processes */
@@ -33,6 +33,9 @@ bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t addres
  */
 const struct code_page *jit__code_page(struct jit *jit, const struct jit_sample *sample,
 				       uint64_t address, bool is_fresh);
+/* The Java method that lay at this address, after a jit__find for this sample. Likewise. */
+const struct known_method *jit__java_method(struct jit *jit, const struct jit_sample *sample,
+					    uint64_t address);
 /* A mapping of the file whose code this anonymous one is proven to be a copy of; else NULL. */
 const struct mapping *jit__moved_from(struct jit *jit, const struct jit_sample *sample,
 				      const struct mapping *mapping);

@@ -2,46 +2,12 @@
 
 #include <unistd.h>
 
-#include "base/cursor.h"
 #include "base/hash.h"
-#include "jit/java_name.h"
-#include "jit/jvm_layout.h"
+#include "jit/jvm_parts.h"
 
 #define FREE_SEGMENT 0xff
 #define MAX_HOPS 4096
-#define HEADER_SIZE 512
-#define MAX_SYMBOL 1024
 #define MAX_FRAME_WORDS 65536
-
-struct code_heap {
-	uint64_t low, high;
-	uint64_t segment_map; /* for each segment, how many to go back towards its block's first */
-	uint32_t segment_shift;
-};
-
-struct jvm {
-	int fd;
-	struct jvm_layout layout;
-	struct code_heap heaps[JVM_MAX_HEAPS];
-	size_t heap_count;
-};
-
-/* A block's header and its blob's, from one read. */
-struct header {
-	const struct jvm_layout *layout;
-	uint8_t bytes[HEADER_SIZE];
-};
-
-static uint64_t place_of(const struct jvm *jvm, enum jvm_field field)
-{
-	return jvm->layout.fields[field].place;
-}
-
-static uint64_t read_field(const struct jvm *jvm, uint64_t object, enum jvm_field field)
-{
-	return jvm_read_number(jvm->fd, object + place_of(jvm, field),
-			       jvm->layout.fields[field].width);
-}
 
 static void add_heap(struct jvm *jvm, uint64_t address)
 {
@@ -72,6 +38,9 @@ struct jvm *jvm__new(int memory_fd, struct jvm_tables tables)
 			add_heap(jvm, jvm_read_number(memory_fd, items + 8 * i, 8));
 		if (!count)
 			add_heap(jvm, read_field(jvm, 0, JVM_ONLY_HEAP));
+		/* Java 8 gives HotSpot's own number there. */
+		jvm->version = count ? read_field(jvm, 0, JVM_VERSION) : 8;
+		jvm__find_counters(jvm);
 	}
 	if (jvm->heap_count)
 		return jvm;
@@ -93,6 +62,11 @@ static const struct code_heap *heap_of(const struct jvm *jvm, uint64_t address)
 			return &jvm->heaps[i];
 	}
 	return NULL;
+}
+
+uint32_t jvm__version(const struct jvm *jvm)
+{
+	return jvm->version;
 }
 
 bool jvm__holds(const struct jvm *jvm, uint64_t address)
@@ -125,16 +99,6 @@ static uint64_t find_start(const struct jvm *jvm, uint64_t address)
 	return 0;
 }
 
-static uint64_t header_field(const struct header *header, enum jvm_field field)
-{
-	const struct jvm_layout *layout = header->layout;
-	struct cursor c = cursor__over(header->bytes, sizeof(header->bytes));
-
-	cursor__seek(&c, (field == JVM_BLOCK_USED ? 0 : layout->block_size) +
-				 layout->fields[field].place);
-	return cursor__uint(&c, layout->fields[field].width);
-}
-
 /* Returns the blob's identity, or 0 if the block is free. */
 static uint64_t read_header(const struct jvm *jvm, uint64_t start, struct header *header)
 {
@@ -159,42 +123,16 @@ uint64_t jvm__read_identity(const struct jvm *jvm, uint64_t start)
 	return read_header(jvm, start, &header);
 }
 
-/* `text` has room for MAX_SYMBOL bytes. */
-static bool read_symbol(const struct jvm *jvm, uint64_t symbol, char *text)
+static uint64_t code_of(const struct header *header, uint64_t start)
 {
-	uint64_t length = min_u64(read_field(jvm, symbol, JVM_SYMBOL_LENGTH), MAX_SYMBOL - 1);
-
-	jvm_read_text(jvm->fd, symbol + place_of(jvm, JVM_SYMBOL_BODY), text, length + 1);
-	return text[0];
-}
-
-static bool read_constant(const struct jvm *jvm, uint64_t pool, uint64_t index, char *text)
-{
-	uint64_t slot = pool + jvm->layout.pool_size + 8 * index;
-
-	return read_symbol(jvm, jvm_read_number(jvm->fd, slot, 8) & ~1ULL, text);
-}
-
-static char *read_method_name(const struct jvm *jvm, uint64_t method)
-{
-	uint64_t constant = read_field(jvm, method, JVM_METHOD_CONST);
-	uint64_t pool = read_field(jvm, constant, JVM_CONST_POOL);
-	uint64_t class = read_field(jvm, pool, JVM_POOL_CLASS);
-	char class_name[MAX_SYMBOL], name[MAX_SYMBOL], signature[MAX_SYMBOL];
-
-	if (!read_symbol(jvm, read_field(jvm, class, JVM_CLASS_NAME), class_name) ||
-	    !read_constant(jvm, pool, read_field(jvm, constant, JVM_CONST_NAME), name) ||
-	    !read_constant(jvm, pool, read_field(jvm, constant, JVM_CONST_SIGNATURE), signature))
-		return NULL;
-	return java_method_name(class_name, name, signature);
+	return header_field(header, JVM_BLOB_CODE) +
+	       (header->layout->fields[JVM_BLOB_CODE].width < 8 ? start : 0);
 }
 
 static struct jit_frame frame_of(const struct header *header, uint64_t start, const char *kind)
 {
-	const struct jvm_layout *layout = header->layout;
 	uint64_t words = header_field(header, JVM_BLOB_FRAME_WORDS);
 	uint64_t complete = header_field(header, JVM_BLOB_FRAME_COMPLETE);
-	uint64_t code = header_field(header, JVM_BLOB_CODE);
 	/* It is -1, in either width, in code that never has a settled frame. */
 	bool is_ever_complete = complete < INT16_MAX;
 
@@ -204,9 +142,8 @@ static struct jit_frame frame_of(const struct header *header, uint64_t start, co
 		return (struct jit_frame){ JIT_FRAME_ADAPTER };
 	if (words < 2 || words > MAX_FRAME_WORDS)
 		return (struct jit_frame){ JIT_FRAME_UNKNOWN };
-	code += layout->fields[JVM_BLOB_CODE].width < 8 ? start : 0;
 	return (struct jit_frame){ JIT_FRAME_SIZED, 8 * words,
-				   is_ever_complete ? code + complete : 0 };
+				   is_ever_complete ? code_of(header, start) + complete : 0 };
 }
 
 bool jvm__read_blob(const struct jvm *jvm, uint64_t address, struct jvm_blob *blob)
@@ -220,14 +157,27 @@ bool jvm__read_blob(const struct jvm *jvm, uint64_t address, struct jvm_blob *bl
 		return false;
 	jvm_read_text(jvm->fd, header_field(&header, JVM_BLOB_NAME), kind, sizeof(kind));
 	bool is_method = !strcmp(kind, "nmethod") || !strcmp(kind, "native nmethod");
-	AUTO(free)
-	char *name = is_method ? read_method_name(jvm, header_field(&header, JVM_NMETHOD_METHOD))
-			       : xstrdup(kind);
+	uint64_t method = is_method ? header_field(&header, JVM_NMETHOD_METHOD) : 0;
 
+	*blob = (struct jvm_blob){ start,
+				   start + header_field(&header, JVM_BLOB_SIZE),
+				   identity,
+				   frame_of(&header, start, kind),
+				   is_method ? jvm__read_method_name(jvm, method) : xstrdup(kind),
+				   method,
+				   code_of(&header, start) };
+	blob->frame.is_stub = !strncmp(kind, "StubRoutines", strlen("StubRoutines"));
+	if (method && jvm_version__is_known(jvm->version))
+		jvm__read_scopes(jvm, &header, start, &blob->scopes);
 	/* The code may have been freed while it was being read. */
-	if (!name || !name[0] || jvm__read_identity(jvm, start) != identity)
-		return false;
-	*blob = (struct jvm_blob){ start, start + header_field(&header, JVM_BLOB_SIZE), identity,
-				   frame_of(&header, start, kind), MOVE(name) };
-	return true;
+	if (blob->name && blob->name[0] && jvm__read_identity(jvm, start) == identity)
+		return true;
+	jvm_blob__release(blob);
+	return false;
+}
+
+void jvm_blob__release(struct jvm_blob *blob)
+{
+	free(blob->name);
+	java_scopes__release(&blob->scopes);
 }

@@ -8,10 +8,40 @@
 #include "jit/code_table.h"
 
 #define JVM_MAX_HEAPS 8
+#define JAVA_MAX_INLINE_DEPTH 64
 
 /* The addresses of gHotSpotVMStructs and gHotSpotVMTypes. */
 struct jvm_tables {
 	uint64_t fields, types;
+};
+
+/* A place in a method. */
+struct java_scope {
+	uint64_t method; /* its address in the JVM */
+	uint32_t bci; /* the offset in its bytecode */
+	uint32_t caller; /* if it is inlined: 1 + the index of that scope */
+};
+
+struct java_point {
+	uint32_t offset; /* in the compiled code */
+	uint32_t scope; /* 1 + its index */
+};
+
+struct java_scopes {
+	VEC(struct java_point) points;
+	VEC(struct java_scope) scopes;
+};
+
+struct java_line {
+	uint32_t bci, line;
+};
+
+struct java_method {
+	char *name;
+	char *file; /* may be NULL */
+	uint64_t code; /* the address of its bytecode */
+	uint32_t code_size;
+	VEC(struct java_line) lines;
 };
 
 /* A compiled method, a stub or the interpreter. */
@@ -19,8 +49,29 @@ struct jvm_blob {
 	uint64_t start, end;
 	uint64_t identity; /* differs once other code has taken its place */
 	struct jit_frame frame;
-	char *name; /* the caller frees it */
+	char *name;
+	uint64_t method; /* 0 if it is none */
+	uint64_t code;
+	struct java_scopes scopes;
 };
+
+void java_scopes__release(struct java_scopes *scopes);
+void java_method__release(struct java_method *method);
+/* 0 if it is not known. */
+uint32_t java_method__line(const struct java_method *method, uint32_t bci);
+void jvm_blob__release(struct jvm_blob *blob);
+/*
+ * The methods that the code stands in at a return address, or at the next safepoint or call after
+ * any other. Writes up to JAVA_MAX_INLINE_DEPTH, the innermost first, and returns their count.
+ */
+size_t jvm_blob__scopes_at(const struct jvm_blob *blob, uint64_t address, bool in_call,
+			   struct java_scope *out);
+
+/* The tables tell neither how scopes are coded nor how an interpreted frame is laid out. */
+static inline bool jvm_version__is_known(uint32_t version)
+{
+	return version >= 8 && version <= 25;
+}
 
 struct jvm;
 
@@ -28,6 +79,7 @@ struct jvm;
 struct jvm *jvm__new(int memory_fd, struct jvm_tables tables);
 void jvm__free(struct jvm *jvm);
 
+uint32_t jvm__version(const struct jvm *jvm);
 /* Whether the address lies in the code cache. Reads nothing. */
 bool jvm__holds(const struct jvm *jvm, uint64_t address);
 bool jvm__is_alive(const struct jvm *jvm);
@@ -35,3 +87,6 @@ bool jvm__is_alive(const struct jvm *jvm);
 bool jvm__read_blob(const struct jvm *jvm, uint64_t address, struct jvm_blob *blob);
 /* That of the blob which starts there now, or 0. */
 uint64_t jvm__read_identity(const struct jvm *jvm, uint64_t start);
+bool jvm__read_method(const struct jvm *jvm, uint64_t address, struct java_method *method);
+/* How many classes have been unloaded. False if the JVM keeps no count. */
+bool jvm__count_unloaded(const struct jvm *jvm, uint64_t *count);

@@ -50,6 +50,23 @@ static const struct {
 	{ "ConstMethod", "_signature_index", JVM_CONST_SIGNATURE, 2 },
 	{ "ConstantPool", "_pool_holder", JVM_POOL_CLASS, 8 },
 	{ "Klass", "_name", JVM_CLASS_NAME, 8 },
+	{ "InstanceKlass", "_source_file_name_index", JVM_CLASS_SOURCE, 2 },
+	{ "ConstantPool", "_source_file_name_index", JVM_POOL_SOURCE, 2 },
+	{ "ConstMethod", "_code_size", JVM_CONST_CODE_SIZE, 2 },
+	{ "ConstMethod", "_flags", JVM_CONST_FLAGS, 1 },
+	{ "ConstMethod", "_flags._flags", JVM_CONST_FLAGS, 1 },
+	{ "nmethod", "_scopes_pcs_offset", JVM_NMETHOD_POINTS, 4 },
+	{ "nmethod", "_scopes_data_offset", JVM_NMETHOD_SCOPES, 4 },
+	{ "CompiledMethod", "_scopes_data_begin", JVM_NMETHOD_SCOPES, 8 },
+	{ "nmethod", "_dependencies_offset", JVM_NMETHOD_DEPENDENCIES, 4 },
+	{ "nmethod", "_metadata_offset", JVM_NMETHOD_METADATA, 4 },
+	{ "nmethod", "_immutable_data", JVM_NMETHOD_IMMUTABLE, 8 },
+	{ "nmethod", "_immutable_data_size", JVM_NMETHOD_IMMUTABLE_SIZE, 4 },
+	{ "CodeBlob", "_data_offset", JVM_BLOB_DATA, 4 },
+	{ "CodeBlob", "_mutable_data", JVM_BLOB_MUTABLE, 8 },
+	{ "CodeBlob", "_relocation_size", JVM_BLOB_RELOCATION_SIZE, 4 },
+	{ "Abstract_VM_Version", "_vm_major_version", JVM_VERSION, 4 },
+	{ "PerfMemory", "_start", JVM_COUNTERS, 8 },
 	{ "Symbol", "_length", JVM_SYMBOL_LENGTH, 2 },
 	{ "Symbol", "_body", JVM_SYMBOL_BODY, 1 },
 };
@@ -78,7 +95,8 @@ static void note_field(struct jvm_layout *layout, int fd, const struct field_ent
 		if (strcmp(type, WANTED[i].type) || strcmp(name, WANTED[i].name))
 			continue;
 		jvm_read_text(fd, entry->own_type, own_type, sizeof(own_type));
-		bool has_shrunk = strstr(own_type, "int16_t") || !strcmp(own_type, "u2");
+		bool has_shrunk = WANTED[i].width > 2 &&
+				  (strstr(own_type, "int16_t") || !strcmp(own_type, "u2"));
 
 		layout->fields[WANTED[i].field].place =
 			entry->is_static ? entry->address : entry->offset;
@@ -95,6 +113,8 @@ static void note_type(struct jvm_layout *layout, int fd, const struct type_entry
 		layout->block_size = entry->size;
 	else if (!strcmp(name, "ConstantPool"))
 		layout->pool_size = entry->size;
+	else if (!strcmp(name, "ConstMethod"))
+		layout->const_size = entry->size;
 }
 
 static bool read_entry(int fd, uint64_t table, size_t index, void *entry, size_t size)

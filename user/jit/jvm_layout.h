@@ -4,8 +4,25 @@
 #include "jit/jvm.h"
 
 enum jvm_field {
-	JVM_HEAPS, /* a static field: its place is an address */
-	JVM_ONLY_HEAP, /* likewise, in Java 8 */
+	/* Only some versions have these. */
+	JVM_CLASS_SOURCE,
+	JVM_POOL_SOURCE,
+	JVM_NMETHOD_DEPENDENCIES,
+	JVM_NMETHOD_METADATA,
+	JVM_NMETHOD_IMMUTABLE,
+	JVM_NMETHOD_IMMUTABLE_SIZE,
+	JVM_BLOB_DATA,
+	JVM_BLOB_MUTABLE,
+	JVM_BLOB_RELOCATION_SIZE,
+	JVM_VERSION, /* a static field: its place is an address */
+	JVM_COUNTERS, /* likewise */
+	JVM_NMETHOD_POINTS,
+	JVM_NMETHOD_SCOPES, /* an address or an offset, by its width */
+	JVM_CONST_CODE_SIZE,
+	JVM_CONST_FLAGS,
+	JVM_HEAPS, /* static */
+	JVM_ONLY_HEAP, /* static, in Java 8 */
+	/* All have these. */
 	JVM_ARRAY_LENGTH,
 	JVM_ARRAY_ITEMS,
 	JVM_HEAP_MEMORY,
@@ -38,6 +55,7 @@ struct jvm_layout {
 		uint8_t width; /* 0 if the JVM has no such field */
 	} fields[JVM_FIELD_COUNT];
 	uint64_t block_size, pool_size; /* of the headers of a blob and of a pool's entries */
+	uint64_t const_size; /* of the header of a method's bytecode */
 };
 
 /* False if a field that is needed is not there. */

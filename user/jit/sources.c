@@ -34,7 +34,7 @@ size_t jit_sources__memory(const struct jit_sources *sources)
 {
 	return sizeof(*sources) + code_pages__memory(&sources->pages) +
 	       code_table__memory(&sources->map.table) + code_table__memory(&sources->dump.table) +
-	       sources->jvm.blobs.capacity * (sizeof(struct known_blob) + 128);
+	       sources->jvm.blobs.capacity * sizeof(struct known_blob) + sources->jvm.memory;
 }
 
 static void note_jvm(struct jit_sources *sources, const struct mapping *mapping)
@@ -108,6 +108,15 @@ bool jit_sources__prepare_copy(struct jit_sources *sources, const struct sightin
 	sources->sighting = *sighting;
 	sources->next_read = READ_COPY;
 	return true;
+}
+
+bool jit_sources__prepare_method(struct jit_sources *sources, uint64_t address, uint64_t time_ns)
+{
+	sources->sighting.time_ns = time_ns;
+	sources->address = address;
+	sources->next_read = READ_METHOD;
+	return sources->jvm.jvm && !sources->jvm.has_gone &&
+	       !jvm_code__method(&sources->jvm, address, time_ns);
 }
 
 void jit_sources__prepare_last(struct jit_sources *sources, bool has_execed)
@@ -209,6 +218,8 @@ void jit_sources__read(struct jit_sources *sources)
 		read_names(sources);
 	else if (sources->next_read == READ_PAGE)
 		read_page(sources);
+	else if (sources->next_read == READ_METHOD)
+		jvm_code__read_method(&sources->jvm, sources->address, sources->sighting.time_ns);
 	else if (sources->next_read != READ_COPY)
 		read_last(sources);
 	else if (look_again(sources))

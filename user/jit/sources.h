@@ -11,6 +11,7 @@ enum source_read {
 	READ_NAMES,
 	READ_PAGE,
 	READ_COPY,
+	READ_METHOD,
 	READ_LAST,
 	READ_LAST_AFTER_EXEC,
 };
@@ -49,6 +50,8 @@ bool jit_sources__prepare_page(struct jit_sources *sources, const struct sightin
 /* And for `copies`. */
 bool jit_sources__prepare_copy(struct jit_sources *sources, const struct sighting *sighting,
 			       const struct text_copy *copy);
+/* And for a method of `jvm`. */
+bool jit_sources__prepare_method(struct jit_sources *sources, uint64_t address, uint64_t time_ns);
 /* For the last read, once the process or the recording has ended. */
 void jit_sources__prepare_last(struct jit_sources *sources, bool has_execed);
 bool jit_sources__has_late_names(const struct jit_sources *sources);

@@ -23,6 +23,7 @@ struct binary {
 	atomic_uint references;
 	uint64_t serial; /* never the same for two binaries of one source */
 	uint64_t size;
+	uint64_t key; /* by which BPF knows the file, or 0 */
 	/* The identity to record if there is no image or no build-id. Set before `load` returns. */
 	struct build_id digest;
 };

@@ -77,6 +77,26 @@ static void read_bare_code(struct image *image, struct elf_file *elf)
 	bare_code__load(&image->bare_code, elf, &image->eh_frame, described);
 }
 
+static void read_landmark_values(struct image *image, struct elf_file *elf)
+{
+	static const struct {
+		enum landmark landmark;
+		size_t size;
+	} wanted[] = { { LANDMARK_PYTHON_STATE, 512 },
+		       { LANDMARK_PYTHON_VERSION, 8 },
+		       { LANDMARK_PHP_VERSION, 16 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
+		uint64_t vaddr = image->symtab.landmarks[wanted[i].landmark], file_off;
+		typeof(*image->landmark_values) *value =
+			&image->landmark_values[wanted[i].landmark];
+
+		if (vaddr && elf_file__locate(elf, vaddr, &file_off) >= wanted[i].size &&
+		    (value->bytes = elf_file__load(elf, file_off, wanted[i].size)))
+			value->size = wanted[i].size;
+	}
+}
+
 static int read_image(struct image *image, struct elf_file *elf)
 {
 	image->entry_vaddr = elf->entry_vaddr;
@@ -102,6 +122,7 @@ static int read_image(struct image *image, struct elf_file *elf)
 		symtab__finish(&image->symtab, &image->eh_frame);
 		read_bare_code(image, elf);
 		fiber_entries__load(&image->fiber_entries, elf, &image->symtab);
+		read_landmark_values(image, elf);
 	}
 	return elf->error;
 }
@@ -139,6 +160,8 @@ void image__free(struct image *image)
 		return;
 	vec_free(&image->code_segments);
 	free(image->build_id);
+	for (size_t i = 0; i < LANDMARK_COUNT; i++)
+		free(image->landmark_values[i].bytes);
 	symtab__clear(&image->symtab);
 	eh_frame__clear(&image->eh_frame);
 	go_table__clear(&image->go_table);
@@ -194,6 +217,12 @@ bool image__find_landmark(const struct image *image, enum landmark landmark, uin
 	*file_off =
 		vaddr - image->code_segments.items->p_vaddr + image->code_segments.items->p_offset;
 	return true;
+}
+
+struct cursor image__landmark_bytes(const struct image *image, enum landmark landmark)
+{
+	return cursor__over(image->landmark_values[landmark].bytes,
+			    image->landmark_values[landmark].size);
 }
 
 /* Go's table comes before the symbols, so that stripping changes no name. */

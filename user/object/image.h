@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/cursor.h"
 #include "base/util.h"
 
 struct image;
@@ -29,6 +30,16 @@ enum landmark {
 	LANDMARK_PHP, /* its interpreter loop */
 	LANDMARK_LUAJIT,
 	LANDMARK_BEAM,
+	LANDMARK_PYTHON_STATE,
+	LANDMARK_PYTHON_CODE_TYPE,
+	LANDMARK_PYTHON_VERSION, /* from 3.11 on */
+	LANDMARK_PYTHON_3_9, /* functions that came with these versions */
+	LANDMARK_PYTHON_3_10,
+	LANDMARK_PHP_STATE,
+	LANDMARK_PHP_VERSION, /* from 8.3 on */
+	LANDMARK_PHP_8_0,
+	LANDMARK_PHP_8_1,
+	LANDMARK_PHP_8_2,
 	LANDMARK_MAKECONTEXT, /* these two prepare a fiber's stack */
 	LANDMARK_MAKE_FCONTEXT,
 	LANDMARK_COUNT
@@ -59,6 +70,9 @@ uint32_t image__landmarks(const struct image *image);
 uint32_t image__offset_in_fde(const struct image *image, uint64_t file_off);
 /* The offset that the landmark would have if the file's first code segment reached that far. */
 bool image__find_landmark(const struct image *image, enum landmark landmark, uint64_t *file_off);
+
+/* The first bytes of a landmark that tells a runtime's version or layout; else nothing. */
+struct cursor image__landmark_bytes(const struct image *image, enum landmark landmark);
 
 static inline bool image__has_landmark(const struct image *image, enum landmark landmark)
 {

@@ -17,6 +17,10 @@ struct image {
 	struct go_table go_table;
 	struct bare_code bare_code;
 	struct fiber_entries fiber_entries;
+	struct {
+		uint8_t *bytes;
+		size_t size;
+	} landmark_values[LANDMARK_COUNT];
 };
 
 /* False if no executable segment holds the offset. */

@@ -15,4 +15,5 @@ struct jit_frame {
 	enum jit_frame_kind kind;
 	uint32_t size; /* with the return address */
 	uint64_t body; /* the address from which the frame has that size; 0 if unknown */
+	bool is_stub; /* one of the JVM's hand-written routines */
 };

@@ -172,7 +172,8 @@ static uint64_t address_of(struct perf_export *export, const struct known_thread
 		return NOWHERE;
 	if (is_generated(export->catalog, frame))
 		return generated_address(export, frame);
-	if (frame->symbol && catalog__dso(export->catalog, frame->dso).kind == DSO_ANON) {
+	if (frame->symbol &&
+	    dso_kind__has_no_file(catalog__dso(export->catalog, frame->dso).kind)) {
 		if (export->jit_range.path)
 			return jit_address(export, leader, frame);
 		export->lacks_jit_names = true;
@@ -218,6 +219,9 @@ static void write_sample(struct perf_export *export, const struct event *event)
 	export->chain.count = 0;
 	add_stack(export, &leader, PERF_CONTEXT_KERNEL, sample->kernel_stack);
 	add_stack(export, &leader, PERF_CONTEXT_USER, sample->user_stack);
+	/* perf passes over a marker at the end. To our reader it says that the stack is cut. */
+	if (sample->user_stack && stack_end__is_truncated(sample->end))
+		vec_push(&export->chain, PERF_CONTEXT_USER);
 	perf_bytes__u64(body, perf_file__id(sample->counter));
 	perf_bytes__u64(body, export->chain.count > 1 ? export->chain.items[1] : NOWHERE);
 	perf_bytes__put(body, (int32_t[]){ event->pid, event->tid }, 8);

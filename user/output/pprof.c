@@ -94,7 +94,7 @@ static struct mapping add_mapping(struct pprof *pprof, uint32_t dso_id,
 	struct pprof_segment segment = { INVENTED_BASE + mapping.id * INVENTED_SPAN, 0,
 					 INVENTED_SPAN / 2 };
 
-	if (code || dso.kind == DSO_ANON)
+	if (code || dso.kind == DSO_ANON || dso.kind == DSO_LANGUAGE)
 		segment = code ? *code : (struct pprof_segment){ 0, 0, INVENTED_BASE };
 	mapping.base = segment.elf_vaddr - segment.file_off;
 	proto__number(part, MAPPING_ID, mapping.id);

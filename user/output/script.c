@@ -52,7 +52,7 @@ static char *frame_line(struct script *script, uint32_t id)
 	const char *path = catalog__string(catalog, dso.kind == DSO_FILE ? dso.path : dso.name);
 
 	/* As perf names JIT code. Readers take a name in brackets for the kernel's. */
-	if (dso.kind == DSO_ANON)
+	if (dso.kind == DSO_ANON || dso.kind == DSO_LANGUAGE)
 		path = "/tmp/perf-0.map";
 	/* stackcollapse-perf.pl --inline hands the path to a shell. */
 	AUTO(free)

@@ -49,12 +49,15 @@ static void put_box(FILE *out, double x, size_t y, double width, uint32_t look, 
 		[LOOK_THREAD] = { 0xd4d7dd },
 		[LOOK_TRUNCATED] = { 0xee878f },
 	};
+	static const uint32_t languages[LANGUAGE_COUNT] = { 0, 0x7fd6cf, 0xe8d66a, 0xbfb0f0 };
 	uint32_t kind = look & LOOK_KIND_MASK, shade = 0;
 	uint32_t fill = look & LOOK_UNNAMED   ? colours[kind].unnamed
 			: look & LOOK_INLINED ? colours[kind].inlined
 					      : colours[kind].plain;
 
-	while (look <= LOOK_JIT && *name)
+	if (look >= LOOK_LANGUAGE && !(look & LOOK_UNNAMED))
+		fill = languages[look / LOOK_LANGUAGE];
+	while (look % LOOK_LANGUAGE <= LOOK_JIT && *name)
 		shade = shade * 31 + (uint8_t)*name++;
 	fprintf(out, "<rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"", x, y,
 		width > 3 ? width - 0.5 : width, ROW - 1, fill + (shade % 24 << 8));

@@ -207,6 +207,12 @@ static uint32_t unwind_copy(struct stacks *stacks, const struct sampled_thread *
 				  catalog__stack(catalog, alone).frame);
 }
 
+static bool is_marked_cut(struct cursor chain)
+{
+	cursor__seek(&chain, chain.size - sizeof(uint64_t));
+	return cursor__u64(&chain) == PERF_CONTEXT_USER;
+}
+
 void stacks__resolve(struct stacks *stacks, const struct perf_event_attr *attr,
 		     const struct perf_sample *sample, struct cursor later,
 		     const struct sampled_thread *thread, struct sample_event *out)
@@ -245,6 +251,8 @@ void stacks__resolve(struct stacks *stacks, const struct perf_event_attr *attr,
 		out->user_stack =
 			chains__stack(&stacks->chains, thread, stacks->user.items,
 				      stacks->user.count, stacks->header->is_exported, &out->end);
+	if (out->end == STACK_WHOLE && stacks->header->is_exported && is_marked_cut(sample->chain))
+		out->end = STACK_NO_UNWIND_INFO;
 }
 
 struct stacks *stacks__new(struct perf_header *header, struct finder *finder,

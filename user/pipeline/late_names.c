@@ -19,6 +19,16 @@ struct renamer {
 	uint64_t flushed_ns;
 };
 
+static uint32_t rename_frame(struct renamer *renamer, const struct event *event, uint32_t id)
+{
+	struct catalog *catalog = renamer->catalog;
+	uint32_t named = jit__late_frame(renamer->jit, event, id, catalog);
+	struct frame frame = catalog__frame(catalog, named);
+
+	frame.role = catalog__frame(catalog, id).role;
+	return named == id ? id : catalog__add_frame(catalog, &frame);
+}
+
 static uint32_t rename_stack(struct renamer *renamer, const struct event *event)
 {
 	uint32_t id = event->sample.user_stack;
@@ -26,8 +36,7 @@ static uint32_t rename_stack(struct renamer *renamer, const struct event *event)
 	while (id) {
 		struct stack stack = catalog__stack(renamer->catalog, id);
 
-		vec_push(&renamer->frames,
-			 jit__late_frame(renamer->jit, event, stack.frame, renamer->catalog));
+		vec_push(&renamer->frames, rename_frame(renamer, event, stack.frame));
 		id = stack.callers;
 	}
 	while (renamer->frames.count)

@@ -123,17 +123,39 @@ uint32_t worker__stack(struct worker *worker, const struct space *space, enum mi
 	worker->moved_count = 0;
 	splice->input = input;
 	worker->lookup.landmarks = known->process == input->process ? known->landmarks : 0;
-	*end = unwind(input, &worker->lookup, worker->frames, &splice->native_count);
-	*known = (struct known_process){ input->process, worker->lookup.landmarks };
-	for (size_t i = splice->native_count; i--;)
-		worker->ids[i] = worker->frames[i].mapped
-					 ? name_frame(worker, &worker->frames[i])
-					 : catalog__add_frame(splice->catalog,
-							      &(struct frame){ .miss = unmapped });
-	for (const struct runtime *const *runtime = worker->runtimes; *runtime; runtime++)
+	splice->end = unwind(input, &worker->lookup, worker->frames, &splice->native_count);
+	splice->landmarks = worker->lookup.landmarks;
+	*known = (struct known_process){ input->process, splice->landmarks };
+	for (const struct runtime *const *runtime = worker->runtimes; *runtime; runtime++) {
 		if ((*runtime)->add_frames)
 			(*runtime)->add_frames(splice);
-	return splice__finish(splice, worker->ids, end);
+		if ((*runtime)->interpreter)
+			interpreter__add_frames((*runtime)->interpreter, splice);
+	}
+	for (size_t i = splice->native_count; i--;) {
+		if (splice->uses[i] != NATIVE_REPLACED)
+			worker->ids[i] =
+				worker->frames[i].mapped
+					? name_frame(worker, &worker->frames[i])
+					: catalog__add_frame(splice->catalog,
+							     &(struct frame){ .miss = unmapped });
+	}
+	uint32_t stack = splice__finish(splice, worker->ids);
+
+	*end = splice->end;
+	return stack;
+}
+
+void worker__use_jit(struct worker *worker, struct jit *jit, const struct jit_sample *sample)
+{
+	user_symbolizer__use_jit(worker->symbolizer, jit, sample);
+	worker->splice.jit = jit;
+	worker->splice.sample = sample;
+}
+
+void worker__use_interpreters(struct worker *worker, struct interpreter_tables *tables)
+{
+	worker->splice.tables = tables;
 }
 
 uint64_t worker__outermost_sp(const struct worker *worker)
@@ -169,7 +191,8 @@ struct worker *worker__new(struct catalog *catalog, const struct runtime *const 
 						.helpers = runtimes__unwind_helpers(runtimes) };
 	worker->runtimes = runtimes;
 	worker->symbolizer = user_symbolizer__new(catalog);
-	worker->splice = (struct splice){ .native = worker->frames, .catalog = catalog };
+	worker->splice.native = worker->frames;
+	worker->splice.catalog = catalog;
 	worker->generation = catalog__generation(catalog);
 	return worker;
 }
@@ -179,6 +202,6 @@ void worker__free(struct worker *worker)
 	if (!worker)
 		return;
 	user_symbolizer__free(worker->symbolizer);
-	vec_free(&worker->splice.added);
+	splice__release(&worker->splice);
 	free(worker);
 }

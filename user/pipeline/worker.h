@@ -15,7 +15,10 @@ struct worker *worker__new(struct catalog *catalog, const struct runtime *const 
 void worker__free(struct worker *worker);
 DEFINE_AUTO(worker__free, struct worker)
 
-/* For single addresses, and to give it a source of JIT names. */
+/* For running processes. The caller keeps `sample` up to date. */
+void worker__use_jit(struct worker *worker, struct jit *jit, const struct jit_sample *sample);
+void worker__use_interpreters(struct worker *worker, struct interpreter_tables *tables);
+/* For single addresses. */
 struct user_symbolizer *worker__symbolizer(struct worker *worker);
 /* `unmapped` is the reason to give for an address outside every mapping. */
 uint32_t worker__stack(struct worker *worker, const struct space *space, enum miss unmapped,

@@ -48,6 +48,9 @@ static void count_unnamed(struct blind_spots *spots, uint32_t entry)
 		if (look != LOOK_TRUNCATED && frame.miss)
 			count(spots, (struct spot_key){ frame.dso, LACK_NAME, frame.miss }, entry,
 			      id == leaf);
+		if (look != LOOK_TRUNCATED && frame.role == FRAME_UNKNOWN_RUNTIME)
+			count(spots, (struct spot_key){ frame.dso, LACK_RUNTIME }, entry,
+			      id == leaf);
 		user_dso = look == LOOK_KERNEL ? 0 : frame.dso;
 	}
 }
@@ -94,7 +97,9 @@ static const struct verdict by_miss[MISS_COUNT] = {
 	[MISS_NO_MAPPING] = { "no_mapping",
 			      "These addresses are outside every known mapping; most end a stack that was cut." },
 	[MISS_ANONYMOUS] = { "anonymous",
-			     "Make the runtime name the code that it generates: node --perf-basic-prof, python -X perf." },
+			     "Make the runtime name the code that it generates: node --perf-basic-prof, DOTNET_PerfMapEnabled=3." },
+	[MISS_FUNCTION_UNREAD] = { "function_unread",
+				   "These functions were gone, or could not be read in time. Record for longer." },
 	[MISS_FILE_GONE] = { "missing",
 			     "The file was gone before it could be read. Keep it in place while recording." },
 	[MISS_FILE_CHANGED] = { "build_id_mismatch",
@@ -168,7 +173,7 @@ static struct verdict judge_line(const struct blind_spot *spot, enum dso_kind ki
 	bool is_generated =
 		kind == DSO_MODULE && !spot->build_id.size && *spot->path == '[' && found.debug;
 
-	if (kind == DSO_UNKNOWN || kind == DSO_ANON || is_generated)
+	if (dso_kind__has_no_file(kind) || is_generated)
 		return (struct verdict){ "no_file",
 					 "This code is in no file, so nothing holds its lines." };
 	if (found.has_dwarf)
@@ -205,8 +210,13 @@ static struct verdict judge(const struct blind_spot *spot, const struct catalog 
 		return (struct verdict){
 			"no_unwind_info",
 			kind == DSO_ANON
-				? "Make the runtime keep frame pointers in the code that it generates."
+				? "The instructions of this generated code do not show its caller."
 				: "Stacks stop here. Build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer."
+		};
+	if (spot->lack == LACK_RUNTIME)
+		return (struct verdict){
+			"unknown_runtime",
+			"This version or build of the interpreter is not known, so only its native frames are shown. `truestack doctor` lists the known ones."
 		};
 	struct findings found = look_for(finder, catalog, spot->dso);
 

@@ -11,6 +11,7 @@ enum lack {
 	LACK_NAME,
 	LACK_UNWIND_INFO, /* stacks were cut in it */
 	LACK_LINE,
+	LACK_RUNTIME, /* it is an interpreter whose language's frames cannot be read */
 };
 
 struct blind_spot {

@@ -124,7 +124,7 @@ static uint32_t name_address(struct names *names, const struct frame *frame, uin
 {
 	const char *text = names__text(names, object);
 
-	if (!frame->dso)
+	if (!frame->dso || frame->miss == MISS_FUNCTION_UNREAD)
 		return object;
 	return take_text(names, names->options.stable
 					? spell_in_object(text, "?")
@@ -160,12 +160,17 @@ static uint32_t add_function(struct names *names, const struct catalog *catalog,
 					       : LOOK_USER,
 	};
 
+	if (dso.kind == DSO_LANGUAGE)
+		function.look = LOOK_JIT | LOOK_LANGUAGE * language__of_object(object);
 	if (!names->options.functions)
 		return intern__add(&names->functions, &function);
 	function.look |= (inlined ? LOOK_INLINED : 0) | (frame->symbol ? 0 : LOOK_UNNAMED);
 	function.name = frame->symbol ? name_symbol(names, catalog, symbol.name)
 				      : name_address(names, frame, function.object);
-	if (!names->options.stable && !inlined && dso.build_id.size) {
+	if (!names->options.stable && !inlined &&
+	    (dso.build_id.size || (dso.kind == DSO_LANGUAGE && symbol.start))) {
+		if (dso.kind == DSO_LANGUAGE)
+			symbol.name = catalog__location(catalog, frame->location).file;
 		dso.name = function.object;
 		dso.path = names__add_text(names, catalog__string(catalog, dso.path));
 		function.dso = intern__add(&names->dsos, &dso);

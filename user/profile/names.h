@@ -6,6 +6,7 @@
 
 #include "base/intern.h"
 #include "event/catalog.h"
+#include "event/language.h"
 
 /* html/looks.js knows these numbers. */
 enum look {
@@ -17,6 +18,7 @@ enum look {
 	LOOK_KIND_MASK = 7,
 	LOOK_INLINED = 8,
 	LOOK_UNNAMED = 16,
+	LOOK_LANGUAGE = 32, /* times an enum language, with LOOK_JIT */
 };
 
 static inline bool look__is_code(uint32_t look)
@@ -32,7 +34,7 @@ struct function {
 	/* Where its code is, or 0 if only its name counts. */
 	uint32_t dso; /* for names__dso */
 	uint64_t start; /* with `unnamed_offsets` and no name, the offset that was sampled */
-	uint32_t symbol; /* a text, not demangled */
+	uint32_t symbol; /* a text, not demangled; of a language's function, its file */
 	uint32_t miss; /* enum miss */
 };
 

@@ -8,6 +8,7 @@ struct named_function {
 	const struct build_id *build;
 	uint64_t start;
 	uint32_t id;
+	bool is_language;
 	char *label; /* or NULL */
 };
 
@@ -24,6 +25,8 @@ static bool is_unique_go_name(const char *symbol)
 /* One function may have several starts in generated code, stubs and wrappers. */
 static bool has_one_start(const struct dso *dso, const char *symbol)
 {
+	if (dso->kind == DSO_LANGUAGE)
+		return true;
 	return *symbol && dso->kind != DSO_VDSO && !strstr(symbol, "@plt") &&
 	       !is_unique_go_name(symbol);
 }
@@ -79,11 +82,36 @@ static void add_starts(struct named_function *run, size_t count)
 	}
 }
 
+static void label_by_source(struct named_function *function, const char *file)
+{
+	free(function->label);
+	function->label = xasprintf("%s [%s:%u]", function->name, file,
+				    language_start__line(function->start));
+}
+
+static void add_paths(struct named_function *run, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		label_by_source(&run[i], run[i].symbol);
+}
+
+static void add_files(struct named_function *run, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		label_by_source(&run[i], basename(run[i].symbol));
+	for_each_collision(run, count, add_paths);
+}
+
 static void add_parameters(struct named_function *run, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		run[i].label = demangle_with_parameters(run[i].symbol);
 	for_each_collision(run, count, add_starts);
+}
+
+static void tell_apart(struct named_function *run, size_t count)
+{
+	(run->is_language ? add_files : add_parameters)(run, count);
 }
 
 void same_names__label(struct names *names)
@@ -105,9 +133,10 @@ void same_names__label(struct names *names)
 			vec_push(&functions,
 				 (struct named_function){ names__text(names, function.object),
 							  names__text(names, function.name), symbol,
-							  &dso->build_id, function.start, id });
+							  &dso->build_id, function.start, id,
+							  dso->kind == DSO_LANGUAGE });
 	}
-	for_each_collision(functions.items, functions.count, add_parameters);
+	for_each_collision(functions.items, functions.count, tell_apart);
 	vec_for_each(function, &functions) {
 		if (!function->label)
 			continue;

@@ -141,6 +141,9 @@ static uint32_t read_frame(struct catalog_reader *reader, struct cursor *columns
 		.location = read_location(reader, &columns[FRAMES_LOCATION]),
 	};
 
+	uint64_t role = cursor__left(&columns[FRAMES_ROLE]) ? take_uleb(&columns[FRAMES_ROLE]) : 0;
+
+	frame.role = role < FRAME_ROLE_COUNT ? role : FRAME_PLAIN;
 	if (!frame.symbol && cursor__left(&columns[FRAMES_INTO]))
 		frame.into =
 			min_u64(take_uleb(&columns[FRAMES_INTO]), frame.offset) & FRAME_MAX_INTO;

@@ -114,6 +114,7 @@ static void define_frame(struct catalog_writer *writer, uint32_t id)
 	if (!frame.symbol)
 		bytes__put_uleb(&columns[FRAMES_INTO], frame.into);
 	put_location(writer, frame.location);
+	bytes__put_uleb(&columns[FRAMES_ROLE], frame.role);
 	add_row(&writer->frames, id);
 }
 

@@ -3,15 +3,32 @@
 
 #include "base/cursor.h"
 #include "base/vec.h"
-#include "sections.h"
+#include "event/language.h"
+#include "jit/jit.h"
+#include "runtime/described.h"
+#include "symbolize/memo.h"
 #include "unwind/unwind.h"
 
-/* A frame that no file describes. The catalog has copied the texts once splice__add returns. */
+/* A place in a function. No two functions ever have one `function`, and none has 0. */
+struct frame_key {
+	uint64_t function, position;
+};
+
+/* A language's frame. The catalog has copied the texts once splice__add returns. */
 struct runtime_frame {
-	const char *object, *function;
+	enum language language;
+	const char *function; /* NULL if it is not known */
 	const char *file; /* may be NULL */
 	uint32_t line;
-	bool inlined;
+	uint32_t first_line; /* 0 if the name alone tells the function from all others */
+	bool is_compiled;
+};
+
+enum native_use {
+	NATIVE_KEPT = FRAME_PLAIN,
+	NATIVE_MACHINERY = FRAME_MACHINERY,
+	NATIVE_OF_UNKNOWN_RUNTIME = FRAME_UNKNOWN_RUNTIME,
+	NATIVE_REPLACED, /* by the frames that are put on top of it */
 };
 
 struct spliced {
@@ -23,30 +40,76 @@ struct splice {
 	const struct unwind_input *input;
 	const struct unwind_frame *native; /* the innermost first */
 	size_t native_count;
+	enum stack_end end; /* a runtime may cut the stack */
+	uint32_t landmarks; /* of the process, as far as they are known */
+	/* NULL unless the process is running. */
+	struct jit *jit;
+	const struct jit_sample *sample;
+	struct interpreter_tables *tables;
 	/* Private. */
 	struct catalog *catalog;
 	VEC(struct spliced) added;
+	struct described described;
+	VEC(struct frame_item) items;
+	VEC(uint32_t) hosts;
+	bool has_uses;
+	uint8_t uses[STACK_MAX_FRAMES];
+	struct frame_memo memo;
 };
 
-/* Puts a frame on top of a native one, and of those that were put there before. */
-void splice__add(struct splice *splice, size_t native, const struct runtime_frame *frame);
+void splice__release(struct splice *splice);
+/* Puts a frame on top of a native one and those put there before; under all, at `native_count`. */
+void splice__add(struct splice *splice, size_t native, struct frame_key key,
+		 const struct runtime_frame *frame);
+/* The same for a frame that was added lately under this key. False if none is remembered. */
+bool splice__add_again(struct splice *splice, size_t native, struct frame_key key);
+void splice__use(struct splice *splice, size_t native, enum native_use use);
 /*
- * The whole stack, given the catalog's frames for the native ones. If it is too deep it loses its
- * outer part, and `end` says so. Leaves the splice empty.
+ * The whole stack, given the catalog's frames for the native ones that were not replaced. If it is
+ * too deep it loses its outer part, and `end` says so. Leaves the splice empty.
  */
-uint32_t splice__finish(struct splice *splice, const uint32_t *native_ids, enum stack_end *end);
+uint32_t splice__finish(struct splice *splice, const uint32_t *native_ids);
 
 /* The contents of a sample's section; empty if it has none of that type. */
 struct cursor sections__find(struct cursor sections, enum section_type type);
+
+/* A runtime whose frames BPF walks: see interpreters.h. */
+struct interpreter_module {
+	enum interpreter_kind kind;
+	enum language language;
+	const char *file_name; /* how its file's name usually starts, after any `lib` */
+	enum landmark loop; /* the function that runs frames */
+	const char *loop_name;
+	bool jumps_to_made_code; /* which then runs in the loop's frame */
+	const char *top_level; /* the name for code outside any function, if it has none */
+	/* All but the key. False for a version that is not known. */
+	bool (*describe)(const struct image *image, struct interpreter *out);
+	/* These may be NULL. Without the first, a position is a line. */
+	uint32_t (*line)(const struct described_function *function, uint32_t position);
+	bool (*is_hidden)(const struct described_function *function);
+};
+
+/* Tells BPF that the process runs the interpreter that it maps there. False if that is not known.
+ */
+bool interpreter__announce(const struct interpreter_module *module,
+			   struct interpreter_tables *tables, uint64_t space,
+			   const struct mapping *mapping);
+void interpreter__add_frames(const struct interpreter_module *module, struct splice *splice);
 
 /* Any member may be NULL. */
 struct runtime {
 	const struct unwind_helper *unwind;
 	/* Called for each sample that was unwound. */
 	void (*add_frames)(struct splice *splice);
+	const struct interpreter_module *interpreter;
+	const char *versions; /* those whose own functions are frames */
 };
 
 /* Every runtime, and then NULL. */
 extern const struct runtime *const all_runtimes[];
 
 struct unwind_helpers runtimes__unwind_helpers(const struct runtime *const *runtimes);
+/* For a new mapping, so that BPF need not wait for a sample to be unwound. Loads few files. */
+void runtimes__note_mapping(const struct runtime *const *runtimes,
+			    struct interpreter_tables *tables, uint64_t space,
+			    const struct mapping *mapping);

@@ -4,6 +4,8 @@
 
 /* Keeps a page's hash apart from every image's serial. */
 #define FROM_MEMORY (1ULL << 63)
+#define FUNCTION_ALIGNMENT 16ULL
+#define MAX_FUNCTION_SIZE (8 * KIB)
 
 struct cursor walk__read_code(struct walk *walk, uint64_t address, bool is_fresh, uint64_t *hash)
 {
@@ -31,6 +33,7 @@ enum answer walk__follows_call(struct walk *walk, uint64_t address)
 struct memory_source {
 	struct code_source source;
 	struct walk *walk;
+	uint64_t end; /* 0, or where paths are given up */
 };
 
 /* Code that has rules is left to those, and zeros are where nothing has been written yet. */
@@ -40,7 +43,7 @@ static struct cursor code_at(struct code_source *source, uint64_t address)
 	struct unwind_space *space = memory->walk->space;
 	struct code_place place;
 
-	if (!space->find(space, address, &place) ||
+	if ((memory->end && address > memory->end) || !space->find(space, address, &place) ||
 	    (place.image && image__has_fde(place.image, place.file_off)))
 		return (struct cursor){ 0 };
 	struct cursor c = walk__read_code(memory->walk, address, true, NULL);
@@ -62,6 +65,27 @@ static bool is_function_entry(struct code_source *source, uint64_t address)
 	       rule.cfa_offset == rule.word;
 }
 
+/*
+ * For a function whose way out cannot be followed: the nearest prologue, if it leads here. Only
+ * where functions are padded with int3, so that no path strays from one into the next.
+ */
+static bool row_from_prologue(struct code_source *source, uint64_t address, struct cfi_row *row)
+{
+	static const uint8_t prologue[] = { 0x55, 0x48, 0x89, 0xe5 };
+
+	for (uint64_t at = (address - 1) & -FUNCTION_ALIGNMENT; address - at < MAX_FUNCTION_SIZE;
+	     at -= FUNCTION_ALIGNMENT) {
+		struct cursor c = code_at(source, at);
+
+		if (cursor__left(&c) >= sizeof(prologue) &&
+		    !memcmp(c.bytes + c.at, prologue, sizeof(prologue)))
+			return memmem(c.bytes, c.size, "\xcc\xcc\xcc\x55", 4) &&
+			       infer_row_from_entry(source, at, address, row) &&
+			       row->cfa.reg == REG_NUM_BP && row->cfa.offset == 16;
+	}
+	return false;
+}
+
 /* A jump that looks like a tail call may only lead to more of the same frame, so returns go first.
  */
 static struct frame_rule infer_rule(struct walk *walk)
@@ -74,6 +98,11 @@ static struct frame_rule infer_rule(struct walk *walk)
 		if (infer_row(&memory.source, state->regs[UNWIND_IP], state->in_call, &row))
 			return rules__from_inferred(&row, state->word);
 	}
+	memory.end = state->regs[UNWIND_IP];
+	memory.source.only_returns = true;
+	if (state->in_call && state->word == 8 &&
+	    row_from_prologue(&memory.source, state->regs[UNWIND_IP], &row))
+		return rules__from_inferred(&row, state->word);
 	return (struct frame_rule){ 0 };
 }
 

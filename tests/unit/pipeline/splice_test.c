@@ -2,14 +2,19 @@
 #include "cli/invoke.h"
 #include "pipeline/worker.h"
 
+static void add(struct splice *splice, size_t native, const char *name, uint32_t line)
+{
+	splice__add(splice, native, (struct frame_key){ 0 },
+		    &(struct runtime_frame){ LANGUAGE_PYTHON, name, "/src/b.py", line });
+}
+
 static void add_script_frames(struct splice *splice)
 {
 	struct cursor section = sections__find(splice->input->sections, SECTION_GO + 1);
 
-	splice__add(splice, 0, &(struct runtime_frame){ "[toy]", "outer", "/src/a.toy", 3 });
-	splice__add(splice, 0,
-		    &(struct runtime_frame){ "[toy]", "inner", "/src/b.toy", cursor__u64(&section),
-					     .inlined = true });
+	add(splice, 0, "outer", 3);
+	add(splice, 0, "inner", cursor__u64(&section));
+	splice__use(splice, 0, NATIVE_MACHINERY);
 }
 
 static void a_runtimes_frames_travel_with_their_lines(void **state)
@@ -28,15 +33,17 @@ static void a_runtimes_frames_travel_with_their_lines(void **state)
 						&input, &event.sample.end);
 	tape__put(&tape, event);
 	tape__finish(&tape);
-	assert_prints(tape.path, "export --format folded",
+	assert_prints(tape.path, "export --format folded", "app;[truncated];outer;inner 1\n");
+	assert_prints(tape.path, "export --format folded --frames all",
 		      "app;[truncated];[unknown];outer;inner 1\n");
-	assert_prints(tape.path, "export --format folded --no-inline",
-		      "app;[truncated];[unknown];outer 1\n");
-	assert_prints(tape.path, "report -s dso,sym --format json",
-		      "{'samples': 1, 'rows': [{'dso': '[toy]', 'sym': 'outer', 'samples': 1}]}\n");
-	assert_prints(tape.path, "report -s sym,srcline --inline --format json",
-		      "{'samples': 1, 'rows': [{'sym': 'inner', 'srcline': 'b.toy:12', 'file': "
-		      "'/src/b.toy', 'line': 12, 'samples': 1}], 'without_lines': []}\n");
+	assert_prints(tape.path, "export --format folded --frames native",
+		      "app;[truncated];[unknown] 1\n");
+	assert_prints(
+		tape.path, "report -s dso,sym --format json",
+		"{'samples': 1, 'rows': [{'dso': '[python]', 'sym': 'inner', 'samples': 1}]}\n");
+	assert_prints(tape.path, "report -s sym,srcline --format json",
+		      "{'samples': 1, 'rows': [{'sym': 'inner', 'srcline': 'b.py:12', 'file': "
+		      "'/src/b.py', 'line': 12, 'samples': 1}], 'without_lines': []}\n");
 	tape__release(&tape);
 }
 
@@ -52,28 +59,28 @@ static void frames_go_on_their_native_ones_and_too_many_cut_the_outer_part(void 
 {
 	static const char *const expected[] = { "c", "native", "native", "b", "a", "native" };
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
-	struct splice splice = { .native_count = 3, .catalog = catalog };
-	enum stack_end end = STACK_WHOLE;
+	static struct splice splice = { .native_count = 3 };
 	size_t depth = 0;
 
-	splice__add(&splice, 2, &(struct runtime_frame){ "[toy]", "a" });
-	splice__add(&splice, 0, &(struct runtime_frame){ "[toy]", "c" });
-	splice__add(&splice, 2, &(struct runtime_frame){ "[toy]", "b" });
-	for (uint32_t stack = splice__finish(&splice, (uint32_t[3]){ 0 }, &end); stack;
+	splice.catalog = catalog;
+	add(&splice, 2, "a", 1);
+	add(&splice, 0, "c", 1);
+	add(&splice, 2, "b", 1);
+	for (uint32_t stack = splice__finish(&splice, (uint32_t[3]){ 0 }); stack;
 	     stack = catalog__stack(catalog, stack).callers)
 		assert_string_equal(name_of(catalog, stack), expected[depth++]);
 	assert_int_equal(depth, ARRAY_SIZE(expected));
-	assert_int_equal(end, STACK_WHOLE);
+	assert_int_equal(splice.end, STACK_WHOLE);
 	for (size_t i = 0; i < STACK_MAX_FRAMES; i++)
-		splice__add(&splice, 1, &(struct runtime_frame){ "[toy]", "a" });
-	uint32_t stack = splice__finish(&splice, (uint32_t[3]){ 0 }, &end);
+		add(&splice, 1, "a", 1);
+	uint32_t stack = splice__finish(&splice, (uint32_t[3]){ 0 });
 
 	assert_string_equal(name_of(catalog, stack), "native");
 	for (depth = 0; stack; stack = catalog__stack(catalog, stack).callers)
 		depth++;
 	assert_int_equal(depth, STACK_MAX_FRAMES);
-	assert_int_equal(end, STACK_TOO_DEEP);
-	vec_free(&splice.added);
+	assert_int_equal(splice.end, STACK_TOO_DEEP);
+	splice__release(&splice);
 }
 
 int main(void)

@@ -120,7 +120,7 @@ static void unknown_enum_values_are_tolerated(void **state)
 	struct event event = tape__sample(&tape, 1, "app", "");
 	uint32_t dso = catalog__add_dso(tape.catalog, &(struct dso){ .kind = 99, .size = 7 });
 	uint32_t frame =
-		catalog__add_frame(tape.catalog, &(struct frame){ .dso = dso, .miss = 99 });
+		catalog__add_frame(tape.catalog, &(struct frame){ .dso = dso, .miss = 59 });
 	struct sink *sink = writer__sink(tape.writer);
 
 	event.sample.user_stack = catalog__add_stack(tape.catalog, 0, frame);

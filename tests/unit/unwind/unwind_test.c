@@ -153,6 +153,24 @@ static void code_in_memory_gives_the_caller_that_the_frame_pointer_skips(void **
 	assert_int_equal(w->frames[1].address, JIT + 99);
 }
 
+/* The caller never returns, and has a stale return address among its variables. */
+static void a_prologue_proves_the_frame_pointer(void **state)
+{
+	struct world *w = *state;
+
+	chain(w, 3);
+	w->space.read_code = read_code;
+	w->words[0] = w->words[1] = JIT + 70;
+	RUNNING("\xc3");
+	WRITE_CODE(JIT + 68, CALL "\x0f\x0b");
+	expect(w, STACK_NO_UNWIND_INFO, 5);
+	WRITE_CODE(JIT + 61, "\xcc\xcc\xcc\x55\x48\x89\xe5");
+	expect(w, STACK_NO_UNWIND_INFO, 5);
+	WRITE_CODE(JIT + 128, CALL);
+	w->words[3] = JIT + 130;
+	expect(w, STACK_WHOLE, 5);
+}
+
 static void an_address_that_follows_no_call_is_no_caller(void **state)
 {
 	struct world *w = *state;
@@ -340,6 +358,7 @@ int main(void)
 		TEST(a_possibly_skipped_caller_is_not_whole),
 		TEST(a_frameless_leaf_has_its_caller_on_top),
 		TEST(code_in_memory_gives_the_caller_that_the_frame_pointer_skips),
+		TEST(a_prologue_proves_the_frame_pointer),
 		TEST(an_address_that_follows_no_call_is_no_caller),
 		TEST(the_next_instructions_tell_a_return_address_from_a_stale_one),
 		TEST(a_loop_that_shows_nothing_leaves_the_doubt),

@@ -19,6 +19,7 @@ const REASONS = {
   damaged: 'in a damaged part of the recording',
   stripped: 'no symbol covers the address; install the debug symbols',
   anonymous: 'in memory without a file, as JIT code is',
+  function_unread: 'the function was gone, or could not be read in time',
   file_gone: 'the mapped file could not be found any more',
   file_changed: 'the file is not the one that was mapped',
   file_unreadable: 'the file could not be read',
@@ -86,12 +87,14 @@ function showHeader(profile) {
   showLosses(losses);
 }
 
-function showLegend() {
+function showLegend(looks) {
+  const languages = new Set(looks.filter(languageOf).map(look => look & ~LOOK.unnamed));
   byId('legend').replaceChildren(
     ...[
       ['user', LOOK.user],
       ['kernel', LOOK.kernel],
       ['JIT', LOOK.jit],
+      ...[...languages].map(look => [describeLook(look), look]),
       ['inlined', LOOK.inlined],
       ['unnamed', LOOK.unnamed],
     ].map(([name, look]) => element('span', {}, swatch(look), name)),

@@ -1,4 +1,4 @@
-// How kinds of frame are told apart. The numbers are those of `enum look` in call_tree.h.
+// How kinds of frame are told apart. The numbers are those of `enum look` in names.h.
 // Hue tells whose code it is; inlined frames are pale and italic, unnamed ones dull and hatched.
 
 const LOOK = {
@@ -10,6 +10,7 @@ const LOOK = {
   kind: 7,
   inlined: 8,
   unnamed: 16,
+  language: 32,
 };
 const LOOK_NAMES = ['user', 'kernel', 'JIT', 'thread', 'callers missing'];
 const LOOK_HUES = [
@@ -19,12 +20,20 @@ const LOOK_HUES = [
   [220, 12],
   [355, 75],
 ];
+// By `enum language`.
+const LANGUAGES = [
+  null,
+  { name: 'Java', hues: [175, 50] },
+  { name: 'Python', hues: [53, 72] },
+  { name: 'PHP', hues: [255, 62] },
+];
 
+const languageOf = look => LANGUAGES[Math.floor(look / LOOK.language)];
 const isFunctionLook = look => (look & LOOK.kind) <= LOOK.jit;
 
 function describeLook(look) {
   return [
-    LOOK_NAMES[look & LOOK.kind],
+    languageOf(look)?.name ?? LOOK_NAMES[look & LOOK.kind],
     look & LOOK.inlined && 'inlined',
     look & LOOK.unnamed && 'unnamed',
   ]
@@ -42,7 +51,7 @@ function shadeOf(name) {
 
 function styleOfLook(look, name = '') {
   const shade = name && isFunctionLook(look) ? shadeOf(name) : 0;
-  let [hue, saturation] = LOOK_HUES[look & LOOK.kind];
+  let [hue, saturation] = languageOf(look)?.hues ?? LOOK_HUES[look & LOOK.kind];
   let light = theme.dark ? 34 + 3 * shade : 73 + 3 * shade;
   if (theme.dark) saturation *= 0.72;
   if ((look & LOOK.kind) === LOOK.thread) light += theme.dark ? -6 : 12;

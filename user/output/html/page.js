@@ -28,7 +28,7 @@ class Page {
     });
     this.listen();
     showHeader(profile);
-    showLegend();
+    showLegend(this.profile.tagLook);
     this.change({
       event: (this.events.find(event => !event.spans) ?? this.events[0])?.id ?? 0,
       range: null,
@@ -267,7 +267,7 @@ class Page {
       Escape: () => this.stepBack(),
     });
     addEventListener('theme', () => {
-      showLegend();
+      showLegend(this.profile.tagLook);
       this.functionTable.redraw();
     });
   }

@@ -113,6 +113,11 @@ static enum help step_jit(struct walk *walk)
 		return HELP_NONE;
 	struct jit_frame frame = space->describe(space, state->regs[UNWIND_IP] - state->in_call);
 
+	/* A virtual thread whose callers are still on the heap returns to a stub that fetches them.
+	 */
+	if (frame.is_stub && state->in_call &&
+	    walk__follows_call(walk, state->regs[UNWIND_IP]) == ANSWER_NO)
+		walk->doubted = true;
 	if (frame.kind == JIT_FRAME_SIZED && (state->in_call || frame.body))
 		return help__from_step(step_sized(walk, &frame));
 	if (frame.kind == JIT_FRAME_INTERPRETED)

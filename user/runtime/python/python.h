@@ -5,3 +5,6 @@
 
 extern const struct runtime python_runtime;
 extern const struct unwind_helper python_unwind_helper;
+
+bool python__describe(const struct image *image, struct interpreter *out);
+uint32_t python__line(const struct described_function *function, uint32_t position);

@@ -1,0 +1,92 @@
+/*
+ * An interpreter's frames are gone a moment after a sample, and its functions may be. So BPF walks
+ * them during the sample. It gives each function an identity that no other ever has, and sends its
+ * names with the first sample that meets it. User space never reads the process.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#define INTERPRETER_FILE_SLOTS 256
+#define INTERPRETER_FILE_PROBES 4
+#define INTERPRETER_PROCESS_SLOTS 16384
+#define DESCRIBED_SLOTS 65536
+
+enum interpreter_kind {
+	INTERPRETER_NONE,
+	INTERPRETER_PYTHON,
+	INTERPRETER_PHP,
+};
+
+/* Offsets of CPython's fields. Those that may be 0 say so. */
+struct python_layout {
+	__u16 minor;
+	__u16 interpreters, next_interpreter, threads;
+	__u16 thread_id;
+	__u16 c_frame; /* 0, or where a thread keeps a chain of records on the C stack */
+	__u16 previous_c_frame;
+	__u16 frame; /* in that record, in 3.11 and 3.12; else in the thread */
+	__u16 frame_size, previous, code, position;
+	__u16 owner; /* or 0; in 3.11, a flag that marks the entry */
+	__u16 own_copy; /* or 0: which thread's copy of the bytecode the frame runs */
+	__u16 type, size; /* of any object; a string's length is its size */
+	__u16 code_size, name, file, first_line, lines;
+	__u16 version; /* or 0 */
+	__u16 copies; /* or 0 */
+	__u16 ascii_text, wide_text, kind_shift;
+};
+
+/* Offsets of PHP's. */
+struct php_layout {
+	__u16 current_frame;
+	__u16 opcode_count, opcodes, file, first_line; /* of a function */
+};
+
+struct interpreter {
+	__u64 key; /* of the file; 0 in a free slot */
+	/* From the address at which the file's first byte would be mapped. */
+	__u64 state, code_type;
+	__u32 kind; /* enum interpreter_kind */
+	union {
+		struct python_layout python;
+		struct php_layout php;
+	};
+};
+
+struct interpreter_process {
+	__u64 space, base;
+	__u32 file;
+};
+
+/* BPF and user space share these. Each slot is checked when it is used, so none needs a lock. */
+struct interpreter_tables {
+	struct interpreter files[INTERPRETER_FILE_SLOTS];
+	struct interpreter_process processes[INTERPRETER_PROCESS_SLOTS]; /* by space */
+	__u32 described[DESCRIBED_SLOTS]; /* by identity: the function whose names were sent */
+};
+
+static inline __u32 described_tag(__u64 identity)
+{
+	return identity >> 32 | 1;
+}
+
+enum item_type {
+	ITEM_FRAME, /* `value` is an identity, or 0; `number` the position in that function */
+	ITEM_ENTRY, /* the frames since the last one were run by one call of the interpreter */
+	ITEM_ANCHOR, /* `value` is an address in the native frame of such a call */
+	ITEM_END, /* the walk has met every frame */
+	/* `number` bytes follow, padded to 8. `value` is the width of a character, or 0 for bytes.
+	 */
+	ITEM_NAME,
+	ITEM_CLASS,
+	ITEM_FILE,
+	ITEM_LINES, /* `value` is the table's format */
+	ITEM_FUNCTION, /* the texts before it are this identity's; `number` is its first line */
+};
+
+/* A section is a list of these, from the innermost frame outward. */
+struct frame_item {
+	__u64 value;
+	__u32 number;
+	__u32 type; /* enum item_type */
+};

@@ -1,0 +1,57 @@
+"""Java's own methods and lines. `scripts/test runtimes` runs these on every version."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from harness import MIN_SAMPLES, record, run, total
+from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_frames_are_chosen,
+                      assert_split, from_conda, lines_of, versions, whole)
+from test_stacks import assert_chain, ending_in
+
+
+@pytest.fixture(scope="module", params=versions("8", "11", "21", "25"))
+def jdk(request):
+    if request.param == "debian":
+        return Path(os.environ.get("JAVA", "/usr/bin/java")).parent
+    return from_conda("openjdk", request.param) / "bin"
+
+
+def record_java(jdk, folder, *flags, main, others=()):
+    run(jdk / "javac", "-d", folder, *(LANGUAGES / f"{name}.java" for name in (main, *others)))
+    return record(folder / "data", "--", jdk / "java", *flags, "-cp", ".", main, 2000, cwd=folder)
+
+
+@pytest.mark.parametrize("flags", ["-Xint", "-Xmixed", "-XX:-TieredCompilation"])
+def test_each_method_has_its_share_and_line_in_any_tier(jdk, tmp_path, flags):
+    result = record_java(jdk, tmp_path, flags, main="Split")
+    names = [f"long Split.{name}_part(long)" for name in ("slow", "middle", "fast")]
+    assert_split(result, "[java]", names)
+    assert [lines_of(result, name) - {"??:0"} for name in names] == \
+        [{f"Split.java:{line}"} for line in (4, 5, 6)]
+    assert_chain(ending_in(names[0], whole(result.stacks())), ".*;" + re.escape(
+        f"JavaCalls::call_helper;void Split.main(java.lang.String[]);void Split.work();{names[0]}"))
+
+
+def test_the_interpreter_is_shown_on_request(jdk, tmp_path):
+    result = record_java(jdk, tmp_path, "-Xint", main="Split")
+    assert_frames_are_chosen(result, "Interpreter", "void Split.work()")
+
+
+@pytest.mark.parametrize("flags", ["-XX:+UsePerfData", "-XX:-UsePerfData"])
+def test_classes_that_come_and_go(jdk, tmp_path, flags):
+    result = record_java(jdk, tmp_path, flags, main="Churn", others=["Made0000"])
+    # Without the JVM's counters, only a method that was met before has a name.
+    assert_each_ran_under_its_own_name(result, r"Made\d{4}", "[java]", 0.8 if "+" in flags else 0)
+
+
+def test_a_virtual_thread_has_its_callers_or_is_cut(jdk, tmp_path):
+    if not re.search(r"javac (2[1-9]|[3-9]\d)", run(jdk / "javac", "-version").stdout):
+        pytest.skip("virtual threads came with Java 21")
+    result = record_java(jdk, tmp_path, "-Xcomp", "-XX:CompileCommand=quiet",
+                         "-XX:CompileCommand=compileonly,Virtual::*",
+                         "-XX:CompileCommand=dontinline,Virtual::*", main="Virtual")
+    hot = [stack for stack in result.stacks() if "void Virtual.link4()" in stack.user]
+    assert total(hot) >= MIN_SAMPLES
+    assert all("void Virtual.link1()" in stack.user for stack in whole(hot))

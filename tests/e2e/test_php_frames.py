@@ -1,0 +1,43 @@
+"""PHP's own functions and lines. `scripts/test runtimes` runs these on every version."""
+
+import pytest
+from harness import MIN_SAMPLES, record, run, total
+from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_split, from_conda,
+                      lines_of, versions, whole)
+
+JIT = ["-dopcache.enable_cli=1", "-dopcache.jit_buffer_size=32M",
+       "-dopcache.file_update_protection=0"]
+
+
+@pytest.fixture(scope="module", params=versions("8.0", "8.1", "8.5"))
+def php(request):
+    if request.param == "debian":
+        return "/usr/bin/php"
+    return from_conda("php", request.param) / "bin/php"
+
+
+@pytest.mark.parametrize("jit", ["off", "function", "tracing"])
+def test_each_function_has_its_share_and_line(php, data, jit):
+    if jit != "off" and "OPcache" not in run(php, "-m").stdout:
+        pytest.skip("this build has no opcache")
+    result = record(data, "--", php, *JIT, f"-dopcache.jit={jit}", LANGUAGES / "split.php", 1200)
+    names = ["slow_part", "middle_part", "Cart::fast_part"]
+    assert_split(result, "[php]", names)
+    assert [lines_of(result, name) - {"split.php:0"} for name in names] == \
+        [{f"split.php:{line}"} for line in (3, 4, 7)]
+
+
+@pytest.mark.parametrize("shape, frames", [
+    ("generator", "{main};generator;numbers;spin"),
+    ("callback", "{main};callback;array_map;{closure"),
+])
+def test_the_frames_of(php, data, shape, frames):
+    stacks = record(data, "--", php, LANGUAGES / "shapes.php", *[shape] * 8).stacks(shape)
+    hot = [stack for stack in whole(stacks) if stack.user[-1] == "spin"]
+    assert total(hot) >= MIN_SAMPLES
+    assert all(frames in ";".join(stack.user) for stack in hot), hot
+
+
+def test_functions_that_come_and_go(php, data):
+    result = record(data, "--", php, LANGUAGES / "shapes.php", "churn")
+    assert_each_ran_under_its_own_name(result, r"made_\d+", "[php]", 0.95)

@@ -1,0 +1,28 @@
+"""Debian's own Python, PHP and Java, on each kernel's verifier and in a container."""
+
+import pytest
+from harness import MIN_SAMPLES, record, run
+from runtimes import LANGUAGES
+
+CONTAINER = ["unshare", "--pid", "--fork", "--mount-proc"]
+
+
+def samples_in(result, dso):
+    return sum(row["samples"] for row in result.rows("dso,sym", dso=dso)
+               if "slow_part" in row["sym"])
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("program, script, dso", [("/usr/bin/python3", "split.py", "[python]"),
+                                                  ("/usr/bin/php", "split.php", "[php]")])
+def test_an_interpreter(tmp_path, program, script, dso):
+    result = record(tmp_path / "data", "-F", 199, "--", *CONTAINER, program, LANGUAGES / script,
+                    3000)
+    assert samples_in(result, dso) >= MIN_SAMPLES
+
+
+def test_java(tmp_path):
+    run("/usr/bin/javac", "-J-XX:TieredStopAtLevel=1", "-d", tmp_path, LANGUAGES / "Split.java")
+    result = record(tmp_path / "data", "-F", 199, "--", *CONTAINER, "/usr/bin/java", "-cp",
+                    tmp_path, "Split", 4000)
+    assert samples_in(result, "[java]") >= MIN_SAMPLES
