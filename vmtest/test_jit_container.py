@@ -48,6 +48,6 @@ def test_a_recorder_in_a_time_namespace(scratch):
     with compiler() as jit:
         jit.run(r"write(f'{RANGE} named\n')")
         jit.process.stdin.write(b"spin('shifted', 600)\n")
-        run("unshare", "--time", "--monotonic", 90000, "--boottime", 7000,
+        run("unshare", "--fork", "--time", "--monotonic", 90000, "--boottime", 7000,
             *record_argv(scratch / "shifted", "-F", 199, "-p", jit.pid, "--duration", 3))
     assert set(jit_leaves(Recording(scratch / "shifted"), "shifted")) == {"named"}

@@ -163,13 +163,15 @@ def test_odd_path_is_given_in_full(files, folder, time, index):
 def test_a_program_on_its_users_own_fuse_mount(tmp_path):
     """As an AppImage is. Root may not open files there."""
     run("modprobe", "fuse")
+    os.chmod("/dev/fuse", 0o666)  # as udev would
     with tempfile.TemporaryDirectory() as folder:
         run("mksquashfs", WORKLOADS / "chain-pie", f"{folder}/image", "-quiet")
         os.mkdir(f"{folder}/app")
         run("chown", "-R", "nobody", folder)
         result = record(tmp_path / "data", "-F", 199, "--", "setpriv", "--reuid=65534",
                         "--regid=65534", "--clear-groups", "unshare", "-Urm", "sh", "-c",
-                        "squashfuse -f image app & until [ -e app/chain-pie ]; do sleep 0.2; done; "
+                        "squashfuse -f image app & "
+                        "for i in $(seq 50); do [ -e app/chain-pie ] || sleep 0.2; done; "
                         "app/chain-pie 1000; sleep 1; umount app; wait", cwd=folder)
     result.assert_spins("chain-pie", "inner_hot", "side_hot")
     assert {stack.user[0] for stack in result.stacks("chain-pie")
