@@ -1,6 +1,8 @@
 """Modules and BPF programs that come and go during a recording, at each other's addresses."""
 
+import contextlib
 import re
+import signal
 import time
 from pathlib import Path
 
@@ -56,14 +58,27 @@ def test_module_has_its_own_names(changing, name):
     assert max(rows, key=lambda row: row["samples"])["sym"].startswith(f"{name}_")
 
 
-def test_a_module_that_lives_for_a_moment(scratch):
-    """It is gone before the recorder can see its first sample and then read the kernel's names."""
+def wait_until_names_are_read(recorder):
+    """Until it has not had /proc/kallsyms open for three seconds."""
+    last_open = start = time.monotonic()
+    while time.monotonic() < last_open + 3:
+        assert time.monotonic() < start + TIME_LIMIT_S
+        for descriptor in Path(f"/proc/{recorder.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                if str(descriptor.readlink()) == "/proc/kallsyms":
+                    last_open = time.monotonic()
+        time.sleep(0.1)
+
+
+def test_a_module_is_read_when_it_is_loaded_and_not_at_its_first_sample(scratch):
     run("modprobe", "algif_hash")
     with recording(scratch / "brief", "-a", "-F", 199) as result:
-        time.sleep(3)
         run("modprobe", "rmd160")
+        wait_until_names_are_read(result.recorder)
+        result.recorder.send_signal(signal.SIGSTOP)
         for _ in range(3):
             hash_in_a_module("rmd160")
         run("rmmod", "rmd160")
+        result.recorder.send_signal(signal.SIGCONT)
     rows = result.rows("dso,sym", dso="[rmd160]")
     assert sum(row["samples"] for row in rows if row["sym"].startswith("rmd160_")) >= MIN_SAMPLES

@@ -91,7 +91,8 @@ def test_a_map_that_is_written_right_after_the_exec(data):
 def test_a_map_that_is_written_at_the_exit_names_what_it_lists_once(data, names, expected):
     lines = "".join(f"{{RANGE}} {name}\n" for name in names.split())
     result = record(data, "--", *COMPILER, stdin=None,
-                    input=f"spin('late', 0.6); write(f{lines!r}); os._exit(0)\n")
+                    input=f"spin('late', 0.6); time.sleep(0.5); "
+                          f"write(f{lines!r}); os._exit(0)\n")
     Path(f"/tmp/perf-{result.pid_of('late')}.map").unlink()
     assert set(jit_leaves(result, "late")) == {expected}
 

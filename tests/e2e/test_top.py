@@ -89,7 +89,8 @@ def test_a_capture_is_named_from_debug_files(terminal, tmp_path):
     program = shutil.copy(WORKLOADS / "spin-a", tmp_path)
     split_debug(program, tmp_path / "spin-a.debug")
     terminal.start_top(*LIVE, "--", program, 300)
-    assert "[spin-a+" not in terminal.wait(lambda text: "ENDED" in text and row_of(text, "a_hot"))
+    # Each address gets its name a snapshot after it was first seen.
+    terminal.wait(lambda text: "ENDED" in text and row_of(text, "a_hot") and "[spin-a+" not in text)
 
 
 def test_a_pipe_and_filters_work_and_damage_shows(terminal, chain, tmp_path):

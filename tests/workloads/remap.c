@@ -202,6 +202,7 @@ static void move_text(char mark)
 	CHECK(mprotect(copy, PAGE_BYTES, READ_EXEC) == 0);
 	move(copy, PAGE_BYTES, middle);
 	call(middle, 3L * SPIN_MS);
+	usleep(500000); /* a busy recorder must still find the process */
 }
 
 static void moved_text(void)
@@ -225,6 +226,7 @@ static void map_at_once(void)
 	CHECK(map && fprintf(map, "%p %lx made_hot\n", code, PAGE_BYTES) > 0 && !fclose(map));
 	memcpy(code, load_middle_page(), PAGE_BYTES);
 	call(code, SPIN_MS);
+	usleep(500000); /* a busy recorder must still find the process */
 }
 
 static const struct scenario scenarios[] = {

@@ -53,7 +53,7 @@ void jit__keep_late_names(struct jit *jit);
 /* True if the files now tell more than they told jit__find. */
 bool jit__finish(struct jit *jit);
 /* The frame that the finished files give in place of one of a sample's. */
-uint32_t jit__late_frame(const struct jit *jit, const struct event *sample, uint32_t frame,
+uint32_t jit__late_frame(const struct jit *jit, const struct event *sample, uint32_t id,
 			 struct catalog *catalog);
 /* Whether jit__late_frame has anything for the process. */
 bool jit__has_late_names(const struct jit *jit, int32_t pid);

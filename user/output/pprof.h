@@ -29,7 +29,7 @@ void pprof__free(struct pprof *pprof);
 DEFINE_AUTO(pprof__free, struct pprof)
 
 /* Adds one entry and whatever it refers to. A counter without sample types is skipped. */
-void pprof__add(struct pprof *pprof, uint32_t entry);
+void pprof__add(struct pprof *pprof, uint32_t id);
 /*
  * Samples add their own mappings, but pprof takes the first for the main program. With its `code`,
  * which may be NULL, it lies where it was linked: Go's pprof can disassemble nothing else.

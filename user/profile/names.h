@@ -81,9 +81,9 @@ uint32_t names__add_frame(struct names *names, const struct catalog *catalog, ui
 			  bool in_kernel);
 uint32_t names__add_truncation(struct names *names, enum stack_end end);
 /* A named frame of another table. */
-uint32_t names__adopt(struct names *names, const struct names *from, uint32_t frame);
+uint32_t names__adopt(struct names *names, const struct names *from, uint32_t id);
 /* Gives a function that had no name the symbol that was found for it. */
-void names__set_symbol(struct names *names, uint32_t function, const char *symbol, uint64_t start);
+void names__set_symbol(struct names *names, uint32_t id, const char *symbol, uint64_t start);
 
 /* Lives as long as the table. Equal texts have equal ids and addresses. */
 static inline const char *names__text(const struct names *names, uint32_t id)

@@ -74,7 +74,7 @@ uint32_t profile__add(struct profile *profile, const struct event *event, uint32
  * `stacks` has room for each stack of that profile, starts zeroed, and is kept between calls.
  */
 uint32_t profile__adopt(struct profile *profile, const struct profile *from, uint32_t *stacks,
-			uint32_t entry, uint32_t group, struct amount amount);
+			uint32_t id, uint32_t group, struct amount amount);
 /*
  * After the last sample: tells functions of one name apart. All those of the catalog count, so
  * that a function is shown alike whatever the view and the filter.

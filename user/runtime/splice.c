@@ -29,13 +29,13 @@ static uint32_t add_to_catalog(struct catalog *catalog, const struct runtime_fra
 }
 
 void splice__add(struct splice *splice, size_t native, struct frame_key key,
-		 const struct runtime_frame *from)
+		 const struct runtime_frame *frame)
 {
-	uint32_t frame = add_to_catalog(splice->catalog, from);
+	uint32_t id = add_to_catalog(splice->catalog, frame);
 
-	if (key.function && from->function)
-		slot_of(splice, key)->frame = frame;
-	vec_push(&splice->added, (struct spliced){ native, splice->added.count, frame });
+	if (key.function && frame->function)
+		slot_of(splice, key)->frame = id;
+	vec_push(&splice->added, (struct spliced){ native, splice->added.count, id });
 }
 
 bool splice__add_again(struct splice *splice, size_t native, struct frame_key key)
