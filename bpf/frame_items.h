@@ -18,6 +18,7 @@ struct frame_walk {
 	__u64 space, base;
 	__u64 frame; /* the next to be read */
 	__u64 other; /* the place in a second list */
+	__u64 thread; /* its state */
 	__u64 identity; /* of the frame's function */
 	__u64 last_file, last_file_digest;
 	__u32 room;

@@ -5,6 +5,7 @@
 
 #define PYTHON_THREAD_SLOTS 4096
 #define PYTHON_NEXT_THREAD 8
+#define PYTHON_THREAD_SIZE 512 /* at most */
 #define PYTHON_OWNED_BY_C 3 /* and above */
 #define PYTHON_TAG_BITS 7ULL
 #define PYTHON_COMPACT 8
@@ -32,6 +33,7 @@ __noinline int enter_python_thread(__u64 state)
 
 	if (!frame)
 		return false;
+	walk->thread = state;
 	walk->frame = frame;
 	walk->other = layout->minor < 12 ? c_frame : 0;
 	python_threads[(__u32)bpf_get_current_pid_tgid() % PYTHON_THREAD_SLOTS] = state;
@@ -208,12 +210,12 @@ __noinline int add_python_anchor(void)
 {
 	struct frame_walk *walk = frame_walk();
 
-	if (!walk || !walk->other)
+	if (!walk || !walk->other || walk->other - walk->thread < PYTHON_THREAD_SIZE)
 		return STEP_DONE;
 	__u64 record = walk->other;
 
 	walk->other = read_user_word(record + walk->interpreter.python.previous_c_frame);
-	return walk->other && !add_item(ITEM_ANCHOR, record, 0, 0) ? STEP_FULL : STEP_MORE;
+	return add_item(ITEM_ANCHOR, record, 0, 0) ? STEP_MORE : STEP_FULL;
 }
 
 __noinline int add_python_items(int are_anchors)

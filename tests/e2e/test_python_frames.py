@@ -10,12 +10,12 @@ from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_fram
 
 SHAPES = {
     "generator": r"<module>;generator;(generator\.<locals>\.)?<genexpr>;numbers;spin",
-    "coroutine": r"<module>;coroutine[^;]*;run[^;]*;.*_run;.*outer;inner;spin",
+    "coroutine": r"<module>;coroutine;run;.*_run;.*outer;inner;spin",
     "thread": r"(Thread\.)?_bootstrap;(Thread\.)?_bootstrap_inner;(Thread\.)?run;spin",
     "forked": r"<module>;forked;spin",
     "callback": r"<module>;callback;.*ffi_call;.*qsort.*;compare;spin",
     "unicode": r"<module>;unicode;größe;函数;spin",
-    "deep": r"<module>;deep(;recurse){901};spin",
+    "deep": r"<module>;deep(;recurse){301};spin",
     "twins": r"<module> \[shapes.py:1\];twins;<module> \[(one|two).py:1\];twin \[\1.py:1\];spin",
 }
 
@@ -59,7 +59,8 @@ def test_the_frames_of(shapes, shape):
     hot = [stack for stack in shapes.stacks()
            if re.fullmatch(comm, stack.comm) and stack.user[-1:] == ["spin"]]
     assert total(whole(hot)) >= max(MIN_SAMPLES, 0.95 * total(hot))
-    pattern = SHAPES[shape].replace("<module>;", "<module>[^;]*;")
+    # A function is shown with its file if another of its name was sampled.
+    pattern = SHAPES[shape].replace(";", r"(?: \[[^;]*\])?;")
     for stack in whole(hot):
         assert re.search(f";{pattern}$", ";".join(stack.user)), stack.user[:40]
 

@@ -67,6 +67,9 @@ void jvm_blob__release(struct jvm_blob *blob);
 size_t jvm_blob__scopes_at(const struct jvm_blob *blob, uint64_t address, bool in_call,
 			   struct java_scope *out);
 
+/* The address of the first safepoint or call at or after this one; UINT64_MAX if there is none. */
+uint64_t jvm_blob__next_point(const struct jvm_blob *blob, uint64_t address);
+
 /* The tables tell neither how scopes are coded nor how an interpreted frame is laid out. */
 static inline bool jvm_version__is_known(uint32_t version)
 {

@@ -123,12 +123,25 @@ void java_scopes__release(struct java_scopes *scopes)
 	vec_free(&scopes->scopes);
 }
 
+static size_t first_point_from(const struct jvm_blob *blob, uint64_t offset)
+{
+	return offset ? vec_count_up_to(&blob->scopes.points, offset, offset - 1) : 0;
+}
+
+uint64_t jvm_blob__next_point(const struct jvm_blob *blob, uint64_t address)
+{
+	size_t at = first_point_from(blob, address - blob->code);
+
+	return at < blob->scopes.points.count ? blob->code + blob->scopes.points.items[at].offset
+					      : UINT64_MAX;
+}
+
 size_t jvm_blob__scopes_at(const struct jvm_blob *blob, uint64_t address, bool in_call,
 			   struct java_scope *out)
 {
 	const struct java_scopes *known = &blob->scopes;
 	uint64_t offset = address - blob->code;
-	size_t at = offset ? vec_count_up_to(&known->points, offset, offset - 1) : 0, count = 0;
+	size_t at = first_point_from(blob, offset), count = 0;
 	bool is_in_prologue = address < blob->frame.body && offset < MAX_PROLOGUE_SIZE;
 
 	if (is_in_prologue || at >= known->points.count ||

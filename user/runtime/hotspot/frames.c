@@ -1,6 +1,7 @@
 /* Java's methods: one for each interpreted frame, and any number for a compiled one. */
 #include "runtime/hotspot/hotspot.h"
 #include "unwind/state.h"
+#include "x86/decode.h"
 
 /* Words under an interpreted frame's frame pointer. */
 #define METHOD_SLOT 3
@@ -28,12 +29,30 @@ static void add_without_line(struct splice *splice, size_t native, const char *n
 		    &(struct runtime_frame){ LANGUAGE_JAVA, name, .is_compiled = is_compiled });
 }
 
+/* The next safepoint in memory is not the next to run if a jump, or a loop's end, comes first. */
+static uint64_t past_next_jump(const struct unwind_input *input, const struct jvm_blob *blob)
+{
+	uint64_t ip = input->regs[UNWIND_IP], point = jvm_blob__next_point(blob, ip);
+	struct cursor c = cursor__over(input->code, input->code_size);
+
+	for (struct x86_insn insn; ip + c.at < point && x86__decode(&c, 8, &insn);) {
+		uint64_t target = ip + c.at + insn.immediate;
+
+		if (insn.flow == X86_JUMP || (insn.flow == X86_BRANCH && target <= ip))
+			return target >= blob->code && target < blob->end ? target : ip;
+		if (insn.flow != X86_NEXT && insn.flow != X86_BRANCH)
+			break;
+	}
+	return ip;
+}
+
 static void add_compiled(struct splice *splice, size_t native, const struct jvm_blob *blob)
 {
 	struct java_scope scopes[JAVA_MAX_INLINE_DEPTH];
 	bool in_call = native;
-	size_t count = jvm_blob__scopes_at(blob, splice->native[native].address + in_call, in_call,
-					   scopes);
+	uint64_t address =
+		in_call ? splice->native[native].address + 1 : past_next_jump(splice->input, blob);
+	size_t count = jvm_blob__scopes_at(blob, address, in_call, scopes);
 
 	splice__use(splice, native, NATIVE_REPLACED);
 	if (!count)
