@@ -15,7 +15,8 @@ def stormy(folder, mappings):
         patch.setenv("TRUESTACK_DEBUG", "1")
         with recording(folder / "data", "-a", "-F", HZ, "--ring-size", "32K",
                        mappings=mappings) as result:
-            run_storm(storm, result.recorder, stop_s=5, rest_s=4)
+            # On a busy host, the short-lived programs get only about one sample a second.
+            run_storm(storm, result.recorder, stop_s=5, rest_s=15)
     return result
 
 

@@ -28,7 +28,7 @@ def assert_no_wrong_name(result):
     for comm, function in (("spin-a", "a_hot"), ("spin-b", "b_hot"), ("churn-a", "a_hot"),
                            ("churn-b", "b_hot"), ("first", "first_hot")):
         hot = {frame for stack in result.stacks(comm) for frame in stack.user if "_hot" in frame}
-        assert hot == {function}, comm
+        assert hot == {function}, (comm, hot, result.stats())
 
 
 def assert_recovered(result):
