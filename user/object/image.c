@@ -124,6 +124,8 @@ static int read_image(struct image *image, struct elf_file *elf)
 		fiber_entries__load(&image->fiber_entries, elf, &image->symtab);
 		read_landmark_values(image, elf);
 	}
+	for (size_t i = 0; i < LANDMARK_COUNT; i++)
+		image->landmark_bits |= (uint32_t) !!image->symtab.landmarks[i] << i;
 	return elf->error;
 }
 
@@ -241,11 +243,7 @@ static bool find_go_symbol(const struct go_table *table, uint64_t file_off, uint
 
 uint32_t image__landmarks(const struct image *image)
 {
-	uint32_t bits = 0;
-
-	for (int i = 0; i < LANDMARK_COUNT; i++)
-		bits |= (uint32_t) !!image->symtab.landmarks[i] << i;
-	return bits;
+	return image->landmark_bits;
 }
 
 bool image__has_code_at(const struct image *image, uint64_t file_off)

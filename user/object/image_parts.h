@@ -17,6 +17,7 @@ struct image {
 	struct go_table go_table;
 	struct bare_code bare_code;
 	struct fiber_entries fiber_entries;
+	uint32_t landmark_bits;
 	struct {
 		uint8_t *bytes;
 		size_t size;

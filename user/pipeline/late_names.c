@@ -23,10 +23,13 @@ static uint32_t rename_frame(struct renamer *renamer, const struct event *event,
 {
 	struct catalog *catalog = renamer->catalog;
 	uint32_t named = jit__late_frame(renamer->jit, event, id, catalog);
+
+	if (named == id)
+		return id;
 	struct frame frame = catalog__frame(catalog, named);
 
 	frame.role = catalog__frame(catalog, id).role;
-	return named == id ? id : catalog__add_frame(catalog, &frame);
+	return catalog__add_frame(catalog, &frame);
 }
 
 static uint32_t rename_stack(struct renamer *renamer, const struct event *event)

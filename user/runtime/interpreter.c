@@ -15,8 +15,8 @@ static bool add_file(const struct interpreter_module *module, struct interpreter
 	/* BPF tries only the first few slots. A process whose file is further on is announced late.
 	 */
 	for (uint32_t i = 0; i < INTERPRETER_FILE_SLOTS; i++) {
-		struct interpreter *file =
-			&tables->files[ *slot = (key / 2 + i) % INTERPRETER_FILE_SLOTS];
+		*slot = (key / 2 + i) % INTERPRETER_FILE_SLOTS;
+		struct interpreter *file = &tables->files[*slot];
 
 		if (file->key == key)
 			return true;
@@ -171,8 +171,7 @@ static void mark_machinery(const struct interpreter_module *module, struct splic
 	for (size_t i = splice->native_count; i--;) {
 		const struct unwind_frame *frame = &splice->native[i];
 
-		if (frame->place.image && frame->place.image != own && !own &&
-		    is_interpreter(module, frame))
+		if (!own && is_interpreter(module, frame))
 			own = frame->place.image;
 		is_callers = frame->place.image ? frame->place.image == own
 						: is_callers && frame->mapped;

@@ -6,7 +6,6 @@
 /* Words under an interpreted frame's frame pointer. */
 #define METHOD_SLOT 3
 #define BYTECODE_SLOT(version) ((version) > 8 ? 8 : 7)
-#define R13 (UNWIND_R8 + 5)
 
 static void add_method(struct splice *splice, size_t native, const struct known_method *known,
 		       uint32_t bci, bool is_compiled)
@@ -89,8 +88,9 @@ static void add_interpreted(struct splice *splice, size_t native, uint32_t versi
 		return;
 	}
 	/* The frame's own copy is brought up to date only for a call. */
-	if (!native && splice->input->regs[R13] - known->method.code < known->method.code_size)
-		bytecode = splice->input->regs[R13];
+	if (!native &&
+	    splice->input->regs[UNWIND_R13] - known->method.code < known->method.code_size)
+		bytecode = splice->input->regs[UNWIND_R13];
 	add_method(splice, native, known, bytecode - known->method.code, false);
 }
 

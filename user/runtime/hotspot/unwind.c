@@ -66,7 +66,7 @@ static bool step_interpreted(struct walk *walk)
 /* Until a method's frame holds its caller's stack pointer, %r13 does. */
 static bool step_from_entry(struct walk *walk, struct frame_rule rule)
 {
-	uint64_t caller_sp = walk->state.regs[UNWIND_R8 + 5];
+	uint64_t caller_sp = walk->state.regs[UNWIND_R13];
 
 	return walk__step_by(walk, rule) &&
 	       (!is_compiled(walk) || restore_callers_sp(&walk->state, caller_sp));
