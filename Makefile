@@ -50,10 +50,12 @@ $(OUT)/bpf/%.bpf.o: bpf/%.bpf.c
 
 $(OUT)/bpf/%.skel.h: $(OUT)/bpf/%.bpf.o
 	$(call step,SKEL)
-	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
+	$(Q)$(BPFTOOL) gen skeleton $< name $(notdir $*)_bpf > $@
 
-$(filter %/capture/producer.o %/capture/programs.o,$(OBJECTS) $(SANITIZED)): \
+$(filter %/capture/producer.o %/capture/programs.o %/capture/walkers.o,$(OBJECTS) $(SANITIZED)): \
 	$(OUT)/bpf/producer.skel.h $(OUT)/bpf/direct.skel.h
+$(filter %/capture/walkers.o,$(OBJECTS) $(SANITIZED)): \
+	$(patsubst %.bpf.c,$(OUT)/%.skel.h,$(wildcard bpf/walkers/*.bpf.c))
 $(filter %/capture/preemption.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/preemption.skel.h
 $(filter %/capture/hazards.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/usercopy.skel.h
 
@@ -82,4 +84,4 @@ clean:
 	rm -rf $(OUT)
 
 -include $(OBJECTS:.o=.d) $(SANITIZED:.o=.d) $(UNIT_SOURCES:%.c=$(OUT)/san/%.d) \
-	$(wildcard $(OUT)/bpf/*.d)
+	$(wildcard $(OUT)/bpf/*.d $(OUT)/bpf/walkers/*.d)

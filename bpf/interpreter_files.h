@@ -2,37 +2,57 @@
  * wait. */
 #pragma once
 
-#include "stream.h"
+#include "ring.h"
 
-struct interpreter_tables interpreters;
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct interpreter_tables);
+} interpreters SEC(".maps");
 
-static __always_inline struct interpreter_process *interpreter_slot(__u64 space)
+static __always_inline struct interpreter_tables *interpreter_tables(void)
 {
-	return &interpreters.processes[space % INTERPRETER_PROCESS_SLOTS];
+	return bpf_map_lookup_elem(&interpreters, &(__u32){ 0 });
+}
+
+/* It is this address space's only if it says so. */
+static __always_inline struct interpreter_process *
+interpreter_slot(struct interpreter_tables *tables, __u64 space)
+{
+	return &tables->processes[space % INTERPRETER_PROCESS_SLOTS];
 }
 
 static __always_inline void note_interpreter(const struct wire_mmap *mmap)
 {
 	__u64 key = wire_file_id__key(&mmap->file), space = mmap->range.header.space;
+	struct interpreter_tables *tables = interpreter_tables();
 	__u32 found = INTERPRETER_FILE_SLOTS;
 
+	if (!tables)
+		return;
 #pragma nounroll
 	for (__u32 i = 0; i < INTERPRETER_FILE_PROBES; i++) {
 		__u32 slot = (key / 2 + i) % INTERPRETER_FILE_SLOTS;
 
-		found = interpreters.files[slot].key == key ? slot : found;
+		found = tables->files[slot].key == key ? slot : found;
 	}
 	if (found < INTERPRETER_FILE_SLOTS)
-		*interpreter_slot(space) =
+		*interpreter_slot(tables, space) =
 			(struct interpreter_process){ space, mmap->range.start - mmap->offset,
 						      found };
 }
 
 static __always_inline void inherit_interpreter(__u64 space, __u64 parent_space)
 {
-	const struct interpreter_process *parent = interpreter_slot(parent_space);
+	struct interpreter_tables *tables = interpreter_tables();
 
-	if (space != parent_space && parent->space == parent_space)
-		*interpreter_slot(space) =
+	if (!tables)
+		return;
+	const struct interpreter_process *parent = interpreter_slot(tables, parent_space);
+
+	if (parent->space == parent_space && space != parent_space)
+		*interpreter_slot(tables, space) =
 			(struct interpreter_process){ space, parent->base, parent->file };
 }

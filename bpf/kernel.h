@@ -366,3 +366,11 @@ static __always_inline bool is_write_locked(const struct rw_semaphore *lock)
 
 /* The compiler must not carry what it knows about `value` past a check meant for the verifier. */
 #define OPAQUE(value) asm volatile("" : "+r"(value))
+
+static __always_inline __u64 read_user_word(__u64 address)
+{
+	__u64 word = 0;
+
+	bpf_probe_read_user(&word, sizeof(word), (void *)address);
+	return word;
+}

@@ -7,7 +7,6 @@
 #include "stack.h"
 #include "staging.h"
 #include "target.h"
-#include "tick_rules.h"
 
 /* One absent page would fail a whole read, so each is read alone and holes are marked. */
 __noinline int copy_page(__u32 index, __u64 end, int is_guessed)
@@ -130,8 +129,7 @@ __noinline int add_go_stacks(__u32 index, __u64 sp)
 	struct wire_sample *sample = staged_sample();
 	struct go_thread go = { 0 };
 
-	if (!sample ||
-	    !find_go_thread(READ(current_task(), thread.fsbase), sample->header.space, &go))
+	if (!sample || !find_go_thread(sample->thread_pointer, sample->header.space, &go))
 		return false;
 	bool on_goroutine = go_stack_holds(&go.goroutine, sp);
 	__u64 scheduler_sp = on_goroutine ? go.scheduler.saved_sp : sp;
@@ -184,6 +182,7 @@ __noinline int add_user_stack(void)
 
 	sample->start_stack = READ(task, mm, start_stack);
 	sample->thread_stack = thread_stack_of(task, sample->header.space);
+	sample->thread_pointer = READ(task, thread.fsbase);
 	add_code(sample);
 	if (sp - alternate < size) {
 		copy_stack(index++, sp, alternate + size - sp);
@@ -194,7 +193,12 @@ __noinline int add_user_stack(void)
 	size = (__u32)live_stack_size((__u64)task, sp, sample->start_stack, sample->thread_stack);
 	if (size & SIZE_IS_GUESSED)
 		size = (__u32)known_stack_size(sample->header.space, sp) ?: size;
-	return copy_stack(index, sp, size);
+	if (index || !(size & SIZE_IS_GUESSED) || size - SIZE_IS_GUESSED <= settings.stack_limit ||
+	    settings.stack_limit <= UNKNOWN_STACK_COPY)
+		return copy_stack(index, sp, size);
+	/* One huge frame may lie between, as Ruby's threads have, and a walk can step over that. */
+	copy_stack(0, sp, (settings.stack_limit - STACK_TOP_COPY - 2 * RED_ZONE) | SIZE_IS_GUESSED);
+	return copy_stack(1, sp + size - SIZE_IS_GUESSED - STACK_TOP_COPY, STACK_TOP_COPY);
 }
 
 static __always_inline void begin_sample(struct wire_sample *sample, const struct task_struct *task,
@@ -206,21 +210,6 @@ static __always_inline void begin_sample(struct wire_sample *sample, const struc
 	sample->cgroup = READ(task, cgroups, dfl_cgrp, kn, id);
 	sample->period = period;
 	sample->cpu = bpf_get_smp_processor_id();
-}
-
-static __always_inline bool send_sample(struct wire_sample *sample, struct wire_cpu *cpu)
-{
-	__u64 size = wire_sample__data_size(sample);
-
-	OPAQUE(size);
-	if (size > KERNEL_BYTES + settings.stack_limit + SECTIONS_MAX_SIZE ||
-	    !ring_has_spare(sizeof(*sample) + size))
-		__sync_fetch_and_add(&cpu->samples_ring_full, 1);
-	else if (!send(sample, sizeof(*sample) + size, false))
-		__sync_fetch_and_add(&cpu->samples_ring_busy, 1);
-	else
-		return true;
-	return false;
 }
 
 /* With a precise event, the context has the address and the mode of the overflow. */
@@ -240,6 +229,7 @@ static __always_inline void begin_nmi(struct wire_sample *sample, const struct s
 
 static __always_inline void take_sample(struct bpf_perf_event_data *context, struct wire_cpu *cpu)
 {
+	cpu->in_sampler = true;
 	struct wire_sample *sample = staged_sample();
 	bool in_kernel = !(context->regs.cs & 3);
 
@@ -261,11 +251,7 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, str
 	if (!(sample->header.flags & WIRE_ENTERING) && add_user_regs(in_kernel) &&
 	    sample->header.pid != WIRE_PID_OUTSIDE) {
 		add_user_stack();
-		add_interpreted_frames();
+		hand_to_walker(context, &tick_walkers, sample);
 	}
-	if (settings.counter == WIRE_COUNTER_HARDWARE)
-		cpu->copy_allowance =
-			nmi_copy_allowance(cpu->copy_allowance, wire_sample__data_size(sample));
-	send_sample(sample, cpu);
-	cpu->sampler_ns += clock_ns() - sample->header.time_ns;
+	finish_tick(sample, cpu);
 }

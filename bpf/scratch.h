@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernel.h"
+#include "steps.h"
 #include "wire.h"
 
 /* A program can be preempted, and another then needs a slot on the same CPU. */
@@ -86,25 +87,3 @@ __noinline int claim_scratch(void)
 	}
 	return SCRATCH_SLOTS;
 }
-
-/* How a step of a loop ended. */
-enum step {
-	STEP_MORE,
-	STEP_DONE,
-	STEP_TORN,
-	STEP_FULL,
-	STEP_TOO_LONG
-};
-
-/* Runs `step` until it gives anything but STEP_MORE, at most `limit` times. */
-#define REPEAT(limit, step)                                              \
-	({                                                               \
-		int result_ = STEP_MORE;                                 \
-		_Pragma("nounroll") for (int i_ = 0; i_ < (limit); i_++) \
-		{                                                        \
-			result_ = (step);                                \
-			if (result_ != STEP_MORE)                        \
-				break;                                   \
-		}                                                        \
-		result_;                                                 \
-	})

@@ -14,6 +14,8 @@
 #define SIZE_IS_GUESSED (1U << 30)
 /* Copied from a stack whose top is unknown, such as a coroutine's. */
 #define UNKNOWN_STACK_COPY (32ULL << 10)
+/* Copied from the top of a thread's stack that is too large to be copied whole. */
+#define STACK_TOP_COPY (8ULL << 10)
 
 /* Indexed by tid. A thread whose entry is overwritten is treated like one found running. */
 struct thread_stack {

@@ -1,7 +1,8 @@
-/* The buffer in which a sample is put together. */
+/* The buffer in which a sample is put together, and from which it is sent. */
 #pragma once
 
-#include "stream.h"
+#include "ring.h"
+#include "tick_rules.h"
 
 #define KERNEL_BYTES (WIRE_KERNEL_FRAMES * sizeof(__u64))
 
@@ -41,4 +42,29 @@ static __always_inline void *add_section(struct wire_sample *sample, __u32 type,
 	*header = (struct section_header){ type, size };
 	sample->sections_size += whole;
 	return header + 1;
+}
+
+static __always_inline bool send_sample(struct wire_sample *sample, struct wire_cpu *cpu)
+{
+	__u64 size = wire_sample__data_size(sample);
+
+	OPAQUE(size);
+	if (size > KERNEL_BYTES + settings.stack_limit + SECTIONS_MAX_SIZE ||
+	    !ring_has_spare(sizeof(*sample) + size))
+		__sync_fetch_and_add(&cpu->samples_ring_full, 1);
+	else if (!send(sample, sizeof(*sample) + size, sample->header.flags & WIRE_URGENT))
+		__sync_fetch_and_add(&cpu->samples_ring_busy, 1);
+	else
+		return true;
+	return false;
+}
+
+static __always_inline void finish_tick(struct wire_sample *sample, struct wire_cpu *cpu)
+{
+	if (settings.counter == WIRE_COUNTER_HARDWARE)
+		cpu->copy_allowance =
+			nmi_copy_allowance(cpu->copy_allowance, wire_sample__data_size(sample));
+	send_sample(sample, cpu);
+	cpu->sampler_ns += clock_ns() - sample->header.time_ns;
+	cpu->in_sampler = false;
 }

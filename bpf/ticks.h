@@ -59,8 +59,6 @@ int on_sample(struct bpf_perf_event_data *context)
 	if (settings.filter == WIRE_FILTER_NONE)
 		cpu->idle += slept;
 	cpu->ticks_missed += missed - slept;
-	cpu->in_sampler = true;
 	take_sample(context, cpu);
-	cpu->in_sampler = false;
 	return 0;
 }

@@ -28,14 +28,6 @@ static struct known_tls {
 	struct tls_block block;
 } known_tls[TLS_SLOTS];
 
-static __always_inline __u64 read_user_word(__u64 address)
-{
-	__u64 word = 0;
-
-	bpf_probe_read_user(&word, sizeof(word), (void *)address);
-	return word;
-}
-
 static __always_inline __u64 auxv_value(__u64 type)
 {
 	const __u64 *auxv = (void *)READ(current_task(), mm) +

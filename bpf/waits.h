@@ -17,29 +17,12 @@
 
 #include "lifecycle.h"
 #include "sampler.h"
+#include "wait_table.h"
 
 #define SITE_SLOTS 65536
 #define BUDGET_WINDOWS 8 /* a second */
 #define MAX_ODDS (1U << 20)
 #define CHARGE_INTERVAL_NS 2000000000ULL
-
-struct wait {
-	__u64 start_ns; /* with the thread, this names the wait */
-	__u64 timed_ns; /* it is in the totals up to here */
-	__u64 charged_ns; /* and has been told to user space up to here */
-	__u64 switches; /* the thread's count of them, which stands still while it is blocked */
-	__u64 sleeps, ran_ns, queued_ns, space; /* the thread's, as the wait began */
-	__u32 site;
-	__u32 ended, copied, claimed;
-};
-
-/* By kernel tid. An entry lasts as long as its thread. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct wait);
-} waits SEC(".maps");
 
 /* Microseconds: rises at once to a longer wait, and sinks slowly. */
 static __u32 site_lengths[SITE_SLOTS];
@@ -214,7 +197,7 @@ __noinline int begin_own_wait(__u64 now)
 	return 0;
 }
 
-SEC("tp_btf/sched_switch")
+SEC("raw_tp/sched_switch")
 int wait_begins(__u64 *args)
 {
 	struct task_struct *task = current_task();
@@ -244,7 +227,7 @@ int wait_begins(__u64 *args)
 	sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 0;
 	if (add_user_regs(true)) {
 		add_user_stack();
-		add_interpreted_frames();
+		hand_to_walker(args, &wait_walkers, sample);
 	}
 	wait->copied = send_sample(sample, cpu);
 	return 0;

@@ -1,7 +1,7 @@
 /*
  * An interpreter's frames are gone a moment after a sample, and its functions may be. So BPF walks
  * them during the sample. It gives each function an identity that no other ever has, and sends its
- * names with the first sample that meets it. User space never reads the process.
+ * names with the first sample that meets it.
  */
 #pragma once
 
@@ -16,6 +16,9 @@ enum interpreter_kind {
 	INTERPRETER_NONE,
 	INTERPRETER_PYTHON,
 	INTERPRETER_PHP,
+	INTERPRETER_V8,
+	INTERPRETER_RUBY,
+	INTERPRETER_KINDS
 };
 
 /* Offsets of CPython's fields. Those that may be 0 say so. */
@@ -42,6 +45,35 @@ struct php_layout {
 	__u16 opcode_count, opcodes, file, first_line; /* of a function */
 };
 
+/* Of V8's. */
+struct v8_layout {
+	__u16 shared; /* a function's record that all its closures share */
+	__u16 name, script, number; /* in that record */
+	__u16 first_local; /* of a scope */
+	__u16 start; /* or 0, if a scope has its position after its names */
+	__u16 bytecode_positions, first_bytecode;
+	__u16 bytecode_count; /* how many there are */
+	__u16 code_header; /* the size of what lies before machine code */
+	__u16 code_start; /* or 0, if that header is the whole record of the code */
+	__u16 code_data, code_positions, code_flags, code_size;
+	__u16 literals; /* in optimised code's data. Its id, function and inlined calls follow */
+	__u16 is_wrapped; /* that function */
+	__u16 baseline_kind;
+	__u16 has_unsigned_steps; /* in its tables of positions */
+	__u16 shared_type, script_type, scope_type, bytecode_type, positions_type, code_type,
+		header_type;
+};
+
+/* Of Ruby's. */
+struct ruby_layout {
+	__u16 frame_size;
+	__u16 short_text; /* where a string has its bytes, if they fit */
+	__u16 line_is_tagged;
+	__u16 lines; /* of a body; their count and their index follow */
+	__u16 class_name; /* or 0 */
+	__u16 attached, singleton_bit;
+};
+
 struct interpreter {
 	__u64 key; /* of the file; 0 in a free slot */
 	/* From the address at which the file's first byte would be mapped. */
@@ -50,6 +82,8 @@ struct interpreter {
 	union {
 		struct python_layout python;
 		struct php_layout php;
+		struct v8_layout v8;
+		struct ruby_layout ruby;
 	};
 };
 
@@ -62,7 +96,8 @@ struct interpreter_process {
 struct interpreter_tables {
 	struct interpreter files[INTERPRETER_FILE_SLOTS];
 	struct interpreter_process processes[INTERPRETER_PROCESS_SLOTS]; /* by space */
-	__u32 described[DESCRIBED_SLOTS]; /* by identity: the function whose names were sent */
+	__u32 described[DESCRIBED_SLOTS]; /* by identity: what has been described */
+	__u32 kinds; /* a bit for each that is among the files */
 };
 
 static inline __u32 described_tag(__u64 identity)
@@ -75,13 +110,29 @@ enum item_type {
 	ITEM_ENTRY, /* the frames since the last one were run by one call of the interpreter */
 	ITEM_ANCHOR, /* `value` is an address in the native frame of such a call */
 	ITEM_END, /* the walk has met every frame */
-	/* `number` bytes follow, padded to 8. `value` is the width of a character, or 0 for bytes.
+	/*
+	 * The parts of a description. `number` bytes follow, padded to 8; several items of one type
+	 * are joined. For a text, `value` is the width of a character, or 0 for bytes.
 	 */
 	ITEM_NAME,
 	ITEM_CLASS,
 	ITEM_FILE,
-	ITEM_LINES, /* `value` is the table's format */
-	ITEM_FUNCTION, /* the texts before it are this identity's; `number` is its first line */
+	ITEM_LINES, /* two tables. Their `value` means what the language says */
+	ITEM_INDEX,
+	ITEM_VALUE, /* one of a list of numbers, or of other identities */
+	ITEM_DESCRIBED, /* the parts before it are this identity's; `number` is its first line */
+};
+
+/*
+ * V8's frames are in the stack copy, so its section only tells what they point to. Each ITEM_FRAME
+ * is followed by an ITEM_ANCHOR: an address in code, or a frame pointer. Its `number` is one of
+ * these.
+ */
+enum v8_anchor {
+	V8_FUNCTION,
+	V8_BASELINE,
+	V8_OPTIMISED,
+	V8_STUB,
 };
 
 /* A section is a list of these, from the innermost frame outward. */

@@ -49,6 +49,7 @@ enum wire_flag {
 	WIRE_ENDED = 1 << 12, /* WAIT */
 	WIRE_ENTERING = 1 << 13, /* SAMPLE: the kernel had not yet saved the user's registers */
 	WIRE_EXACT = 1 << 14, /* SAMPLE, set by the recorder: a wait that counts once */
+	WIRE_URGENT = 1 << 15, /* SAMPLE: user space has to read the process for it */
 };
 
 struct wire_header {
@@ -137,7 +138,7 @@ struct wire_sample {
 	__u32 kernel_frames;
 	__u64 exact_ip; /* where a hardware counter overflowed, a little before the registers; or 0
 			 */
-	__u64 start_stack, thread_stack;
+	__u64 start_stack, thread_stack, thread_pointer;
 	__u64 sections_size;
 	__u8 code_size, code[WIRE_CODE_SIZE]; /* at the instruction pointer */
 	__u64 regs[WIRE_REG_COUNT]; /* in DWARF's order */
@@ -253,7 +254,7 @@ enum wire_answer {
 };
 
 _Static_assert(sizeof(struct wire_header) == 32 && sizeof(struct wire_task) == 72 &&
-		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 480 &&
+		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 488 &&
 		       sizeof(struct wire_cpu) == 2216,
 	       "wire structs have no hidden padding");
 _Static_assert(WIRE_HOLE_WORDS * 64 > WIRE_STACK_MAX / WIRE_PAGE_SIZE + 1, "a bit for every page");

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import CHECKOUT, record, run, total
+from harness import CHECKOUT, MIN_SAMPLES, record, run, total
 
 LANGUAGES = CHECKOUT / "tests/fixtures/languages"
 DOWNLOADS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "truestack-dev")
@@ -31,6 +31,10 @@ def from_conda(package, version):
         subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge",
                         f"{package}={version}"], check=True, stdin=subprocess.DEVNULL)
     return prefix
+
+
+def from_debian_13(name, program, *packages):
+    return run(CHECKOUT / "scripts/fetch-debian", f"trixie-{name}", program, *packages).stdout.strip()
 
 
 def build_go(program, *args, cwd, cgo="0"):
@@ -63,6 +67,17 @@ def assert_split(result, dso, names):
     assert next(iter(rows)) == names[0] and {rows[name]["dso"] for name in names} == {dso}
     samples = [rows[name]["samples"] for name in names]
     assert [count / sum(samples) for count in samples] == pytest.approx([0.6, 0.3, 0.1], abs=0.08)
+
+
+def assert_shape(result, comm, pattern):
+    """The stacks of the threads named `comm` that end in `spin` all end as `pattern` says."""
+    hot = [stack for stack in result.stacks()
+           if re.fullmatch(comm, stack.comm) and re.search(r"\bspin$", "".join(stack.user[-1:]))]
+    assert total(whole(hot)) >= max(MIN_SAMPLES, 0.95 * total(hot))
+    # A function is shown with its file if another of its name was sampled.
+    pattern = pattern.replace(";", r"(?: \[[^;]*\])?;")
+    for stack in whole(hot):
+        assert re.search(f";{pattern}$", ";".join(stack.user)), stack.user[-20:]
 
 
 def assert_each_ran_under_its_own_name(result, pattern, unnamed, share):

@@ -3,16 +3,18 @@
 import pytest
 from harness import MIN_SAMPLES, record, run, total
 from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_split, from_conda,
-                      lines_of, versions, whole)
+                      from_debian_13, lines_of, versions, whole)
 
 JIT = ["-dopcache.enable_cli=1", "-dopcache.jit_buffer_size=32M",
        "-dopcache.file_update_protection=0"]
 
 
-@pytest.fixture(scope="module", params=versions("8.0", "8.1", "8.5"))
+@pytest.fixture(scope="module", params=versions("8.0", "8.1", "8.4", "8.5"))
 def php(request):
     if request.param == "debian":
         return "/usr/bin/php"
+    if request.param == "8.4":
+        return from_debian_13("php", "/usr/bin/php8.4", "php8.4-cli")
     return from_conda("php", request.param) / "bin/php"
 
 

@@ -6,7 +6,7 @@ import re
 import pytest
 from harness import MIN_SAMPLES, finish, record, recording, run, total, truestack, waiting
 from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_frames_are_chosen,
-                      assert_split, from_conda, lines_of, versions, whole)
+                      assert_shape, assert_split, from_conda, lines_of, versions)
 
 SHAPES = {
     "generator": r"<module>;generator;(generator\.<locals>\.)?<genexpr>;numbers;spin",
@@ -55,14 +55,7 @@ def shapes(python, tmp_path_factory):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_frames_of(shapes, shape):
-    comm = r"thread|Thread-1.*" if shape == "thread" else shape
-    hot = [stack for stack in shapes.stacks()
-           if re.fullmatch(comm, stack.comm) and stack.user[-1:] == ["spin"]]
-    assert total(whole(hot)) >= max(MIN_SAMPLES, 0.95 * total(hot))
-    # A function is shown with its file if another of its name was sampled.
-    pattern = SHAPES[shape].replace(";", r"(?: \[[^;]*\])?;")
-    for stack in whole(hot):
-        assert re.search(f";{pattern}$", ";".join(stack.user)), stack.user[:40]
+    assert_shape(shapes, r"thread|Thread-1.*" if shape == "thread" else shape, SHAPES[shape])
 
 
 def test_functions_that_come_and_go(python, data):

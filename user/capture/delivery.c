@@ -73,6 +73,8 @@ static bool deliver_batch(struct capture *capture)
 			tracker__record(capture->tracker, header, record->size, record->binary);
 		if (header->kind == WIRE_MMAP && capture->samples)
 			samples__note_mapping(capture->samples, (const void *)header);
+		if (!capture->stopped)
+			producer__load_walkers(capture->producer);
 	}
 	capture->delivered_ns = batch->time_ns;
 	emit_counts(capture, &batch->totals);

@@ -26,6 +26,7 @@ struct drain {
 	bool started;
 	/* The thread's own. */
 	struct batch *filling;
+	bool is_urgent;
 	uint64_t published_ns, skipped_runs, suspect_until_ns;
 	/* Under the lock. */
 	pthread_mutex_t lock;
@@ -86,6 +87,7 @@ static void publish(struct drain *drain)
 {
 	struct batch *batch = MOVE(drain->filling) ?: new_batch(drain, 0);
 
+	drain->is_urgent = false;
 	batch->totals = producer__totals(drain->producer);
 	if (batch->totals.losses[LOSS_EVENTS_SKIPPED] > drain->skipped_runs) {
 		drain->skipped_runs = batch->totals.losses[LOSS_EVENTS_SKIPPED];
@@ -120,6 +122,7 @@ static int copy_record(void *context, void *bytes, size_t size)
 		(void *)((char *)drain->filling->bytes + drain->filling->size);
 
 	record->binary = header->kind == WIRE_MMAP ? files__get(drain->files, bytes, size) : NULL;
+	drain->is_urgent |= header->flags & WIRE_URGENT;
 	record->size = size;
 	memcpy((char *)record + offsetof(struct batch_record, header), bytes, size);
 	drain->filling->size += stride(size);
@@ -145,7 +148,7 @@ static void *run(void *context)
 
 		last = drain->stopping;
 		ring_buffer__consume(drain->ring);
-		if (last || hurried || monotonic_ns() >= due_ns)
+		if (last || hurried || drain->is_urgent || monotonic_ns() >= due_ns)
 			publish(drain);
 	}
 	return NULL;

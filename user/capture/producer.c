@@ -12,6 +12,7 @@
 #include "capture/preemption.h"
 #include "capture/programs.h"
 #include "capture/support.h"
+#include "capture/walkers.h"
 #include "system/procfs.h"
 
 #define MAX_VDSO_SIZE (256 * KIB)
@@ -23,6 +24,8 @@ struct producer {
 	struct copies copies;
 	struct wire_cpu *cpus;
 	uint32_t cpu_slots;
+	struct interpreter_tables *interpreters;
+	uint32_t walkers; /* a bit for each kind that has been tried */
 	uint64_t *modules_told; /* by CPU */
 	uint64_t module_skips;
 	pthread_mutex_t vdso_lock;
@@ -91,6 +94,14 @@ static int configure(struct producer *producer, const struct producer_options *o
 	return size_maps(bpf, options);
 }
 
+static void *share(const struct bpf_map *array)
+{
+	void *values = mmap(NULL, (size_t)bpf_map__max_entries(array) * bpf_map__value_size(array),
+			    PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(array), 0);
+
+	return values == MAP_FAILED ? NULL : values;
+}
+
 static int load(struct producer *producer, const struct producer_options *options,
 		bool direct_reads)
 {
@@ -102,12 +113,9 @@ static int load(struct producer *producer, const struct producer_options *option
 
 	if (err)
 		return err;
-	void *cpus = mmap(NULL, options->cpu_slots * sizeof(struct wire_cpu),
-			  PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(bpf->maps.cpus), 0);
-
-	if (cpus == MAP_FAILED)
+	if (!(producer->cpus = share(bpf->maps.cpus)) ||
+	    !(producer->interpreters = share(bpf->maps.interpreters)))
 		return -errno;
-	producer->cpus = cpus;
 	if (options->filter == WIRE_FILTER_CGROUP &&
 	    bpf_map_update_elem(bpf_map__fd(bpf->maps.target_cgroup), &(uint32_t){ 0 },
 				&options->cgroup_fd, BPF_ANY))
@@ -115,7 +123,7 @@ static int load(struct producer *producer, const struct producer_options *option
 	if (producer__ask(producer, WIRE_QUERY_SELF, 0, 0, 0, 0) != WIRE_YES)
 		return -EOPNOTSUPP;
 	return producer_bpf__attach(bpf)
-		       ?: copies__attach(&producer->copies, cpus, options->cpu_slots);
+		       ?: copies__attach(&producer->copies, producer->cpus, options->cpu_slots);
 }
 
 static int try_build(const struct producer_options *options, bool direct_reads,
@@ -172,6 +180,8 @@ void producer__free(struct producer *producer)
 		return;
 	if (producer->cpus)
 		munmap(producer->cpus, producer->cpu_slots * sizeof(struct wire_cpu));
+	if (producer->interpreters)
+		munmap(producer->interpreters, sizeof(*producer->interpreters));
 	copies__detach(&producer->copies);
 	producer_bpf__destroy(producer->bpf);
 	free(producer->modules_told);
@@ -272,7 +282,15 @@ struct producer_totals producer__totals(struct producer *producer)
 
 struct interpreter_tables *producer__interpreters(const struct producer *producer)
 {
-	return &producer->bpf->bss->interpreters;
+	return producer->interpreters;
+}
+
+void producer__load_walkers(struct producer *producer)
+{
+	for (uint32_t missing; (missing = producer->interpreters->kinds & ~producer->walkers);) {
+		walkers__load(producer->bpf, __builtin_ctz(missing));
+		producer->walkers |= missing & -missing;
+	}
 }
 
 struct wire_stack_end *producer__stack_ends(const struct producer *producer)

@@ -47,6 +47,8 @@ int producer__sampler_fd(const struct producer *producer);
 void producer__tell_modules(struct producer *producer, struct kernel_text *text);
 /* Runs over all tasks as it is read, and gives the long waits that have no stack yet; or NULL. */
 FILE *producer__search_waits(struct producer *producer, const struct wait_pass *pass);
+/* For the kinds of interpreter that have come into the tables since the last call. */
+void producer__load_walkers(struct producer *producer);
 /* Ends the life-cycle events. */
 void producer__detach(struct producer *producer);
 

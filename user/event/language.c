@@ -6,7 +6,8 @@
 
 #define FILE_BITS 24
 
-static const char *const objects[LANGUAGE_COUNT] = { "", "[java]", "[python]", "[php]" };
+static const char *const objects[LANGUAGE_COUNT] = { "",      "[java]",	      "[python]",
+						     "[php]", "[javascript]", "[ruby]" };
 
 const char *language__object(enum language language)
 {

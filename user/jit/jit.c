@@ -176,6 +176,21 @@ const struct code_page *jit__code_page(struct jit *jit, const struct jit_sample 
 	return code_pages__find(&process->sources.pages, address, sample->time_ns);
 }
 
+struct cursor jit__read(struct jit *jit, const struct jit_sample *sample, uint64_t address,
+			size_t size)
+{
+	struct process_code *process = process_of(jit, sample);
+	struct sighting sighting = sighting_of(sample);
+
+	if (process->busy)
+		return (struct cursor){ 0 };
+	jit_sources__prepare_bytes(&process->sources, &sighting, address, size);
+	read_and_wait(jit, process);
+	return process->busy
+		       ? (struct cursor){ 0 }
+		       : cursor__over(process->sources.bytes.items, process->sources.bytes.count);
+}
+
 bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t address,
 	       struct jit_code *code)
 {

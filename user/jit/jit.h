@@ -33,6 +33,9 @@ bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t addres
  */
 const struct code_page *jit__code_page(struct jit *jit, const struct jit_sample *sample,
 				       uint64_t address, bool is_fresh);
+/* So many of its bytes as they are now, or none. Likewise. */
+struct cursor jit__read(struct jit *jit, const struct jit_sample *sample, uint64_t address,
+			size_t size);
 /* The Java method that lay at this address, after a jit__find for this sample. Likewise. */
 const struct known_method *jit__java_method(struct jit *jit, const struct jit_sample *sample,
 					    uint64_t address);

@@ -1,6 +1,7 @@
 #include "jit/sources.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 #include <fnmatch.h>
 
 #include "base/log.h"
@@ -21,6 +22,7 @@ void jit_sources__init(struct jit_sources *sources, uint64_t first_ns)
 
 void jit_sources__release(struct jit_sources *sources)
 {
+	vec_free(&sources->bytes);
 	code_log__close(&sources->map);
 	code_log__close(&sources->dump);
 	jvm_code__clear(&sources->jvm);
@@ -119,6 +121,16 @@ bool jit_sources__prepare_method(struct jit_sources *sources, uint64_t address, 
 	       !jvm_code__method(&sources->jvm, address, time_ns);
 }
 
+void jit_sources__prepare_bytes(struct jit_sources *sources, const struct sighting *sighting,
+				uint64_t address, size_t size)
+{
+	sources->sighting = *sighting;
+	sources->address = address;
+	sources->next_read = READ_BYTES;
+	vec_free(&sources->bytes);
+	vec_extend(&sources->bytes, size);
+}
+
 void jit_sources__prepare_last(struct jit_sources *sources, bool has_execed)
 {
 	sources->next_read = has_execed ? READ_LAST_AFTER_EXEC : READ_LAST;
@@ -141,11 +153,18 @@ static bool look_again(struct jit_sources *sources)
 	return true;
 }
 
-static void read_page(struct jit_sources *sources)
+static int open_memory(struct jit_sources *sources)
 {
 	if (sources->mem_fd < 0 && look_again(sources))
 		sources->mem_fd = openat(sources->process.proc_fd, "mem", O_RDONLY | O_CLOEXEC);
-	code_pages__read(&sources->pages, sources->mem_fd, sources->address);
+	return sources->mem_fd;
+}
+
+static void read_bytes(struct jit_sources *sources)
+{
+	if (pread(open_memory(sources), sources->bytes.items, sources->bytes.count,
+		  (off_t)sources->address) != (ssize_t)sources->bytes.count)
+		sources->bytes.count = 0;
 }
 
 static void search(struct jit_sources *sources)
@@ -217,7 +236,9 @@ void jit_sources__read(struct jit_sources *sources)
 	if (sources->next_read == READ_NAMES)
 		read_names(sources);
 	else if (sources->next_read == READ_PAGE)
-		read_page(sources);
+		code_pages__read(&sources->pages, open_memory(sources), sources->address);
+	else if (sources->next_read == READ_BYTES)
+		read_bytes(sources);
 	else if (sources->next_read == READ_METHOD)
 		jvm_code__read_method(&sources->jvm, sources->address, sources->sighting.time_ns);
 	else if (sources->next_read != READ_COPY)

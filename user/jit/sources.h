@@ -10,6 +10,7 @@
 enum source_read {
 	READ_NAMES,
 	READ_PAGE,
+	READ_BYTES,
 	READ_COPY,
 	READ_METHOD,
 	READ_LAST,
@@ -21,6 +22,7 @@ struct jit_sources {
 	struct jvm_code jvm;
 	struct code_pages pages;
 	struct text_copies copies;
+	VEC(uint8_t) bytes; /* as they were last asked for; none if they could not all be read */
 	struct jit_process process; /* as it was last seen */
 	int mem_fd; /* stays bound to the address space; -1 until it is needed */
 	uint64_t first_ns; /* of its samples */
@@ -47,6 +49,9 @@ bool jit_sources__prepare(struct jit_sources *sources, const struct sighting *si
 /* The same for `pages`: true if they lack the address, or have it from too long before. */
 bool jit_sources__prepare_page(struct jit_sources *sources, const struct sighting *sighting,
 			       uint64_t address, bool is_fresh);
+/* `bytes` are always read anew. */
+void jit_sources__prepare_bytes(struct jit_sources *sources, const struct sighting *sighting,
+				uint64_t address, size_t size);
 /* And for `copies`. */
 bool jit_sources__prepare_copy(struct jit_sources *sources, const struct sighting *sighting,
 			       const struct text_copy *copy);

@@ -5,6 +5,7 @@
 
 #include "object/image_parts.h"
 #include "object/packed.h"
+#include "object/ruby_landmarks.h"
 
 #define MAX_NOTES_SIZE (64 * KIB)
 
@@ -82,9 +83,11 @@ static void read_landmark_values(struct image *image, struct elf_file *elf)
 	static const struct {
 		enum landmark landmark;
 		size_t size;
-	} wanted[] = { { LANDMARK_PYTHON_STATE, 512 },
-		       { LANDMARK_PYTHON_VERSION, 8 },
-		       { LANDMARK_PHP_VERSION, 16 } };
+	} wanted[] = { { LANDMARK_PYTHON_STATE, 512 }, { LANDMARK_PYTHON_VERSION, 8 },
+		       { LANDMARK_PHP_VERSION, 16 },   { LANDMARK_V8_MAJOR, 4 },
+		       { LANDMARK_V8_MINOR, 4 },       { LANDMARK_V8_SHARED, 4 },
+		       { LANDMARK_V8_SHARED_TYPE, 4 }, { LANDMARK_V8_BYTECODE_SIZES, 768 },
+		       { LANDMARK_RUBY_VERSION, 8 } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
 		uint64_t vaddr = image->symtab.landmarks[wanted[i].landmark], file_off;
@@ -122,6 +125,7 @@ static int read_image(struct image *image, struct elf_file *elf)
 		symtab__finish(&image->symtab, &image->eh_frame);
 		read_bare_code(image, elf);
 		fiber_entries__load(&image->fiber_entries, elf, &image->symtab);
+		ruby_landmarks__find(&image->symtab, elf);
 		read_landmark_values(image, elf);
 	}
 	for (size_t i = 0; i < LANDMARK_COUNT; i++)

@@ -40,10 +40,22 @@ enum landmark {
 	LANDMARK_PHP_8_0,
 	LANDMARK_PHP_8_1,
 	LANDMARK_PHP_8_2,
+	LANDMARK_V8_MAJOR,
+	LANDMARK_V8_MINOR,
+	LANDMARK_V8_SHARED, /* two entries of its table for debuggers */
+	LANDMARK_V8_SHARED_TYPE,
+	LANDMARK_V8_BYTECODE_SIZES,
+	LANDMARK_RUBY, /* the function that runs frames */
+	LANDMARK_RUBY_SYMBOLS,
+	LANDMARK_RUBY_VERSION,
+	LANDMARK_RUBY_EVAL, /* these two lead to the first two */
+	LANDMARK_RUBY_NAME,
 	LANDMARK_MAKECONTEXT, /* these two prepare a fiber's stack */
 	LANDMARK_MAKE_FCONTEXT,
 	LANDMARK_COUNT
 };
+
+_Static_assert(LANDMARK_COUNT <= 32, "a bit for each");
 
 #define LANDMARKS_OF_RUNTIMES ((1U << LANDMARK_MAKECONTEXT) - 1)
 

@@ -72,6 +72,18 @@ static void note_landmark(struct symtab *symtab, const Elf64_Sym *symbol, const 
 		[LANDMARK_PHP_8_0] = "zend_observer_fcall_register",
 		[LANDMARK_PHP_8_1] = "zend_fiber_switch_context",
 		[LANDMARK_PHP_8_2] = "zend_atomic_bool_store",
+		[LANDMARK_V8_MAJOR] = "_ZN2v88internal7Version6major_E",
+		[LANDMARK_V8_MINOR] = "_ZN2v88internal7Version6minor_E",
+		[LANDMARK_V8_SHARED] = "v8dbg_class_JSFunction__shared__SharedFunctionInfo",
+		[LANDMARK_V8_SHARED_TYPE] =
+			"v8dbg_type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE",
+		[LANDMARK_V8_BYTECODE_SIZES] =
+			"_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE",
+		[LANDMARK_RUBY] = "rb_vm_exec",
+		[LANDMARK_RUBY_SYMBOLS] = "ruby_global_symbols",
+		[LANDMARK_RUBY_VERSION] = "ruby_api_version",
+		[LANDMARK_RUBY_EVAL] = "rb_iseq_eval",
+		[LANDMARK_RUBY_NAME] = "rb_id2str",
 		[LANDMARK_MAKECONTEXT] = "makecontext",
 		[LANDMARK_MAKE_FCONTEXT] = "make_fcontext",
 	};

@@ -49,7 +49,8 @@ static void put_box(FILE *out, double x, size_t y, double width, uint32_t look, 
 		[LOOK_THREAD] = { 0xd4d7dd },
 		[LOOK_TRUNCATED] = { 0xee878f },
 	};
-	static const uint32_t languages[LANGUAGE_COUNT] = { 0, 0x7fd6cf, 0xe8d66a, 0xbfb0f0 };
+	static const uint32_t languages[LANGUAGE_COUNT] = { 0,	      0x7fd6cf, 0xe8d66a,
+							    0xbfb0f0, 0xb4dc78, 0xf0a0cc };
 	uint32_t kind = look & LOOK_KIND_MASK, shade = 0;
 	uint32_t fill = look & LOOK_UNNAMED   ? colours[kind].unnamed
 			: look & LOOK_INLINED ? colours[kind].inlined

@@ -1,108 +1,135 @@
 #include "runtime/described.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 
-#define GENERATION_SIZE (16 * MIB)
+#define GENERATION_SIZE (8 * MIB)
 
-struct text {
-	struct cursor bytes;
-	uint64_t kind; /* the item's value */
-};
-
-struct texts {
-	struct text name, class, file, lines;
-};
-
-static char *to_utf8(struct text text)
+static void append_text(char **text, struct cursor bytes, uint64_t width)
 {
-	char *out = xmalloc(2 * text.bytes.size + 1), *end = out;
+	size_t length = strlen(*text);
 
-	while (cursor__left(&text.bytes) >= (text.kind ?: 1) && text.kind <= sizeof(uint32_t)) {
-		if (text.kind)
-			end += utf8_encode(cursor__uint(&text.bytes, text.kind), end);
+	*text = xreallocarray(*text, 1, length + 2 * bytes.size + 1);
+	char *end = *text + length;
+
+	while (cursor__left(&bytes) >= (width ?: 1) && width <= sizeof(uint32_t)) {
+		if (width)
+			end += utf8_encode(cursor__uint(&bytes, width), end);
 		else
-			*end++ = (char)cursor__u8(&text.bytes);
+			*end++ = (char)cursor__u8(&bytes);
 	}
 	*end = 0;
-	return out;
 }
 
-static size_t memory_of(const struct described_function *function)
+static void append_table(struct described_table *table, struct cursor bytes, uint64_t value)
 {
-	return 2 * (sizeof(*function) + strlen(function->name) + strlen(function->file)) +
-	       function->lines_size;
+	vec_reserve(&table->bytes, table->bytes.count + bytes.size);
+	if (bytes.size)
+		memcpy(table->bytes.items + table->bytes.count, bytes.bytes, bytes.size);
+	table->bytes.count += bytes.size;
+	table->value = value;
 }
 
-static void drop_all(struct u64map *functions)
+static void add_part(struct description *description, const struct frame_item *item,
+		     struct cursor *section)
 {
-	u64map_for_each(entry, functions) {
-		struct described_function *function = entry->pointer;
+	char **const texts[] = { &description->name, &description->class, &description->file };
+	struct cursor bytes = cursor__slice(section, item->number);
 
-		free(function->name);
-		free(function->file);
-		free(function);
-	}
-	u64map__clear(functions);
+	cursor__take(section, -item->number % 8);
+	if (item->type <= ITEM_FILE)
+		append_text(texts[item->type - ITEM_NAME], bytes, item->value);
+	else if (item->type == ITEM_VALUE)
+		vec_push(&description->values, item->value);
+	else
+		append_table(item->type == ITEM_LINES ? &description->lines : &description->index,
+			     bytes, item->value);
 }
 
-static void keep(struct described *described, uint64_t identity,
-		 struct described_function *function)
+static struct description *description__new(void)
 {
-	if (described->memory > GENERATION_SIZE) {
-		drop_all(&described->older);
-		*described = (struct described){ .older = described->recent };
-	}
-	described->memory += memory_of(function);
-	u64map__set_pointer(&described->recent, identity, function);
+	return xmemdup(&(struct description){ xstrdup(""), xstrdup(""), xstrdup("") },
+		       sizeof(struct description));
 }
 
-const struct described_function *described__find(struct described *described, uint64_t identity)
+static void description__free(struct description *description)
 {
-	struct described_function *function = u64map__get_pointer(&described->recent, identity);
+	free(description->name);
+	free(description->class);
+	free(description->file);
+	vec_free(&description->lines.bytes);
+	vec_free(&description->index.bytes);
+	vec_free(&description->values);
+	vec_free(&description->steps);
+	free(description);
+}
+DEFINE_AUTO(description__free, struct description)
 
-	if (!function && (function = u64map__get_pointer(&described->older, identity))) {
+static size_t memory_of_steps(const struct description *description)
+{
+	return description->steps.capacity * sizeof(*description->steps.items);
+}
+
+static void keep(struct described *described, uint64_t identity, struct description *description)
+{
+	described->memory += 2 * (sizeof(*description) + strlen(description->name) +
+				  strlen(description->class) + strlen(description->file)) +
+			     description->lines.bytes.capacity + description->index.bytes.capacity +
+			     description->values.capacity * sizeof(uint64_t) +
+			     memory_of_steps(description);
+	u64map__set_pointer(&described->recent, identity, description);
+}
+
+static void drop_all(struct u64map *descriptions)
+{
+	u64map_for_each(entry, descriptions)
+		description__free(entry->pointer);
+	u64map__clear(descriptions);
+}
+
+void described__tend(struct described *described)
+{
+	if (described->memory <= GENERATION_SIZE)
+		return;
+	drop_all(&described->older);
+	*described = (struct described){ .older = described->recent };
+}
+
+struct description *described__find(struct described *described, uint64_t identity)
+{
+	struct description *description = u64map__get_pointer(&described->recent, identity);
+
+	if (!description && (description = u64map__get_pointer(&described->older, identity))) {
 		u64map__remove(&described->older, identity);
-		keep(described, identity, function);
+		keep(described, identity, description);
 	}
-	return function;
+	return description;
 }
 
-static void add(struct described *described, const struct frame_item *item,
-		const struct texts *texts)
+void described__note_decoded(struct described *described, struct description *description)
 {
-	struct cursor lines = texts->lines.bytes;
-	struct described_function *function = xmalloc(sizeof(*function) + lines.size);
-	AUTO(free) char *name = to_utf8(texts->name);
-	AUTO(free) char *class = to_utf8(texts->class);
-
-	*function =
-		(struct described_function){ xasprintf("%s%s%s", class, *class ? "::" : "", name),
-					     to_utf8(texts->file), item->number, texts->lines.kind,
-					     lines.size };
-	if (lines.size)
-		memcpy(function->lines, lines.bytes, lines.size);
-	keep(described, item->value, function);
+	description->is_decoded = true;
+	described->memory += memory_of_steps(description);
 }
 
 bool described__next_item(struct described *described, struct cursor *section,
 			  struct frame_item *item)
 {
-	struct texts texts = { 0 };
-	struct text *const slots[] = { &texts.name, &texts.class, &texts.file, &texts.lines };
+	AUTO(description__free) struct description *begun = NULL;
 
 	for (const uint8_t *bytes; (bytes = cursor__take(section, sizeof(*item)));) {
 		memcpy(item, bytes, sizeof(*item));
 		if (item->type < ITEM_NAME)
 			return true;
-		if (item->type < ITEM_FUNCTION) {
-			*slots[item->type - ITEM_NAME] =
-				(struct text){ cursor__slice(section, item->number), item->value };
-			cursor__take(section, -item->number % 8);
-		} else if (!described__find(described, item->value)) {
-			add(described, item, &texts);
+		begun = begun ?: description__new();
+		if (item->type < ITEM_DESCRIBED) {
+			add_part(begun, item, section);
+			continue;
 		}
+		begun->number = item->number;
+		if (described__find(described, item->value))
+			description__free(MOVE(begun));
+		else
+			keep(described, item->value, MOVE(begun));
 	}
 	return false;
 }

@@ -1,15 +1,29 @@
-/* The functions whose names BPF has sent, by identity. */
+/* What BPF has told of functions, scripts and compiled code, by identity. */
 #pragma once
 
 #include "base/cursor.h"
 #include "base/u64map.h"
+#include "base/vec.h"
 #include "sections.h"
 
-struct described_function {
-	char *name, *file; /* UTF-8, as far as the language keeps to that */
-	uint32_t first_line;
-	uint32_t lines_format, lines_size;
-	uint8_t lines[];
+struct described_table {
+	VEC(uint8_t) bytes;
+	uint64_t value;
+};
+
+/* From `at` on, until the next one. */
+struct described_step {
+	uint32_t at, to, within;
+};
+
+struct description {
+	char *name, *class, *file; /* UTF-8, as far as the language keeps to that */
+	uint32_t number;
+	struct described_table lines, index;
+	VEC(uint64_t) values;
+	/* For a runtime that decodes a table only once. */
+	VEC(struct described_step) steps;
+	bool is_decoded;
 };
 
 /* Zeroed is empty. What has not been used lately is forgotten. */
@@ -18,9 +32,23 @@ struct described {
 	size_t memory; /* of the recent ones */
 };
 
+/* Call before each section. Descriptions are valid until then. */
+void described__tend(struct described *described);
 /* The next item that is not part of a description. False at the section's end. */
 bool described__next_item(struct described *described, struct cursor *section,
 			  struct frame_item *item);
-/* Valid until the next call of either. */
-const struct described_function *described__find(struct described *described, uint64_t identity);
+struct description *described__find(struct described *described, uint64_t identity);
+/* Once `steps` is filled. */
+void described__note_decoded(struct described *described, struct description *description);
 void described__clear(struct described *described);
+
+static inline struct cursor described_table__cursor(const struct described_table *table)
+{
+	return cursor__over(table->bytes.items, table->bytes.count);
+}
+
+/* 0 if it has none. */
+static inline uint64_t description__value(const struct description *description, size_t index)
+{
+	return index < description->values.count ? description->values.items[index] : 0;
+}

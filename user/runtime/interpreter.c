@@ -25,6 +25,7 @@ static bool add_file(const struct interpreter_module *module, struct interpreter
 		if (!module->describe(image, &described))
 			return false;
 		*file = described;
+		tables->kinds |= 1U << module->kind;
 		__atomic_store_n(&file->key, key, __ATOMIC_RELEASE);
 		return true;
 	}
@@ -59,9 +60,13 @@ static bool is_loop(const struct interpreter_module *module, const struct unwind
 {
 	struct image_symbol symbol;
 
-	return is_interpreter(module, frame) &&
-	       image__find_symbol(frame->place.image, frame->place.file_off, &symbol) &&
-	       !strncmp(symbol.name, module->loop_name, strlen(module->loop_name));
+	if (!is_interpreter(module, frame))
+		return false;
+	return module->is_loop
+		       ? module->is_loop(&frame->place)
+		       : image__find_symbol(frame->place.image, frame->place.file_off, &symbol) &&
+				 !strncmp(symbol.name, module->loop_name,
+					  strlen(module->loop_name));
 }
 
 static void meet_process(const struct interpreter_module *module, struct splice *splice)
@@ -144,21 +149,17 @@ static void add_frame(const struct interpreter_module *module, struct splice *sp
 
 	if (splice__add_again(splice, host, key))
 		return;
-	const struct described_function *function =
-		described__find(&splice->described, item->value);
+	const struct description *function = splice__description(splice, item->value);
+	AUTO(free) char *name = function ? module->name(function) : NULL;
 	struct runtime_frame frame = { module->language };
 
-	if (!function) /* its description was lost, so it must be sent again */
-		splice->tables->described[item->value % DESCRIBED_SLOTS] = 0;
-	else if (module->is_hidden && module->is_hidden(function))
+	if (function && !name)
 		return;
-	else
-		frame = (struct runtime_frame){
-			module->language, *function->name ? function->name : module->top_level,
-			function->file,
-			module->line ? module->line(function, item->number) : item->number,
-			function->first_line
-		};
+	if (function)
+		frame = (struct runtime_frame){ module->language, name, function->file,
+						module->line ? module->line(function, item->number)
+							     : item->number,
+						function->number };
 	splice__add(splice, host, key, &frame);
 }
 
@@ -189,6 +190,11 @@ void interpreter__add_frames(const struct interpreter_module *module, struct spl
 
 	if (!section.bytes) {
 		meet_process(module, splice);
+		return;
+	}
+	described__tend(&splice->described);
+	if (module->add_frames) {
+		module->add_frames(module, splice, section);
 		return;
 	}
 	struct runs runs = read_section(module, splice, section);

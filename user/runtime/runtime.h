@@ -35,6 +35,12 @@ struct spliced {
 	uint32_t native, order, frame;
 };
 
+/* What BPF found at an address in code or on the stack. */
+struct anchor {
+	uint64_t address, identity;
+	uint32_t position, kind;
+};
+
 /* One sample's native frames, and the frames that runtimes put among them. */
 struct splice {
 	const struct unwind_input *input;
@@ -46,12 +52,14 @@ struct splice {
 	struct jit *jit;
 	const struct jit_sample *sample;
 	struct interpreter_tables *tables;
+	struct described described;
+	/* For a runtime, while it adds its frames. */
+	VEC(struct frame_item) items;
+	VEC(uint32_t) hosts;
+	VEC(struct anchor) anchors;
 	/* Private. */
 	struct catalog *catalog;
 	VEC(struct spliced) added;
-	struct described described;
-	VEC(struct frame_item) items;
-	VEC(uint32_t) hosts;
 	bool has_uses;
 	uint8_t uses[STACK_MAX_FRAMES];
 	struct frame_memo memo;
@@ -63,6 +71,9 @@ void splice__add(struct splice *splice, size_t native, struct frame_key key,
 		 const struct runtime_frame *frame);
 /* The same for a frame that was added lately under this key. False if none is remembered. */
 bool splice__add_again(struct splice *splice, size_t native, struct frame_key key);
+/* NULL for identity 0, and if it was lost; BPF is then asked to send it again. */
+struct description *splice__description(struct splice *splice, uint64_t identity);
+void splice__ask_again(struct splice *splice, uint64_t identity);
 void splice__use(struct splice *splice, size_t native, enum native_use use);
 /*
  * The whole stack, given the catalog's frames for the native ones that were not replaced. If it is
@@ -80,13 +91,15 @@ struct interpreter_module {
 	const char *file_name; /* how its file's name usually starts, after any `lib` */
 	enum landmark loop; /* the function that runs frames */
 	const char *loop_name;
+	bool (*is_loop)(const struct code_place *place); /* in place of that name */
 	bool jumps_to_made_code; /* which then runs in the loop's frame */
-	const char *top_level; /* the name for code outside any function, if it has none */
 	/* All but the key. False for a version that is not known. */
 	bool (*describe)(const struct image *image, struct interpreter *out);
-	/* These may be NULL. Without the first, a position is a line. */
-	uint32_t (*line)(const struct described_function *function, uint32_t position);
-	bool (*is_hidden)(const struct described_function *function);
+	/* The rest may be NULL. The first replaces the others, which are for a list of frames. */
+	void (*add_frames)(const struct interpreter_module *module, struct splice *splice,
+			   struct cursor section);
+	char *(*name)(const struct description *function); /* NULL for one that is not shown */
+	uint32_t (*line)(const struct description *function, uint32_t position);
 };
 
 /* Tells BPF that the process runs the interpreter that it maps there. False if that is not known.

@@ -53,6 +53,21 @@ void splice__release(struct splice *splice)
 	described__clear(&splice->described);
 	vec_free(&splice->items);
 	vec_free(&splice->hosts);
+	vec_free(&splice->anchors);
+}
+
+void splice__ask_again(struct splice *splice, uint64_t identity)
+{
+	splice->tables->described[identity % DESCRIBED_SLOTS] = 0;
+}
+
+struct description *splice__description(struct splice *splice, uint64_t identity)
+{
+	struct description *found = identity ? described__find(&splice->described, identity) : NULL;
+
+	if (identity && !found)
+		splice__ask_again(splice, identity);
+	return found;
 }
 
 void splice__use(struct splice *splice, size_t native, enum native_use use)

@@ -4,11 +4,13 @@
 #include "runtime/luajit/luajit.h"
 #include "runtime/php/php.h"
 #include "runtime/python/python.h"
+#include "runtime/ruby/ruby.h"
 #include "runtime/v8/v8.h"
 
 const struct runtime *const all_runtimes[] = {
-	&beam_runtime, &go_runtime,	&hotspot_runtime, &luajit_runtime,
-	&php_runtime,  &python_runtime, &v8_runtime,	  NULL,
+	&beam_runtime,	 &go_runtime,  &hotspot_runtime,
+	&luajit_runtime, &php_runtime, &python_runtime,
+	&ruby_runtime,	 &v8_runtime,  NULL,
 };
 
 struct unwind_helpers runtimes__unwind_helpers(const struct runtime *const *runtimes)

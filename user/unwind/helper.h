@@ -39,6 +39,8 @@ struct unwind_helper {
 	/* Whether the image is this runtime, and all code that it compiles keeps a frame pointer.
 	 */
 	bool (*keeps_frame_pointers)(const struct image *image);
+	/* Whether the image is this runtime, and its fibers begin with a return address of 0. */
+	bool (*ends_fibers_with_zero)(const struct image *image);
 };
 
 struct unwind_helpers {

@@ -135,6 +135,20 @@ static bool keeps_frame_pointers(const struct unwind_helpers *helpers, const str
 	return false;
 }
 
+static bool is_end_of_fiber(const struct walk *walk, const struct code_place *callee)
+{
+	const struct unwind_helpers *helpers = &walk->space->helpers;
+
+	if (walk->state.regs[UNWIND_IP] || walk->doubted || !callee->image)
+		return false;
+	for (size_t i = 0; i < helpers->count; i++) {
+		if (helpers->items[i]->ends_fibers_with_zero &&
+		    helpers->items[i]->ends_fibers_with_zero(callee->image))
+			return true;
+	}
+	return false;
+}
+
 /* Moves to the caller. False at the end of the walk, whole or not. */
 static bool step(struct walk *walk, const struct code_place *place)
 {
@@ -220,7 +234,7 @@ enum stack_end unwind(const struct unwind_input *input, struct unwind_space *spa
 		if (*count == STACK_MAX_FRAMES)
 			return STACK_TOO_DEEP;
 		if (!locate(&walk, &frames[*count]))
-			return STACK_NO_MAPPING;
+			return is_end_of_fiber(&walk, &place) ? STACK_WHOLE : STACK_NO_MAPPING;
 		walk.callee = &frames[*count - 1];
 		*count = walk__pass_sites(&walk, frames, *count + 1);
 		place = frames[*count - 1].place;

@@ -26,6 +26,8 @@ const LANGUAGES = [
   { name: 'Java', hues: [175, 50] },
   { name: 'Python', hues: [53, 72] },
   { name: 'PHP', hues: [255, 62] },
+  { name: 'JavaScript', hues: [88, 56] },
+  { name: 'Ruby', hues: [325, 66] },
 ];
 
 const languageOf = look => LANGUAGES[Math.floor(look / LOOK.language)];

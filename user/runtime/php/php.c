@@ -7,9 +7,8 @@ static const struct {
 	uint32_t version;
 	struct php_layout layout;
 } versions[] = {
-	{ 800, { 488, 68, 72, 144, 152 } },
-	{ 801, { 488, 68, 72, 144, 152 } },
-	{ 802, { 488, 80, 88, 152, 160 } },
+	{ 800, { 488, 68, 72, 144, 152 } },  { 801, { 488, 68, 72, 144, 152 } },
+	{ 802, { 488, 80, 88, 152, 160 } },  { 804, { 488, 96, 104, 168, 176 } },
 	{ 805, { 512, 96, 104, 168, 176 } },
 };
 
@@ -46,6 +45,12 @@ static bool describe(const struct image *image, struct interpreter *out)
 	return false;
 }
 
+static char *name_of(const struct description *function)
+{
+	return xasprintf("%s%s%s", function->class, *function->class ? "::" : "",
+			 *function->name ? function->name : "{main}");
+}
+
 static const struct interpreter_module interpreter = {
 	.kind = INTERPRETER_PHP,
 	.language = LANGUAGE_PHP,
@@ -53,12 +58,12 @@ static const struct interpreter_module interpreter = {
 	.loop = LANDMARK_PHP,
 	.loop_name = "execute_ex",
 	.jumps_to_made_code = true,
-	.top_level = "{main}",
 	.describe = describe,
+	.name = name_of,
 };
 
 const struct runtime php_runtime = {
 	.unwind = &php_unwind_helper,
 	.interpreter = &interpreter,
-	.versions = "PHP 8.0 to 8.2 and 8.5, without thread safety",
+	.versions = "PHP 8.0 to 8.2, 8.4 and 8.5, without thread safety",
 };

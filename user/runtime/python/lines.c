@@ -63,14 +63,14 @@ static uint32_t line_from_3_11(struct cursor c, uint32_t line, uint32_t position
 	return 0;
 }
 
-uint32_t python__line(const struct described_function *function, uint32_t position)
+uint32_t python__line(const struct description *function, uint32_t position)
 {
-	struct cursor table = cursor__over(function->lines, function->lines_size);
+	struct cursor table = described_table__cursor(&function->lines);
 
 	if ((int32_t)position < 0)
-		return function->first_line;
-	if (function->lines_format <= 9)
-		return line_in_3_9(table, function->first_line, position);
-	return (function->lines_format == 10 ? line_in_3_10 : line_from_3_11)(
-		table, function->first_line, position);
+		return function->number;
+	if (function->lines.value <= 9)
+		return line_in_3_9(table, function->number, position);
+	return (function->lines.value == 10 ? line_in_3_10
+					    : line_from_3_11)(table, function->number, position);
 }

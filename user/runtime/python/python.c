@@ -1,9 +1,11 @@
 #include "runtime/python/python.h"
 
 /* From 3.13 on, a call of a class returns through a frame that has no source. */
-static bool is_hidden(const struct described_function *function)
+static char *name_of(const struct description *function)
 {
-	return !strcmp(function->name, "__init__") && !strcmp(function->file, "__init__");
+	if (!strcmp(function->name, "__init__") && !strcmp(function->file, "__init__"))
+		return NULL;
+	return xstrdup(function->name);
 }
 
 static const struct interpreter_module interpreter = {
@@ -14,7 +16,7 @@ static const struct interpreter_module interpreter = {
 	.loop_name = "_PyEval_EvalFrameDefault",
 	.describe = python__describe,
 	.line = python__line,
-	.is_hidden = is_hidden,
+	.name = name_of,
 };
 
 const struct runtime python_runtime = {

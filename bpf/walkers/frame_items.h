@@ -2,14 +2,15 @@
  */
 #pragma once
 
-#include "interpreter_files.h"
-#include "scratch.h"
-#include "staging.h"
-#include "tls.h"
+#include "../interpreter_files.h"
+#include "../staging.h"
+#include "../steps.h"
 
 #define OBJECT_SIZE 256
+#define OWN_WORDS 384
 #define MAX_NAME_BYTES 1024
-#define MAX_LINES_BYTES 8192
+#define MAX_ITEM_BYTES 8192
+#define MAX_TABLE_ITEMS 4
 /* Descriptions leave room for the frames that are still to come. */
 #define ROOM_FOR_FRAMES(room) ((room) / 3)
 
@@ -22,8 +23,10 @@ struct frame_walk {
 	__u64 identity; /* of the frame's function */
 	__u64 last_file, last_file_digest;
 	__u32 room;
+	__u32 description_start; /* in the sample's sections */
 	/* Copies of the frame and its function. */
 	__u8 frame_bytes[OBJECT_SIZE + 8], function_bytes[OBJECT_SIZE + 8];
+	__u64 own[OWN_WORDS]; /* for a struct of the walker's */
 };
 
 struct {
@@ -62,8 +65,8 @@ __noinline int add_item(__u32 type, __u64 value, __u64 number, __u64 address)
 
 	OPAQUE(at);
 	OPAQUE(size);
-	if (size > MAX_LINES_BYTES ||
-	    at > KERNEL_BYTES + settings.stack_limit + SECTIONS_MAX_SIZE - MAX_LINES_BYTES)
+	if (size > MAX_ITEM_BYTES ||
+	    at > KERNEL_BYTES + settings.stack_limit + SECTIONS_MAX_SIZE - MAX_ITEM_BYTES)
 		return false;
 	struct frame_item *item = (void *)(sample->data + at);
 
@@ -74,25 +77,53 @@ __noinline int add_item(__u32 type, __u64 value, __u64 number, __u64 address)
 	return true;
 }
 
-/* Whether the function's names have to be sent, and there is room for them. */
-static __always_inline bool needs_description(const struct frame_walk *walk, __u64 identity)
-{
-	if (interpreters.described[identity % DESCRIBED_SLOTS] == described_tag(identity))
-		return false;
-	const struct wire_sample *sample = staged_sample();
-
-	return sample && sample->sections_size + ROOM_FOR_FRAMES(walk->room) < walk->room;
-}
-
-static __always_inline void end_description(__u64 identity, __u32 first_line)
-{
-	if (add_item(ITEM_FUNCTION, identity, first_line, 0))
-		interpreters.described[identity % DESCRIBED_SLOTS] = described_tag(identity);
-}
-
 static __always_inline __u64 at_most(__u64 size, __u64 limit)
 {
 	return size < limit ? size : limit;
+}
+
+/* A long table loses its end. */
+static __always_inline bool add_table(__u32 type, __u64 value, __u64 size, __u64 address)
+{
+#pragma nounroll
+	for (__u64 at = 0; at < (__u64)MAX_TABLE_ITEMS * MAX_ITEM_BYTES && at < size;
+	     at += MAX_ITEM_BYTES)
+		if (!add_item(type, value, at_most(size - at, MAX_ITEM_BYTES), address + at))
+			return false;
+	return true;
+}
+
+/* True if it has to be sent, and there is room. One description ends before the next begins. */
+__noinline int begin_description(__u64 identity)
+{
+	const struct interpreter_tables *tables = interpreter_tables();
+
+	if (!tables || tables->described[identity % DESCRIBED_SLOTS] == described_tag(identity))
+		return false;
+	const struct wire_sample *sample = staged_sample();
+	struct frame_walk *walk = frame_walk();
+
+	if (!sample || !walk)
+		return false;
+	walk->description_start = sample->sections_size;
+	return sample->sections_size + ROOM_FOR_FRAMES(walk->room) < walk->room;
+}
+
+/* One that is not complete is taken back. */
+__noinline int end_description(__u64 identity, __u32 number, int is_complete)
+{
+	struct interpreter_tables *tables = interpreter_tables();
+	struct wire_sample *sample = staged_sample();
+	const struct frame_walk *walk = frame_walk();
+
+	if (!tables || !sample || !walk)
+		return false;
+	if (!is_complete || !add_item(ITEM_DESCRIBED, identity, number, 0)) {
+		sample->sections_size = walk->description_start;
+		return false;
+	}
+	tables->described[identity % DESCRIBED_SLOTS] = described_tag(identity);
+	return true;
 }
 
 #define TAIL_WORDS 6

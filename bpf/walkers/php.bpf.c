@@ -1,7 +1,5 @@
 /* PHP's frames. user/runtime/php/php.c has the offsets that differ between versions. */
-#pragma once
-
-#include "frame_items.h"
+#include "walker.h"
 
 #define PHP_CALLED_FROM_C (1U << 17)
 #define PHP_INTERNAL_FUNCTION 1
@@ -66,9 +64,11 @@ __noinline int identify_php_function(__u64 file, __u32 first_line)
 		wire_mix(wire_mix(walk->space, first_line), file ? walk->last_file_digest : 0);
 	walk->identity = wire_mix(walk->identity, digest_php_text(function->name));
 	walk->identity = wire_mix(walk->identity, digest_php_text(class));
-	if (needs_description(walk, walk->identity) && add_php_text(ITEM_NAME, function->name) &&
-	    add_php_text(ITEM_CLASS, class) && add_php_text(ITEM_FILE, file))
-		end_description(walk->identity, first_line);
+	if (begin_description(walk->identity))
+		end_description(walk->identity, first_line,
+				add_php_text(ITEM_NAME, function->name) &&
+					add_php_text(ITEM_CLASS, class) &&
+					add_php_text(ITEM_FILE, file));
 	return 0;
 }
 
@@ -128,10 +128,13 @@ __noinline int add_php_frames(void)
 	return REPEAT(32, add_php_frame());
 }
 
-static __always_inline int walk_php(struct frame_walk *walk, __u64 r15)
+static __always_inline int walk_frames(struct frame_walk *walk, const struct wire_sample *sample)
 {
+	/* PHP runs only in its first thread. */
+	if (sample->header.pid != sample->header.tid)
+		return STEP_DONE;
 	walk->frame = read_user_word(walk->base + walk->interpreter.state +
 				     walk->interpreter.php.current_frame);
-	walk->other = r15;
+	walk->other = sample->regs[15];
 	return REPEAT(64, add_php_frames());
 }

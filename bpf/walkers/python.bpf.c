@@ -1,7 +1,5 @@
 /* CPython's frames. user/runtime/python/layouts.c has the offsets for each version. */
-#pragma once
-
-#include "frame_items.h"
+#include "walker.h"
 
 #define PYTHON_THREAD_SLOTS 4096
 #define PYTHON_NEXT_THREAD 8
@@ -18,14 +16,15 @@ static __u64 python_threads[PYTHON_THREAD_SLOTS];
 /* True if the state is this thread's, and runs something. The walk then stands at its frame. */
 __noinline int enter_python_thread(__u64 state)
 {
+	const struct wire_sample *sample = staged_sample();
 	struct frame_walk *walk = frame_walk();
 
-	if (!walk)
+	if (!sample || !walk)
 		return false;
 	const struct python_layout *layout = &walk->interpreter.python;
 
 	/* pthread_self() is the thread pointer. */
-	if (read_user_word(state + layout->thread_id) != READ(current_task(), thread.fsbase))
+	if (read_user_word(state + layout->thread_id) != sample->thread_pointer)
 		return false;
 	__u64 c_frame = layout->c_frame ? read_user_word(state + layout->c_frame) : 0;
 	__u64 frame = read_user_word((layout->c_frame && layout->minor > 10 ? c_frame : state) +
@@ -147,12 +146,11 @@ __noinline int describe_python_code(void)
 	__u64 lines = field_of(bytes, layout->lines) + layout->size;
 
 	/* A bytes object has its size, its hash and then its contents. */
-	if (add_python_text(layout, ITEM_NAME, field_of(bytes, layout->name)) &&
-	    add_python_text(layout, ITEM_FILE, field_of(bytes, layout->file)) &&
-	    add_item(ITEM_LINES, layout->minor, at_most(read_user_word(lines), MAX_LINES_BYTES),
-		     lines + 16))
-		end_description(walk->identity, field_of(bytes, layout->first_line));
-	return 0;
+	return end_description(
+		walk->identity, field_of(bytes, layout->first_line),
+		add_python_text(layout, ITEM_NAME, field_of(bytes, layout->name)) &&
+			add_python_text(layout, ITEM_FILE, field_of(bytes, layout->file)) &&
+			add_table(ITEM_LINES, layout->minor, read_user_word(lines), lines + 16));
 }
 
 /* In bytes of bytecode. It is negative before the first instruction. */
@@ -196,7 +194,7 @@ __noinline int add_python_frame(void)
 		    walk->base + walk->interpreter.code_type)
 		return STEP_TORN;
 	identify_python_code(code);
-	if (needs_description(walk, walk->identity))
+	if (begin_description(walk->identity))
 		describe_python_code();
 	if (!add_item(ITEM_FRAME, walk->identity, (__u32)python_position(walk, code), 0))
 		return STEP_FULL;
@@ -223,7 +221,7 @@ __noinline int add_python_items(int are_anchors)
 	return are_anchors ? REPEAT(32, add_python_anchor()) : REPEAT(32, add_python_frame());
 }
 
-static __always_inline int walk_python(void)
+static __always_inline int walk_frames(struct frame_walk *walk, const struct wire_sample *sample)
 {
 	if (!find_python_thread())
 		return STEP_DONE;

@@ -1,0 +1,22 @@
+/* Each thread's latest wait. waits.h has the method. */
+#pragma once
+
+#include "kernel.h"
+
+struct wait {
+	__u64 start_ns; /* with the thread, this names the wait */
+	__u64 timed_ns; /* it is in the totals up to here */
+	__u64 charged_ns; /* and has been told to user space up to here */
+	__u64 switches; /* the thread's count of them, which stands still while it is blocked */
+	__u64 sleeps, ran_ns, queued_ns, space; /* the thread's, as the wait began */
+	__u32 site;
+	__u32 ended, copied, claimed;
+};
+
+/* By kernel tid. An entry lasts as long as its thread. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct wait);
+} waits SEC(".maps");
