@@ -17,13 +17,6 @@ static __always_inline struct interpreter_tables *interpreter_tables(void)
 	return bpf_map_lookup_elem(&interpreters, &(__u32){ 0 });
 }
 
-/* It is this address space's only if it says so. */
-static __always_inline struct interpreter_process *
-interpreter_slot(struct interpreter_tables *tables, __u64 space)
-{
-	return &tables->processes[space % INTERPRETER_PROCESS_SLOTS];
-}
-
 static __always_inline void note_interpreter(const struct wire_mmap *mmap)
 {
 	__u64 key = wire_file_id__key(&mmap->file), space = mmap->range.header.space;

@@ -41,6 +41,7 @@ __noinline int describe_blocked(__u64 task_address, __u64 start_ns)
 	if (!read_user_regs(sample, task, &regs, true))
 		return 0;
 	sample->start_stack = READ(task, mm, start_stack);
+	sample->thread_pointer = READ(task, thread.fsbase);
 	sample->thread_stack = thread_stack_of(task, sample->header.space);
 	sample->copies[0].address = regs.sp - RED_ZONE;
 	sample->copies[0].size =

@@ -63,7 +63,7 @@ __noinline int known_stack_size(__u64 space, __u64 sp)
 	OPAQUE(index);
 	struct wire_stack_end end = stack_ends[index % WIRE_STACK_END_SLOTS];
 
-	return end.slot - sp < UNKNOWN_STACK_COPY && end.value &&
+	return end.slot - sp < WIRE_UNKNOWN_STACK_COPY && end.value &&
 			       read_user_word(end.slot) == end.value
 		       ? end.slot - sp + ENTRY_WORDS_SIZE
 		       : 0;
@@ -194,11 +194,13 @@ __noinline int add_user_stack(void)
 	if (size & SIZE_IS_GUESSED)
 		size = (__u32)known_stack_size(sample->header.space, sp) ?: size;
 	if (index || !(size & SIZE_IS_GUESSED) || size - SIZE_IS_GUESSED <= settings.stack_limit ||
-	    settings.stack_limit <= UNKNOWN_STACK_COPY)
+	    settings.stack_limit <= WIRE_UNKNOWN_STACK_COPY)
 		return copy_stack(index, sp, size);
 	/* One huge frame may lie between, as Ruby's threads have, and a walk can step over that. */
-	copy_stack(0, sp, (settings.stack_limit - STACK_TOP_COPY - 2 * RED_ZONE) | SIZE_IS_GUESSED);
-	return copy_stack(1, sp + size - SIZE_IS_GUESSED - STACK_TOP_COPY, STACK_TOP_COPY);
+	copy_stack(0, sp,
+		   (settings.stack_limit - WIRE_STACK_TOP_COPY - 2 * RED_ZONE) | SIZE_IS_GUESSED);
+	return copy_stack(1, sp + size - SIZE_IS_GUESSED - WIRE_STACK_TOP_COPY,
+			  WIRE_STACK_TOP_COPY);
 }
 
 static __always_inline void begin_sample(struct wire_sample *sample, const struct task_struct *task,

@@ -12,11 +12,6 @@
 #define LARGEST_THREAD_STACK ((8ULL << 20) - (64ULL << 10))
 /* With a size: the stack may end sooner, where a guard or the next stack's unused part begins. */
 #define SIZE_IS_GUESSED (1U << 30)
-/* Copied from a stack whose top is unknown, such as a coroutine's. */
-#define UNKNOWN_STACK_COPY (32ULL << 10)
-/* Copied from the top of a thread's stack that is too large to be copied whole. */
-#define STACK_TOP_COPY (8ULL << 10)
-
 /* Indexed by tid. A thread whose entry is overwritten is treated like one found running. */
 struct thread_stack {
 	__u64 space, top;
@@ -74,7 +69,7 @@ __noinline int live_stack_size(__u64 task_address, __u64 sp, __u64 start_stack, 
 		return size > settings.stack_limit ? size | SIZE_IS_GUESSED : size;
 	if (start_stack + ENTRY_WORDS_SIZE - sp < LARGEST_MAIN_STACK)
 		return start_stack + ENTRY_WORDS_SIZE - sp;
-	return UNKNOWN_STACK_COPY | SIZE_IS_GUESSED;
+	return WIRE_UNKNOWN_STACK_COPY | SIZE_IS_GUESSED;
 }
 
 /*

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "ring.h"
+#include "section.h"
 #include "tick_rules.h"
-
-#define KERNEL_BYTES (WIRE_KERNEL_FRAMES * sizeof(__u64))
 
 /* Indexed by CPU, since a per-CPU value stops at 32 KiB. User space sets both sizes. */
 struct {
@@ -26,22 +25,6 @@ static __always_inline struct wire_sample *staged_sample(void)
 	__u32 slot = bpf_get_smp_processor_id() * (settings.wait_hz ? 2 : 1) + sample_nesting();
 
 	return bpf_map_lookup_elem(&staging, &slot);
-}
-
-/* Room for the contents, or NULL. Sections come after the last copy of a stack. */
-static __always_inline void *add_section(struct wire_sample *sample, __u32 type, __u32 size)
-{
-	__u64 at = wire_sample__data_size(sample), whole = sizeof(struct section_header) + size;
-
-	OPAQUE(at);
-	if (at > KERNEL_BYTES + settings.stack_limit + SECTIONS_MAX_SIZE ||
-	    sample->sections_size + whole > SECTIONS_MAX_SIZE)
-		return NULL;
-	struct section_header *header = (void *)(sample->data + at);
-
-	*header = (struct section_header){ type, size };
-	sample->sections_size += whole;
-	return header + 1;
 }
 
 static __always_inline bool send_sample(struct wire_sample *sample, struct wire_cpu *cpu)

@@ -11,14 +11,14 @@ enum step {
 };
 
 /* Runs `step` until it gives anything but STEP_MORE, at most `limit` times. */
-#define REPEAT(limit, step)                                              \
-	({                                                               \
-		int result_ = STEP_MORE;                                 \
-		_Pragma("nounroll") for (int i_ = 0; i_ < (limit); i_++) \
-		{                                                        \
-			result_ = (step);                                \
-			if (result_ != STEP_MORE)                        \
-				break;                                   \
-		}                                                        \
-		result_;                                                 \
+#define REPEAT(limit, step)                                                   \
+	({                                                                    \
+		int result_ = STEP_MORE;                                      \
+		_Pragma("nounroll") for (int i_ = 0; i_ < (int)(limit); i_++) \
+		{                                                             \
+			result_ = (step);                                     \
+			if (result_ != STEP_MORE)                             \
+				break;                                        \
+		}                                                             \
+		result_;                                                      \
 	})

@@ -100,6 +100,13 @@ struct interpreter_tables {
 	__u32 kinds; /* a bit for each that is among the files */
 };
 
+/* It is this address space's only if it says so. */
+static inline struct interpreter_process *interpreter_slot(struct interpreter_tables *tables,
+							   __u64 space)
+{
+	return &tables->processes[space % INTERPRETER_PROCESS_SLOTS];
+}
+
 static inline __u32 described_tag(__u64 identity)
 {
 	return identity >> 32 | 1;

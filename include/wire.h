@@ -9,7 +9,12 @@
 #define WIRE_NAME_MAX 256
 #define WIRE_CMDLINE_MAX 1024
 #define WIRE_KERNEL_FRAMES 127
+#define KERNEL_BYTES (WIRE_KERNEL_FRAMES * sizeof(__u64))
 #define WIRE_STACK_MAX (2U << 20)
+/* Copied from a stack whose top is unknown, such as a coroutine's. */
+#define WIRE_UNKNOWN_STACK_COPY (32ULL << 10)
+/* Copied from the top of a thread's stack that is too large to be copied whole. */
+#define WIRE_STACK_TOP_COPY (8ULL << 10)
 #define WIRE_HOLE_WORDS 9
 #define WIRE_REG_COUNT 17
 #define WIRE_CODE_SIZE 63

@@ -2,7 +2,7 @@
 FUZZ_FLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link
 FUZZ_SOURCES := $(wildcard tests/fuzz/*_fuzz.c)
 FUZZ_LIBRARY := $(filter-out user/cli/% user/capture/% user/tui/% user/output/html% user/output/svg%, \
-	$(SOURCES)) $(filter tests/unit/perfdata/%,$(SUPPORT))
+	$(SOURCES)) $(filter user/capture/walkers/%,$(SOURCES)) $(filter tests/unit/perfdata/%,$(SUPPORT))
 
 .PHONY: fuzz
 fuzz: $(FUZZ_SOURCES:tests/fuzz/%_fuzz.c=$(OUT)/fuzz/%)

@@ -1,4 +1,4 @@
-"""Debian's own Python, PHP and Java, on each kernel's verifier and in a container."""
+"""Debian's own runtimes, on each kernel's verifier and in a container."""
 
 import pytest
 from harness import MIN_SAMPLES, record, run
@@ -13,11 +13,15 @@ def samples_in(result, dso):
 
 
 @pytest.mark.core
-@pytest.mark.parametrize("program, script, dso", [("/usr/bin/python3", "split.py", "[python]"),
-                                                  ("/usr/bin/php", "split.php", "[php]")])
+@pytest.mark.parametrize("program, script, dso", [
+    (["/usr/bin/python3"], "split.py", "[python]"),
+    (["/usr/bin/php"], "split.php", "[php]"),
+    (["/usr/bin/ruby", "--disable-gems"], "split.rb", "[ruby]"),
+    (["/usr/bin/node"], "split.js", "[javascript]"),
+])
 def test_an_interpreter(tmp_path, program, script, dso):
-    result = record(tmp_path / "data", "-F", 199, "--", *CONTAINER, program, LANGUAGES / script,
-                    3000)
+    result = record(tmp_path / "data", "-F", 199, "--off-cpu", "--", *CONTAINER, *program,
+                    LANGUAGES / script, 8000 if dso == "[javascript]" else 3000)
     assert samples_in(result, dso) >= MIN_SAMPLES
 
 

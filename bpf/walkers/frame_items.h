@@ -1,47 +1,18 @@
-/* What the walks of all interpreters share: their state, and the items that they add to a sample.
+/* What the walks of all interpreters share: the items that they add to a sample.
  */
 #pragma once
 
-#include "../interpreter_files.h"
-#include "../staging.h"
-#include "../steps.h"
+#ifdef __bpf__
+#include "in_kernel.h"
+#else
+#include "in_user_space.h"
+#endif
 
-#define OBJECT_SIZE 256
-#define OWN_WORDS 384
 #define MAX_NAME_BYTES 1024
 #define MAX_ITEM_BYTES 8192
 #define MAX_TABLE_ITEMS 4
 /* Descriptions leave room for the frames that are still to come. */
 #define ROOM_FOR_FRAMES(room) ((room) / 3)
-
-struct frame_walk {
-	struct interpreter interpreter;
-	__u64 space, base;
-	__u64 frame; /* the next to be read */
-	__u64 other; /* the place in a second list */
-	__u64 thread; /* its state */
-	__u64 identity; /* of the frame's function */
-	__u64 last_file, last_file_digest;
-	__u32 room;
-	__u32 description_start; /* in the sample's sections */
-	/* Copies of the frame and its function. */
-	__u8 frame_bytes[OBJECT_SIZE + 8], function_bytes[OBJECT_SIZE + 8];
-	__u64 own[OWN_WORDS]; /* for a struct of the walker's */
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 2);
-	__type(key, __u32);
-	__type(value, struct frame_walk);
-} frame_walks SEC(".maps");
-
-static __always_inline struct frame_walk *frame_walk(void)
-{
-	__u32 slot = sample_nesting();
-
-	return bpf_map_lookup_elem(&frame_walks, &slot);
-}
 
 static __always_inline bool read_object(__u8 *bytes, __u64 size, __u64 address)
 {
@@ -50,7 +21,7 @@ static __always_inline bool read_object(__u8 *bytes, __u64 size, __u64 address)
 
 static __always_inline __u64 field_of(const __u8 *bytes, __u64 offset)
 {
-	return *(const __u64 *)(bytes + offset % OBJECT_SIZE);
+	return word_at(bytes + offset % OBJECT_SIZE);
 }
 
 /* With an `address`, `number` bytes from there follow the item. False if they cannot be added. */

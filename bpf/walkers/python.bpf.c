@@ -1,7 +1,7 @@
 /* CPython's frames. user/runtime/python/layouts.c has the offsets for each version. */
 #include "walker.h"
 
-#define PYTHON_THREAD_SLOTS 4096
+#define PYTHON_THREAD_SLOTS 4096 /* in the cache: each thread's state, as it was last found */
 #define PYTHON_NEXT_THREAD 8
 #define PYTHON_THREAD_SIZE 512 /* at most */
 #define PYTHON_OWNED_BY_C 3 /* and above */
@@ -9,9 +9,6 @@
 #define PYTHON_COMPACT 8
 #define PYTHON_ASCII 16
 #define PYTHON_NO_HASH (-1ULL)
-
-/* By tid: the thread's state, as it was last found. */
-static __u64 python_threads[PYTHON_THREAD_SLOTS];
 
 /* True if the state is this thread's, and runs something. The walk then stands at its frame. */
 __noinline int enter_python_thread(__u64 state)
@@ -35,7 +32,7 @@ __noinline int enter_python_thread(__u64 state)
 	walk->thread = state;
 	walk->frame = frame;
 	walk->other = layout->minor < 12 ? c_frame : 0;
-	python_threads[(__u32)bpf_get_current_pid_tgid() % PYTHON_THREAD_SLOTS] = state;
+	walker_cache()[(__u32)sample->header.tid % PYTHON_THREAD_SLOTS] = state;
 	return true;
 }
 
@@ -65,12 +62,12 @@ __noinline int try_python_threads(void)
 
 __noinline int find_python_thread(void)
 {
+	const struct wire_sample *sample = staged_sample();
 	struct frame_walk *walk = frame_walk();
 
-	if (!walk)
+	if (!sample || !walk)
 		return false;
-	if (enter_python_thread(
-		    python_threads[(__u32)bpf_get_current_pid_tgid() % PYTHON_THREAD_SLOTS]))
+	if (enter_python_thread(walker_cache()[(__u32)sample->header.tid % PYTHON_THREAD_SLOTS]))
 		return true;
 	walk->frame = 0;
 	walk->other = read_user_word(walk->base + walk->interpreter.state +

@@ -37,6 +37,7 @@
 #define RUBY_NAMES_IN_ARRAY 512
 #define RUBY_LAST_OPERATOR 255
 #define RUBY_TLS_WORDS 16 /* for each step of the search */
+/* The cache has, by address space, how far under the thread pointer a thread keeps its context. */
 #define RUBY_PROCESS_SLOTS 1024
 
 struct ruby_context {
@@ -70,9 +71,6 @@ struct ruby_walk {
 	__u64 class_name, is_singleton;
 	__u64 last_owner, owner_digest;
 };
-
-/* By address space: how far under the thread pointer each thread keeps its context. */
-static __u32 ruby_slots[RUBY_PROCESS_SLOTS];
 
 static __always_inline struct ruby_walk *ruby_walk(struct frame_walk *walk)
 {
@@ -339,7 +337,7 @@ __noinline int enter_ruby_context(__u32 slot)
 	    used >= size || used % (walk->interpreter.ruby.frame_size ?: 1))
 		return false;
 	walk->frame = context->frame;
-	ruby_slots[walk->space % RUBY_PROCESS_SLOTS] = slot;
+	walker_cache()[walk->space % RUBY_PROCESS_SLOTS] = slot;
 	return true;
 }
 
@@ -355,7 +353,7 @@ __noinline int search_ruby_context(__u32 step)
 /* A stripped Ruby has no name for the variable. */
 static __always_inline int walk_frames(struct frame_walk *walk, const struct wire_sample *sample)
 {
-	bool is_found = enter_ruby_context(ruby_slots[walk->space % RUBY_PROCESS_SLOTS]);
+	bool is_found = enter_ruby_context(walker_cache()[walk->space % RUBY_PROCESS_SLOTS]);
 
 #pragma nounroll
 	for (__u32 step = 0; step < 32 && !is_found; step++)

@@ -25,7 +25,7 @@ static __always_inline __u64 stack_word(const struct wire_sample *sample, __u64 
 
 	OPAQUE(at);
 	return into < sample->copies[0].size && at <= KERNEL_BYTES + settings.stack_limit
-		       ? *(const __u64 *)(sample->data + at)
+		       ? word_at(sample->data + at)
 		       : 0;
 }
 
@@ -94,8 +94,8 @@ __noinline int search_v8_frame(void)
 
 	v8->in_script = v8->pc = 0;
 	v8->has_searched = true;
-#pragma nounroll
-	for (int i = 0; i < 16; i++) {
+#pragma unroll
+	for (int i = 0; i < 8; i++) {
 		__u64 frame = v8->search += sizeof(__u64);
 
 		if (stack_word(sample, frame) - frame - 1 < V8_MAX_FRAME &&
@@ -166,7 +166,7 @@ static __always_inline int walk_frames(struct frame_walk *walk, const struct wir
 	__u64 sp = sample->regs[7];
 	struct v8_walk *v8 = v8_walk(walk);
 
-	v8->isolate = wire_mix(wire_mix(walk->space, 0), (__u32)bpf_get_current_pid_tgid());
+	v8->isolate = wire_mix(wire_mix(walk->space, 0), sample->header.tid);
 	v8->pc = sample->regs[WIRE_REG_COUNT - 1];
 	v8->in_script = v8->has_searched = false;
 	v8->search = sp;

@@ -17,12 +17,11 @@
 #define V8_OWN_FUNCTION 32
 #define V8_INLINED_CALLS 40
 
-/* By address. V8 fills free memory from its start, so a header that is still intact is valid. */
-static __u64 v8_headers[V8_HEADER_SLOTS];
-/* By thread: the first word of every header. */
-static struct {
-	__u64 isolate, map;
-} v8_code_maps[V8_THREAD_SLOTS];
+/* The cache has headers by address, and then by thread its number and every header's first word. */
+static __always_inline __u64 *v8_code_map(const struct v8_walk *v8)
+{
+	return walker_cache() + V8_HEADER_SLOTS + v8->isolate % V8_THREAD_SLOTS * 2;
+}
 
 /* True if this is the header of the code at `pc`. Then `frame_bytes` has that code's record. */
 __noinline int read_v8_code(__u64 header, __u64 pc)
@@ -56,8 +55,8 @@ __noinline int is_v8_header(__u64 word)
 		return v8->code_map && word == v8->code_map;
 	if (v8_type(word) != walk->interpreter.v8.header_type)
 		return false;
-	v8->code_map = v8_code_maps[v8->isolate % V8_THREAD_SLOTS].map = word;
-	v8_code_maps[v8->isolate % V8_THREAD_SLOTS].isolate = v8->isolate;
+	v8->code_map = v8_code_map(v8)[1] = word;
+	v8_code_map(v8)[0] = v8->isolate;
 	return true;
 }
 
@@ -89,11 +88,6 @@ __noinline int search_v8_block(void)
 	return from % V8_CHUNK_SIZE ? STEP_MORE : STEP_TORN;
 }
 
-__noinline int search_v8_blocks(void)
-{
-	return REPEAT(16, search_v8_block());
-}
-
 /* The heap's chunks begin with their size or their flags. Code in files hardly ever does. */
 static __always_inline bool is_in_v8_chunk(struct v8_walk *v8, __u64 pc)
 {
@@ -107,19 +101,20 @@ __noinline int find_v8_code(__u64 pc)
 
 	if (!walk || !pc)
 		return false;
-	__u64 *known = &v8_headers[wire_mix(walk->space, pc / V8_CODE_ALIGNMENT) % V8_HEADER_SLOTS];
+	__u64 *known =
+		&walker_cache()[wire_mix(walk->space, pc / V8_CODE_ALIGNMENT) % V8_HEADER_SLOTS];
 	struct v8_walk *v8 = v8_walk(walk);
 
+	/* V8 fills free memory from its start, so a header that is still intact is valid. */
 	if (read_v8_code(*known, pc))
 		return true;
 	if (!is_in_v8_chunk(v8, pc))
 		return false;
-	typeof(*v8_code_maps) *map = &v8_code_maps[v8->isolate % V8_THREAD_SLOTS];
-
-	v8->code_map = map->isolate == v8->isolate ? map->map : 0;
+	v8->code_map = v8_code_map(v8)[0] == v8->isolate ? v8_code_map(v8)[1] : 0;
 	v8->mismatches = 0;
 	walk->other = ((pc - 1) & -V8_CODE_ALIGNMENT) - walk->interpreter.v8.code_header;
-	if (REPEAT(16, search_v8_blocks()) != STEP_DONE || !read_v8_code(walk->other, pc))
+	if (REPEAT(V8_CHUNK_SIZE / V8_BLOCK_SIZE, search_v8_block()) != STEP_DONE ||
+	    !read_v8_code(walk->other, pc))
 		return false;
 	*known = walk->other;
 	return true;

@@ -107,7 +107,10 @@ static __always_inline int v8_type_of(__u64 object)
 
 static __always_inline void push_v8_piece(struct v8_walk *v8, __u64 string)
 {
-	v8->pieces[v8->piece_count++ % V8_MAX_PIECES] = string;
+	__u64 next = v8->piece_count++;
+
+	OPAQUE(next);
+	v8->pieces[next % V8_MAX_PIECES] = string;
 }
 
 /* Takes one piece apart. If it is flat, `text` gets it, and so does an item of any `type` but 0. */
@@ -122,7 +125,10 @@ __noinline int take_v8_piece(__u32 type)
 
 	if (!v8->piece_count)
 		return STEP_DONE;
-	__u64 piece = v8->pieces[--v8->piece_count % V8_MAX_PIECES], skipped = 0, length;
+	__u64 last = --v8->piece_count;
+
+	OPAQUE(last);
+	__u64 piece = v8->pieces[last % V8_MAX_PIECES], skipped = 0, length;
 
 	/* A short one may end with its page. */
 	if (bpf_probe_read_user(&v8->string, sizeof(*string), (void *)(piece - 1)) &&

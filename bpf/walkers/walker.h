@@ -1,7 +1,6 @@
-/* The two programs of a walker. Each takes over a staged sample, adds its section and sends it. */
+/* A walker adds one section to a sample: the frames of one kind of interpreter. */
 #pragma once
 
-#include "../wait_table.h"
 #include "frame_items.h"
 
 /* Each walker defines this. STEP_DONE says that it has met every frame. */
@@ -33,34 +32,3 @@ static __always_inline void add_frames(struct wire_sample *sample)
 		add_item(ITEM_END, 0, 0, 0);
 	after[-1].size = sample->sections_size - before;
 }
-
-SEC("perf_event")
-int walk_tick(void *context)
-{
-	struct wire_sample *sample = staged_sample();
-
-	if (sample)
-		add_frames(sample);
-	struct wire_cpu *cpu = this_cpu();
-
-	if (sample && cpu)
-		finish_tick(sample, cpu);
-	return 0;
-}
-
-SEC("raw_tp")
-int walk_wait(void *context)
-{
-	struct wire_sample *sample = staged_sample();
-
-	if (sample)
-		add_frames(sample);
-	struct wait *wait = bpf_map_lookup_elem(&waits, &(__u32){ bpf_get_current_pid_tgid() });
-	struct wire_cpu *cpu = this_cpu();
-
-	if (sample && wait && cpu)
-		wait->copied = send_sample(sample, cpu);
-	return 0;
-}
-
-char LICENSE[] SEC("license") = "Dual BSD/GPL";

@@ -109,7 +109,8 @@ def test_go_calls_c_which_calls_go_which_calls_c(go):
 
 
 def javascript(function):
-    return rf"\w+:[*~^+]?{function} [^;]*spin\.js:[\d:]+"
+    """A perf map names the first samples, until the recorder has read the runtime's file."""
+    return rf"({function}|\w+:[*~^+]?{function} [^;]*spin\.js:[\d:]+)"
 
 
 @pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
@@ -130,10 +131,11 @@ def test_diff_matches_a_script_that_was_moved_and_commented(tmp_path):
         script.parent.mkdir()
         script.write_text(comment + (SOURCES / "spin.js").read_text())
         paths.append(record_runtime(script.parent, tool("node"), "--perf-basic-prof",
-                                    "--no-turbo-inlining", script, 400).path)
+                                    "--no-turbo-inlining", script, 900).path)
     rows = json.loads(truestack("diff", *paths, "--format", "json").stdout)["events"][0]["rows"]
-    hot, = (row for row in rows if "leaf_hot" in row["sym"])
-    assert hot["sym"] == "JS:leaf_hot spin.js" and hot["before"] and hot["after"]
+    hot = {row["sym"]: row for row in rows if "leaf_hot" in row["sym"]}
+    assert hot.keys() <= {"leaf_hot", "JS:leaf_hot spin.js"}
+    assert hot["leaf_hot"]["before"] and hot["leaf_hot"]["after"]
 
 
 def test_node_with_many_short_calls(tmp_path):

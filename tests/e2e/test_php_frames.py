@@ -43,3 +43,22 @@ def test_the_frames_of(php, data, shape, frames):
 def test_functions_that_come_and_go(php, data):
     result = record(data, "--", php, LANGUAGES / "shapes.php", "churn")
     assert_each_ran_under_its_own_name(result, r"made_\d+", "[php]", 0.95)
+
+
+def test_each_request_of_fpm_has_its_own_functions(tmp_path, data):
+    """Two scripts take turns in one worker, so their functions get the same addresses."""
+    (tmp_path / "fpm.conf").write_text(
+        f"[global]\nerror_log={tmp_path}/log\n[pool]\nlisten={tmp_path}/socket\n"
+        "pm=static\npm.max_children=1\n")
+    for name in "one", "two":
+        (tmp_path / f"{name}.php").write_text(
+            f"<?php function in_{name}() {{ for ($i = 0; $i < 2000000; $i++); }}\n"
+            f"function {name}() {{ in_{name}(); }} {name}();")
+    script = ('/usr/sbin/php-fpm8.2 -n -F -R -y fpm.conf & sleep 1; for i in $(seq 40); do '
+              'for name in one two; do SCRIPT_FILENAME=$PWD/$name.php REQUEST_METHOD=GET '
+              'cgi-fcgi -bind -connect socket; done; done; kill $!; wait')
+    stacks = record(data, "--", "sh", "-c", script, cwd=tmp_path).stacks()
+    for name in "one", "two":
+        hot = [stack for stack in whole(stacks) if stack.user[-1] == f"in_{name}"]
+        assert total(hot) >= MIN_SAMPLES
+        assert all(stack.user[-3:-1] == [f"{{main}} [{name}.php:1]", name] for stack in hot), hot

@@ -1,6 +1,7 @@
 """Python's own functions and lines. `scripts/test runtimes` runs these on every version."""
 
 import json
+import os
 import re
 
 import pytest
@@ -82,12 +83,16 @@ def test_a_process_that_was_running_has_frames_from_its_first_sample(python, dat
 
 
 def test_short_processes(python, data):
-    result = record(data, "--", "sh", "-c", 'for i in $(seq 40); do "$0" "$1" 30; done', python,
-                    LANGUAGES / "split.py")
+    runs = 200 if "ALL_RUNTIMES" in os.environ and python == "/usr/bin/python3" else 40
+    result = record(data, "--", "sh", "-c", f'for i in $(seq {runs}); do "$0" "$1" 30; done',
+                    python, LANGUAGES / "split.py")
+    languages = {row["sym"] for row in result.rows("dso,sym", dso="[python]")}
     in_loop = [stack for stack in result.stacks(None, "--frames", "all")
                if "_PyEval_EvalFrameDefault" in stack.user]
-    assert total(stack for stack in in_loop if "work" in stack.user) > 0.6 * total(in_loop)
-    assert not result.rows("dso,sym", dso="[python]", sym="[python]")
+    named = total(stack for stack in in_loop if languages & set(stack.user) or
+                  any(name.startswith("<module>") for name in stack.user))
+    print(f"{named} of {total(in_loop)} named")
+    assert named >= (0.9 if runs == 200 else 0.6) * total(in_loop) and "[python]" not in languages
 
 
 def test_an_unknown_version_is_not_guessed_at(tmp_path, data):
@@ -101,7 +106,9 @@ def test_an_unknown_version_is_not_guessed_at(tmp_path, data):
     result = record(data, "--", tmp_path / "python3", LANGUAGES / "split.py", 200)
     assert not result.rows("dso", dso="[python]")
     assert "unknown_runtime" in result.read("report", "--stats")
-    assert "CPython 3.9 to 3.15" in truestack("doctor").stdout
+    with waiting(tmp_path / "python3", "-uc", "print('ready'); input()"):
+        assert f"{tmp_path}/python3 is running, and is not CPython 3.9 to 3.15" in \
+            truestack("doctor").stdout
 
 
 @pytest.mark.parametrize("form", ["svg", "speedscope", "script"])

@@ -7,7 +7,8 @@
 #include "capture/hazards.h"
 #include "capture/producer.h"
 #include "capture/support.h"
-#include "runtime/runtime.h"
+#include "base/text.h"
+#include "capture/unknown_runtimes.h"
 #include "system/cgroup.h"
 #include "system/procfs.h"
 
@@ -151,6 +152,15 @@ static void check_cgroups(struct checkup *checkup)
 	     mount ? "mounted" : "not mounted: no -G, and samples have no cgroup");
 }
 
+static void tell_unknown(void *context, const struct runtime *runtime, const char *path)
+{
+	AUTO(free) char *shown = xstrdup(path);
+
+	text_sanitize(shown);
+	find(context, FINDING_LIMITS, "runtime", "Its stacks have only native frames.",
+	     "%s is running, and is not %s", shown, runtime->versions);
+}
+
 bool checkup(bool try_fentry, void (*tell)(const struct finding *finding))
 {
 	struct checkup checkup = { .tell = tell };
@@ -174,5 +184,6 @@ bool checkup(bool try_fentry, void (*tell)(const struct finding *finding))
 	for (const struct runtime *const *runtime = all_runtimes; *runtime; runtime++)
 		if ((*runtime)->versions)
 			find(&checkup, FINDING_GOOD, "frames of", NULL, "%s", (*runtime)->versions);
+	unknown_runtimes__list(tell_unknown, &checkup);
 	return !checkup.blocked;
 }

@@ -5,10 +5,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "capture/walkers/blocked.h"
 #include "system/procfs.h"
 
 #define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
-#define KERNEL_BYTES (WIRE_KERNEL_FRAMES * sizeof(uint64_t))
 #define FOUND_SIZE (sizeof(struct wire_sample) + KERNEL_BYTES)
 
 struct claim {
@@ -17,16 +17,23 @@ struct claim {
 	uint64_t found[FOUND_SIZE / sizeof(uint64_t)];
 };
 
+static bool read_memory(const struct blocked_walk *walk, uint64_t address, void *to, size_t size)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): another process's address */
+	struct iovec here = { to, size }, there = { (void *)address, size };
+
+	return process_vm_readv(walk->sample->header.tid, &here, 1, &there, 1, 0) == (ssize_t)size;
+}
+
 /* A page at a time, since one absent page ends a read. */
-static void copy_stack(int32_t tid, struct wire_stack_copy *copy, uint8_t *bytes)
+static void copy_stack(const struct blocked_walk *walk, struct wire_stack_copy *copy,
+		       uint8_t *bytes)
 {
 	for (uint64_t done = 0, page = 0; done < copy->size; page++) {
 		uint64_t address = copy->address + done;
 		size_t size = min_u64(WIRE_PAGE_SIZE - address % WIRE_PAGE_SIZE, copy->size - done);
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr): another process's address */
-		struct iovec to = { bytes + done, size }, from = { (void *)address, size };
 
-		if (process_vm_readv(tid, &to, 1, &from, 1, 0) != (ssize_t)size)
+		if (!read_memory(walk, address, bytes + done, size))
 			copy->holes[page / 64] |= 1ULL << page % 64;
 		done += size;
 	}
@@ -37,13 +44,23 @@ static void copy_and_claim(const struct producer *producer, const struct wire_sa
 {
 	const struct wire_header *header = &found->header;
 	size_t head_size = sizeof(*found) + found->kernel_frames * sizeof(uint64_t);
-	size_t stack_size = min_u64(found->copies[0].size, producer__stack_limit(producer));
+	struct blocked_walk walk = { NULL, producer__interpreters(producer),
+				     *producer__settings(producer), read_memory };
+	uint64_t limit = walk.limits.stack_limit, size = found->copies[0].size;
 	AUTO(close) int task = procfs__open_task(header->pid, header->tid);
-	AUTO(free)
-	struct wire_sample *sample = memcpy(xcalloc(1, head_size + stack_size), found, head_size);
+	AUTO(free) struct wire_sample *sample = xmalloc(WIRE_STAGING_SIZE(limit));
+	struct wire_stack_copy *copies = sample->copies;
 
-	sample->copies[0].size = stack_size;
-	copy_stack(header->tid, &sample->copies[0], (uint8_t *)sample + head_size);
+	walk.sample = memcpy(sample, found, head_size);
+	if (size > limit && limit > WIRE_UNKNOWN_STACK_COPY)
+		copies[1] =
+			(struct wire_stack_copy){ copies[0].address + size - WIRE_STACK_TOP_COPY,
+						  WIRE_STACK_TOP_COPY };
+	copies[0].size = min_u64(size, limit - copies[1].size);
+	copy_stack(&walk, &copies[0], (uint8_t *)sample + head_size);
+	copy_stack(&walk, &copies[1], (uint8_t *)sample + head_size + copies[0].size);
+	blocked_walk__add_frames(&walk);
+	sample = xreallocarray(sample, 1, sizeof(*sample) + wire_sample__data_size(sample));
 	if (task >= 0 && producer__ask(producer, WIRE_QUERY_CLAIM, task, header->time_ns,
 				       (uintptr_t)sample, 0) == WIRE_YES)
 		sample = NULL; /* NOLINT(clang-analyzer-unix.Malloc): the ring's reader frees it */

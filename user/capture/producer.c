@@ -193,9 +193,9 @@ enum mapping_source producer__mappings(const struct producer *producer)
 	return producer->mappings;
 }
 
-uint32_t producer__stack_limit(const struct producer *producer)
+const struct wire_settings *producer__settings(const struct producer *producer)
 {
-	return producer->bpf->rodata->settings.stack_limit;
+	return &producer->bpf->rodata->settings;
 }
 
 FILE *producer__search_waits(struct producer *producer, const struct wait_pass *pass)

@@ -40,7 +40,7 @@ void producer__free(struct producer *producer);
 DEFINE_AUTO(producer__free, struct producer)
 
 enum mapping_source producer__mappings(const struct producer *producer);
-uint32_t producer__stack_limit(const struct producer *producer);
+const struct wire_settings *producer__settings(const struct producer *producer);
 int producer__ring_fd(const struct producer *producer);
 int producer__sampler_fd(const struct producer *producer);
 /* Of every module loaded or unloaded since the last call. */

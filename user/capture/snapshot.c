@@ -1,7 +1,6 @@
 #include "capture/snapshot.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "system/procfs.h"
@@ -15,8 +14,7 @@ struct snapshot {
 
 static enum wire_answer send_mappings(const struct producer *producer, int task)
 {
-	AUTO(close) int fd = openat(task, "maps", O_RDONLY | O_CLOEXEC);
-	AUTO(fclose) FILE *maps = fd < 0 ? NULL : fdopen(move_fd(&fd), "r");
+	AUTO(fclose) FILE *maps = procfs__open_maps(task);
 	AUTO(free) char *line = NULL;
 	char arguments[WIRE_CMDLINE_MAX];
 	size_t size = 0;

@@ -26,6 +26,7 @@ struct picture {
 	struct unit unit;
 	uint64_t total;
 	double scale, narrowest;
+	uint32_t languages; /* a bit for each that has a frame */
 };
 
 static size_t count_characters(const char *text)
@@ -138,6 +139,8 @@ static size_t choose_frames(struct picture *picture)
 			if (!is_visible(picture, id))
 				continue;
 			deepest = max_u64(deepest, picture->tree.nodes.items[id].depth);
+			picture->languages |=
+				1U << call_tree__tag_at(&picture->tree, id).look / LOOK_LANGUAGE;
 			count++;
 		}
 	}
@@ -166,25 +169,34 @@ static void put_frames(const struct picture *picture)
 	vec_free(&starts);
 }
 
-static void put_legend(FILE *out)
+/* Gives where it begins. */
+static double put_key(FILE *out, double end, uint32_t look, const char *name)
+{
+	double width = (double)max_u64(strlen(name), 7) * CHARACTER + 16;
+
+	put_box(out, end - width, HEADER - ROW - 6, width, look, "");
+	put_label(out, end - width, HEADER - ROW - 6, width, look, name);
+	return end - width - 4;
+}
+
+static void put_legend(FILE *out, uint32_t languages)
 {
 	static const struct {
 		uint32_t look;
 		const char *name;
-	} keys[] = { { LOOK_USER, "user" },
-		     { LOOK_KERNEL, "kernel" },
-		     { LOOK_JIT, "JIT" },
+	} keys[] = { { LOOK_UNNAMED, "unnamed" },
 		     { LOOK_INLINED, "inlined" },
-		     { LOOK_UNNAMED, "unnamed" } };
-	const int width = 62, y = HEADER - ROW - 6;
+		     { LOOK_JIT, "JIT" },
+		     { LOOK_KERNEL, "kernel" },
+		     { LOOK_USER, "user" } };
+	double end = WIDTH - MARGIN;
 
 	fputs("<g font-family=\"monospace\" font-size=\"11\">", out);
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		size_t x = WIDTH - MARGIN - (ARRAY_SIZE(keys) - i) * (width + 4) + 4;
-
-		put_box(out, (double)x, y, width, keys[i].look, "");
-		put_label(out, (double)x, y, width, keys[i].look, keys[i].name);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		end = put_key(out, end, keys[i].look, keys[i].name);
+	for (enum language it = LANGUAGE_NONE + 1; it < LANGUAGE_COUNT; it++)
+		if (languages >> it & 1)
+			end = put_key(out, end, it * LOOK_LANGUAGE, language__object(it));
 	fputs("</g>\n", out);
 }
 
@@ -208,7 +220,7 @@ static void put_header(const struct picture *picture)
 	fprintf(out,
 		"<text id=\"search\" x=\"%d\" y=\"20\" text-anchor=\"end\" fill=\"#1f63d6\"/>\n",
 		WIDTH - MARGIN);
-	put_legend(out);
+	put_legend(out, picture->languages);
 }
 
 static int write_svg(struct profile_export *export)

@@ -97,7 +97,7 @@ static const struct verdict by_miss[MISS_COUNT] = {
 	[MISS_NO_MAPPING] = { "no_mapping",
 			      "These addresses are outside every known mapping; most end a stack that was cut." },
 	[MISS_ANONYMOUS] = { "anonymous",
-			     "Make the runtime name the code that it generates: node --perf-basic-prof, DOTNET_PerfMapEnabled=3." },
+			     "Make the runtime name the code that it generates: DOTNET_PerfMapEnabled=3, erl +JPperf map." },
 	[MISS_FUNCTION_UNREAD] = { "function_unread",
 				   "These functions were gone, or could not be read in time. Record for longer." },
 	[MISS_FILE_GONE] = { "missing",

@@ -122,6 +122,8 @@ struct runtime {
 extern const struct runtime *const all_runtimes[];
 
 struct unwind_helpers runtimes__unwind_helpers(const struct runtime *const *runtimes);
+/* The interpreter that a file of this name usually is, or NULL. */
+const struct runtime *runtimes__of_file(const struct runtime *const *runtimes, const char *path);
 /* For a new mapping, so that BPF need not wait for a sample to be unwound. Loads few files. */
 void runtimes__note_mapping(const struct runtime *const *runtimes,
 			    struct interpreter_tables *tables, uint64_t space,

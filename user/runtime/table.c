@@ -24,17 +24,26 @@ struct unwind_helpers runtimes__unwind_helpers(const struct runtime *const *runt
 	return helpers;
 }
 
-void runtimes__note_mapping(const struct runtime *const *runtimes,
-			    struct interpreter_tables *tables, uint64_t space,
-			    const struct mapping *mapping)
+const struct runtime *runtimes__of_file(const struct runtime *const *runtimes, const char *path)
 {
-	const char *name = basename(mapping->file->path);
+	const char *name = basename(path);
 
 	name += strncmp(name, "lib", strlen("lib")) ? 0 : strlen("lib");
 	for (; *runtimes; runtimes++) {
 		const struct interpreter_module *module = (*runtimes)->interpreter;
 
 		if (module && !strncmp(name, module->file_name, strlen(module->file_name)))
-			interpreter__announce(module, tables, space, mapping);
+			break;
 	}
+	return *runtimes;
+}
+
+void runtimes__note_mapping(const struct runtime *const *runtimes,
+			    struct interpreter_tables *tables, uint64_t space,
+			    const struct mapping *mapping)
+{
+	const struct runtime *runtime = runtimes__of_file(runtimes, mapping->file->path);
+
+	if (runtime)
+		interpreter__announce(runtime->interpreter, tables, space, mapping);
 }

@@ -96,6 +96,13 @@ bool procfs__is_ours(void)
 	return field[strspn(field, "0123456789")] == '\n';
 }
 
+FILE *procfs__open_maps(int task)
+{
+	int fd = openat(task, "maps", O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
 bool procfs__parse_code_range(const char *line, uint64_t *start, uint64_t *end)
 {
 	char *at;

@@ -22,6 +22,8 @@ bool procfs__is_ours(void);
 /* What this process's time namespace adds to the kernel's CLOCK_MONOTONIC. */
 int64_t procfs__clock_offset_ns(void);
 
+/* Of a descriptor of /proc/PID or of a task; NULL on failure, with errno set. */
+FILE *procfs__open_maps(int task);
 /* The range of a line of a `maps` file, if the line describes executable memory. */
 bool procfs__parse_code_range(const char *line, uint64_t *start, uint64_t *end);
 

@@ -1,0 +1,2 @@
+#define WALKER blocked_walk__php
+#include "../../../bpf/walkers/php.bpf.c" /* NOLINT(bugprone-suspicious-include) */
