@@ -25,7 +25,9 @@ struct bpf_perf_event_data {
 #define PF_KTHREAD 0x200000
 #define READ_IMPLIES_EXEC 0x400000
 #define TS_COMPAT 0x2
+#define VM_WRITE 0x2
 #define VM_EXEC 0x4
+#define VM_GROWSDOWN 0x100
 #define VM_HUGETLB 0x400000
 #define USER32_CS 0x23
 #define KERNEL_STACK_SIZE 16384
@@ -50,6 +52,10 @@ typedef struct {
 typedef struct {
 	long long counter;
 } atomic64_t;
+
+struct vm_unmapped_area_info {
+	unsigned long length;
+};
 
 struct hlist_node {
 	struct hlist_node *next;
@@ -203,7 +209,7 @@ struct mm_struct {
 	struct rw_semaphore mmap_lock;
 	atomic_t mm_users;
 	int map_count;
-	unsigned long exec_vm, start_brk, start_stack, arg_start, arg_end;
+	unsigned long exec_vm, brk, start_brk, start_stack, arg_start, arg_end;
 	unsigned long saved_auxv[2];
 	mm_context_t context;
 };

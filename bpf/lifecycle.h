@@ -54,6 +54,8 @@ static __always_inline int tell_fork(const __u64 *args)
 	record.parent_epoch = epoch_of(record.parent_space);
 	if (record.header.space) {
 		remember_thread_stack(child, parent);
+		if (has_uncounted_code[record.parent_space % UNCOUNTED_CODE_SLOTS])
+			has_uncounted_code[record.header.space % UNCOUNTED_CODE_SLOTS] = true;
 		inherit_interpreter(record.header.space, record.parent_space);
 	}
 	if (!send(&record, sizeof(record), false))

@@ -1,13 +1,13 @@
 /*
  * Mapping events tell what a range holds now, not what a system call asked for.
  *
- * A hook runs after the kernel has dropped the address space's lock, so another thread may already
- * have reused the range, and may have told the ring so. An event made from the call's arguments
- * would undo that. So each stretch of the range (a gap and the code after it) is read, sent, and,
- * if other threads exist, read again: when both
- * readings agree, the events were true at their place in the ring, and any later change sends its
- * own after them. Failed and half-done calls need no special case, and a snapshot is the same
- * operation, asked for by user space, so it cannot overtake a live event.
+ * A hook may run after the kernel has dropped the address space's lock, so another thread may
+ * already have reused the range, and may have told the ring so. An event made from the call's
+ * arguments would undo that. So each stretch of the range (a gap and the code after it) is read,
+ * sent, and, if other threads exist, read again: when both readings agree, the events were true at
+ * their place in the ring, and any later change sends its own after them. Failed and half-done
+ * calls need no special case, and a snapshot is the same operation, asked for by user space, so it
+ * cannot overtake a live event.
  *
  * When the readings keep disagreeing or the range has too many mappings, the epoch rises, as it
  * does for a lost event, and user space reads the process again.
@@ -21,6 +21,7 @@
 
 #define SCAN_ATTEMPTS 64
 #define SEEN_SLOTS 4096
+#define UNCOUNTED_CODE_SLOTS 65536
 
 enum scan_option {
 	SCAN_FOUND = WIRE_FOUND,
@@ -31,6 +32,8 @@ enum scan_option {
 };
 
 __u32 files_seen[SEEN_SLOTS];
+/* By address space, for good: it has had code that the kernel counts as data. */
+static bool has_uncounted_code[UNCOUNTED_CODE_SLOTS];
 
 /* User space must open a file before it goes, so it is woken for one not seen in this second. */
 static __always_inline bool is_news(const struct wire_mmap *mmap)
@@ -147,6 +150,9 @@ static __always_inline int scan_entry(__u32 slot, struct scratch *s)
 	__u64 end = s->lookup.last < limit ? s->lookup.last + 1 : limit;
 
 	if (flags & VM_EXEC) {
+		if (flags & (VM_WRITE | VM_GROWSDOWN))
+			has_uncounted_code[s->mmap.range.header.space % UNCOUNTED_CODE_SLOTS] =
+				true;
 		int result = scan_code(slot, s, end);
 
 		s->scan.at = end;
@@ -155,7 +161,8 @@ static __always_inline int scan_entry(__u32 slot, struct scratch *s)
 	/* While a neighbour is split off, the red-black tree shows a gap that no event will fill.
 	 */
 	if (!vma && (s->scan.options & (SCAN_EXPECT_CODE | SCAN_WHOLE_GAP)) &&
-	    bpf_core_field_exists(mm->mm_rb) && is_write_locked(&mm->mmap_lock))
+	    !settings.hooks_lock && bpf_core_field_exists(mm->mm_rb) &&
+	    is_write_locked(&mm->mmap_lock))
 		return STEP_TORN;
 	s->scan.at = end;
 	if (end < limit)
@@ -231,7 +238,7 @@ __noinline int report_range(__u64 task_address, __u64 start, __u64 end, __u32 op
 	fill_header(&header, task, WIRE_UNSURE, options & SCAN_FOUND);
 	/* A query runs in another process, so the task may have replaced its mm just now. */
 	header.space = READ(mm, context.ctx_id);
-	if (!(options & SCAN_FOUND) && READ(mm, mm_users.counter) == 1)
+	if (!(options & SCAN_FOUND) && (settings.hooks_lock || READ(mm, mm_users.counter) == 1))
 		options |= SCAN_PRIVATE;
 
 	__u32 slot = claim_scratch();

@@ -1,9 +1,10 @@
 /* All the BPF programs, compiled as one object so that they share one ring. */
+#include "call_exits.h"
 #include "lifecycle.h"
 #include "long_waits.h"
+#include "mmap_lock.h"
 #include "modules.h"
 #include "query.h"
-#include "syscalls.h"
 #include "ticks.h"
 
 /* The kernel lends its tracing helpers only to programs that declare this. */

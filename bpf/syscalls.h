@@ -1,11 +1,9 @@
 /*
- * The two sources of mapping events. Each decodes a finished system call into the ranges that it
- * may have changed, and mappings.h does the rest, so both yield the same stream. User space loads
- * one of them.
+ * Decodes a system call into the ranges that it may have changed. mappings.h does the rest, so
+ * every source of mapping events yields the same stream.
  */
 #pragma once
 
-#include "copies.h"
 #include "mappings.h"
 #include "stack.h"
 #include "target.h"
@@ -14,6 +12,7 @@
 #define PROT_GROWSDOWN 0x1000000
 #define MAP_FIXED 0x10
 #define MREMAP_FIXED 0x2
+#define MREMAP_DONTUNMAP 0x4
 #define ARCH_MAP_VDSO_X32 0x2001
 #define ARCH_MAP_VDSO_64 0x2003
 #define HUGE_PAGE_SIZE (2 << 20)
@@ -23,10 +22,11 @@ enum call {
 	CALL_NONE,
 	CALL_MMAP,
 	CALL_OLD_MMAP, /* its arguments are in memory */
-	CALL_REMOVE, /* munmap and remap_file_pages: an address and a length */
+	CALL_REMOVE,
+	CALL_REORDER, /* remap_file_pages, which also has an address and a length */
 	CALL_MPROTECT,
 	CALL_MREMAP,
-	CALL_SHM, /* shmat and shmdt do not say how long the segment is */
+	CALL_ANYWHERE, /* such as shmat and shmdt, which do not say how long the segment is */
 	CALL_IPC,
 	CALL_BRK,
 	CALL_ARCH_PRCTL,
@@ -51,6 +51,11 @@ static __always_inline __u32 if_huge(__u64 start, __u64 length)
 	return start % HUGE_PAGE_SIZE == 0 && length % HUGE_PAGE_SIZE ? SCAN_WHOLE_GAP : 0;
 }
 
+static __always_inline bool all_is_code(void)
+{
+	return READ(current_task(), personality) & READ_IMPLIES_EXEC;
+}
+
 static __always_inline int after_mmap(__u64 address, __u64 length, __u64 prot, __u64 flags,
 				      __u64 result)
 {
@@ -60,16 +65,9 @@ static __always_inline int after_mmap(__u64 address, __u64 length, __u64 prot, _
 	if (flags & MAP_FIXED)
 		report_pages(address, length,
 			     IS_ERROR(result) ? if_huge(address, length) : options);
-	else if (options || (READ(current_task(), personality) & READ_IMPLIES_EXEC))
+	else if (options || all_is_code())
 		report_pages(result, length, options);
 	return 0;
-}
-
-/* The exec program sends the new image's mappings, after its EXEC. */
-static __always_inline void after_kernel_mmap(const __u64 *args)
-{
-	if (!BPF_CORE_READ_BITFIELD_PROBED(current_task(), in_execve))
-		after_mmap(args[1], args[2], args[3], args[4], args[6]);
 }
 
 /* A lower break removes whatever was above it. A higher one adds code if all data is code. */
@@ -78,38 +76,43 @@ static __always_inline void after_brk(__u64 address)
 	struct task_struct *task = current_task();
 	__u64 top = page_end(address), start = top;
 
-	if (READ(task, personality) & READ_IMPLIES_EXEC)
+	if (all_is_code())
 		start = READ(READ(task, mm), start_brk) & ~(WIRE_PAGE_SIZE - 1ULL);
 	report_pages(start, top + 1 - start, SCAN_WHOLE_GAP);
 }
 
-static __always_inline void after_call(enum call call, const struct saved_regs *regs, bool compat,
-				       __u64 result)
+#define CALL_ARGUMENTS 5
+
+/* Gives the call that it stands for. */
+static __always_inline enum call read_arguments(enum call call, const struct saved_regs *regs,
+						bool compat, __u64 a[CALL_ARGUMENTS])
 {
-	__u64 a[5] = { read_word(&regs->di), read_word(&regs->si), read_word(&regs->dx),
-		       read_word(&regs->r10), read_word(&regs->r8) };
 	__u32 old[4];
 
-	if (compat) {
-		a[4] = (__u32)a[0];
-		a[3] = (__u32)a[1];
-		a[2] = (__u32)a[2];
-		a[1] = (__u32)read_word(&regs->cx);
-		a[0] = (__u32)read_word(&regs->bx);
-	}
+	a[0] = compat ? (__u32)read_word(&regs->bx) : read_word(&regs->di);
+	a[1] = compat ? (__u32)read_word(&regs->cx) : read_word(&regs->si);
+	a[2] = compat ? (__u32)read_word(&regs->dx) : read_word(&regs->dx);
+	a[3] = compat ? (__u32)read_word(&regs->si) : read_word(&regs->r10);
+	a[4] = compat ? (__u32)read_word(&regs->di) : read_word(&regs->r8);
 	if (call == CALL_IPC && ((__u16)a[0] == 21 || (__u16)a[0] == 22))
-		call = CALL_SHM;
+		return CALL_ANYWHERE;
+	if (call != CALL_OLD_MMAP || bpf_probe_read_user(old, sizeof(old), (void *)a[0]))
+		return call;
+#pragma unroll
+	for (int i = 0; i < 4; i++)
+		a[i] = old[i];
+	return CALL_MMAP;
+}
 
+static __always_inline void report_call(enum call call, const __u64 a[CALL_ARGUMENTS], __u64 result)
+{
 	if (call == CALL_MMAP) {
 		after_mmap(a[0], a[1], a[2], a[3], result);
-	} else if (call == CALL_OLD_MMAP) {
-		if (!bpf_probe_read_user(old, sizeof(old), (void *)a[0]))
-			after_mmap(old[0], old[1], old[2], old[3], result);
-	} else if (call == CALL_SHM || (call == CALL_MPROTECT && (a[2] & PROT_GROWSDOWN))) {
+	} else if (call == CALL_ANYWHERE || (call == CALL_MPROTECT && (a[2] & PROT_GROWSDOWN))) {
 		report_pages(0, USER_END, 0);
 	} else if (call == CALL_MPROTECT) {
 		report_pages(a[0], a[1], (a[2] & PROT_EXEC) && !result ? SCAN_EXPECT_CODE : 0);
-	} else if (call == CALL_REMOVE) {
+	} else if (call == CALL_REMOVE || call == CALL_REORDER) {
 		report_pages(a[0], a[1], 0);
 	} else if (call == CALL_MREMAP) {
 		/* The new place first: user space lets go of a file that nothing maps. */
@@ -133,8 +136,9 @@ static __always_inline enum call call_64(__u32 number)
 	case 329:
 		return CALL_MPROTECT;
 	case 11:
-	case 216:
 		return CALL_REMOVE;
+	case 216:
+		return CALL_REORDER;
 	case 12:
 		return CALL_BRK;
 	case 158:
@@ -143,7 +147,7 @@ static __always_inline enum call call_64(__u32 number)
 		return CALL_MREMAP;
 	case 30:
 	case 67:
-		return CALL_SHM;
+		return CALL_ANYWHERE;
 	default:
 		return CALL_NONE;
 	}
@@ -160,13 +164,14 @@ static __always_inline enum call call_32(__u32 number)
 	case 380:
 		return CALL_MPROTECT;
 	case 91:
-	case 257:
 		return CALL_REMOVE;
+	case 257:
+		return CALL_REORDER;
 	case 163:
 		return CALL_MREMAP;
 	case 397:
 	case 398:
-		return CALL_SHM;
+		return CALL_ANYWHERE;
 	case 45:
 		return CALL_BRK;
 	case 117:
@@ -176,60 +181,22 @@ static __always_inline enum call call_32(__u32 number)
 	}
 }
 
-static __always_inline enum call call_of(const struct saved_regs *regs, bool *compat)
+static __always_inline enum call call_of(__u32 number, bool *compat)
 {
-	__u32 number = regs->orig_ax;
-
 	if (call_64(number) == CALL_NONE && call_32(number) == CALL_NONE)
 		return CALL_NONE;
 	*compat = READ(current_task(), thread_info.status) & TS_COMPAT;
 	return *compat ? call_32(number) : call_64(number);
 }
 
-static __always_inline void after_any_call(const __u64 *args)
-{
-	const struct saved_regs *regs = (void *)args[0];
-	bool compat = false;
-	enum call call = call_of(regs, &compat);
-
-	if (call != CALL_NONE)
-		after_call(call, regs, compat, args[1]);
-}
-
 /* Most calls change no mapping, and one that does then costs only its own process its names. */
-static __always_inline void after_unread_call(const __u64 *args)
+static __always_inline void after_unread_call(__u32 number)
 {
 	struct wire_header header;
 	bool compat;
 
-	if (call_of((void *)args[0], &compat) == CALL_NONE || !is_followed(current_task()))
+	if (call_of(number, &compat) == CALL_NONE || !is_followed(current_task()))
 		return;
 	fill_header(&header, current_task(), WIRE_UNSURE, 0);
 	give_up(&header, false);
 }
-
-/* Runs after every system call. The syscalls tracepoints need tracefs and miss 32-bit calls. */
-HOOK_COPIES("tp_btf/sys_exit", trace_sys_exit, after_any_call(args), true, after_unread_call(args))
-
-/* Every kind of mmap call, in every ABI, passes through here. */
-HOOK("fexit/vm_mmap_pgoff", fexit_mmap, after_kernel_mmap(args))
-HOOK("fexit/do_shmat", fexit_shmat, report_pages(0, USER_END, 0))
-HOOK("fexit/ksys_shmdt", fexit_shmdt, report_pages(0, USER_END, 0))
-
-/*
- * The functions behind these entry points are static, so a compiler may inline or rename them. The
- * registers come from the task: 5.10's BTF gives some entry points an argument of no use.
- */
-#define FEXIT_SYSCALL(abi, name, call, compat)                    \
-	HOOK("fexit/__" #abi "_sys_" #name, fexit_##abi##_##name, \
-	     after_call(call, user_regs_of(current_task()), compat, args[1]))
-#define FEXIT_BOTH(name, call) \
-	FEXIT_SYSCALL(x64, name, call, false) FEXIT_SYSCALL(ia32, name, call, true)
-
-FEXIT_BOTH(munmap, CALL_REMOVE)
-FEXIT_BOTH(remap_file_pages, CALL_REMOVE)
-FEXIT_BOTH(mprotect, CALL_MPROTECT)
-FEXIT_BOTH(pkey_mprotect, CALL_MPROTECT)
-FEXIT_BOTH(mremap, CALL_MREMAP)
-FEXIT_BOTH(brk, CALL_BRK)
-FEXIT_SYSCALL(x64, arch_prctl, CALL_ARCH_PRCTL, false)

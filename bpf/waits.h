@@ -248,7 +248,7 @@ int wait_ends(__u64 *args)
 	return 0;
 }
 
-SEC("tp_btf/sched_process_exit")
+SEC("raw_tp/sched_process_exit")
 int wait_forget(__u64 *args)
 {
 	__u32 tid = bpf_get_current_pid_tgid();

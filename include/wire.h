@@ -188,7 +188,8 @@ struct wire_settings {
 	__u32 ring_size;
 	__u32 stack_limit;
 	__u32 wait_hz; /* stacks to copy for each second blocked; 0 if waits are not timed */
-	__u32 has_copies;
+	__u16 has_copies;
+	__u16 hooks_lock; /* mapping events are made while their address space is locked */
 	__u32 counter;
 	__u32 tick_ns; /* the mean time between two samples on a busy CPU */
 	__u32 jiffy_ns;

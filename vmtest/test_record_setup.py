@@ -54,7 +54,7 @@ def test_kernel_too_old(tmp_path):
     assert "5.10" in error
 
 
-def test_only_tracepoints_run_for_other_system_calls(tmp_path, mappings):
+def test_no_program_runs_for_other_system_calls(tmp_path, mappings):
     with sysctl("kernel/bpf_stats_enabled", 1), \
             recording(tmp_path / "data", "-a", "-F", 1, mappings=mappings) as result:
         before = sum(descriptor_fields(result.recorder.pid, "run_cnt"))
@@ -62,4 +62,5 @@ def test_only_tracepoints_run_for_other_system_calls(tmp_path, mappings):
             os.getppid()
         runs = sum(descriptor_fields(result.recorder.pid, "run_cnt")) - before
     print(f"{runs} runs of any program during 20000 calls")
-    assert runs < 1000 if mappings == "fentry" else runs >= 20000
+    is_spared = mappings == "fentry" or not os.uname().release.startswith("5.10.")
+    assert runs < 2000 if is_spared else runs >= 20000

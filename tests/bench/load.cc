@@ -1,5 +1,5 @@
 // load NAME COUNT, or load shell COMMAND: the loads of scripts/bench. Each prints its own seconds.
-// load gaps SECONDS prints what share of each second the CPUs were taken from it.
+// load gaps SECONDS prints when it was kept from running, in nanoseconds.
 // load peak COMMAND... prints the command's peak memory in KiB, which a large parent would hide.
 #include <chrono>
 #include <cstdio>
@@ -74,41 +74,22 @@ static long fork_paths(long path, int bits)
 }
 
 // A pause between two readings of the clock is an interrupt, or another thread's turn.
-static void watch_clock(std::vector<double> &lost)
+static void watch_clock(long seconds)
 {
 	using namespace std::chrono;
 	volatile char deep_stack[10000];
+	std::vector<std::pair<long, long>> pauses;
 	auto start = steady_clock::now(), last = start;
 
+	pauses.reserve(1000000);
 	for (auto &byte : deep_stack)
 		byte = 0;
-	for (size_t second = 0; second < lost.size(); second = (last - start) / 1s) {
-		auto now = steady_clock::now();
-
+	for (auto now = start; now - start < seconds * 1s; last = now, now = steady_clock::now())
 		if (now - last > 500ns)
-			lost[second] += duration<double>(now - last).count();
-		last = now;
-	}
-}
-
-static int gaps(long seconds)
-{
-	std::vector<std::vector<double>> lost(std::thread::hardware_concurrency(),
-					      std::vector<double>(seconds));
-	std::vector<std::thread> threads;
-
-	for (auto &own : lost)
-		threads.emplace_back(watch_clock, std::ref(own));
-	for (auto &thread : threads)
-		thread.join();
-	for (long second = 0; second < seconds; second++) {
-		double sum = 0;
-
-		for (auto &own : lost)
-			sum += own[second];
-		printf("%f\n", sum / lost.size());
-	}
-	return 0;
+			pauses.emplace_back(last.time_since_epoch() / 1ns,
+					    now.time_since_epoch() / 1ns);
+	for (auto [from, to] : pauses)
+		printf("%ld %ld\n", from, to);
 }
 
 static int peak(char **argv)
@@ -146,6 +127,30 @@ static void maps(long count, bool keep)
 	}
 }
 
+static void data_maps(long count)
+{
+	while (count--) {
+		void *page = mmap(nullptr, 4096, PROT_READ | PROT_WRITE,
+				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		if (page == MAP_FAILED || munmap(page, 4096))
+			exit(1);
+	}
+}
+
+static void faults(long count)
+{
+	const long pages = 256;
+	static char *memory = (char *)mmap(nullptr, pages * 4096, PROT_READ | PROT_WRITE,
+					   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	while (count--) {
+		memory[count % pages * 4096] = 1;
+		if (count % pages == 0)
+			madvise(memory, pages * 4096, MADV_DONTNEED);
+	}
+}
+
 static void ping_pong(long count)
 {
 	int there[2], back[2];
@@ -172,7 +177,7 @@ int main(int argc, char **argv)
 	long count = argc > 2 ? atol(argv[2]) : 0;
 
 	if (load == "gaps")
-		return gaps(count);
+		return watch_clock(count), 0;
 	if (load == "peak")
 		return peak(argv + 2);
 	if (load == "deep")
@@ -184,6 +189,10 @@ int main(int argc, char **argv)
 		execs(count);
 	else if (load == "maps" || load == "kept-maps")
 		maps(count, load == "kept-maps");
+	else if (load == "data-maps")
+		data_maps(count);
+	else if (load == "faults")
+		faults(count);
 	else if (load == "ping-pong")
 		ping_pong(count);
 	else if (load == "syscalls")

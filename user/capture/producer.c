@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "capture/copies.h"
+#include "capture/hooks.h"
 #include "capture/preemption.h"
 #include "capture/programs.h"
 #include "capture/support.h"
@@ -20,7 +21,7 @@
 
 struct producer {
 	struct producer_bpf *bpf;
-	enum mapping_source mappings;
+	enum hook_use source; /* of mapping events */
 	struct copies copies;
 	struct wire_cpu *cpus;
 	uint32_t cpu_slots;
@@ -61,8 +62,6 @@ static int size_maps(struct producer_bpf *bpf, const struct producer_options *op
 static int configure(struct producer *producer, const struct producer_options *options)
 {
 	struct producer_bpf *bpf = producer->bpf;
-	bool fentry = options->mappings == MAPPINGS_FENTRY;
-	struct bpf_program *program;
 	struct timespec jiffy;
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
@@ -72,23 +71,14 @@ static int configure(struct producer *producer, const struct producer_options *o
 					.stack_limit = options->stack_limit,
 					.wait_hz = options->wait_hz,
 					.has_copies = preemption__is_on(),
+					.hooks_lock = producer->source == HOOK_MMAP_LOCK,
 					.counter = options->counter,
 					.tick_ns = NS_PER_SEC / (options->frequency_hz ?: 1),
 					.jiffy_ns = jiffy.tv_nsec,
 					.clock_offset_ns = procfs__clock_offset_ns() };
-	bpf_program__set_autoload(bpf->progs.on_module_load, support__has_modules());
-	bpf_program__set_autoload(bpf->progs.on_module_free, support__has_modules());
-	bpf_object__for_each_program(program, bpf->obj)
-	{
-		if (!strncmp(bpf_program__name(program), "wait_", strlen("wait_")))
-			bpf_program__set_autoload(program, options->wait_hz);
-		if (strstr(bpf_program__name(program), "trace_sys_exit"))
-			bpf_program__set_autoload(program, !fentry);
-		if (bpf_program__expected_attach_type(program) == BPF_TRACE_FEXIT)
-			bpf_program__set_autoload(
-				program, fentry && (support__has_ia32() ||
-						    !strstr(bpf_program__name(program), "ia32")));
-	}
+	hooks__choose(bpf->obj, producer->source | (support__has_ia32() ? HOOK_IA32 : 0) |
+					(support__has_modules() ? HOOK_MODULES : 0) |
+					(options->wait_hz ? HOOK_WAITS : 0));
 	producer->copies.object = bpf->obj;
 	copies__choose(&producer->copies, bpf->rodata->settings.has_copies);
 	return size_maps(bpf, options);
@@ -126,16 +116,18 @@ static int load(struct producer *producer, const struct producer_options *option
 		       ?: copies__attach(&producer->copies, producer->cpus, options->cpu_slots);
 }
 
-static int try_build(const struct producer_options *options, bool direct_reads,
+static int try_build(const struct producer_options *options, struct kernel_offers offers,
 		     struct producer **out)
 {
 	AUTO(producer__free) struct producer *producer = xcalloc(1, sizeof(*producer));
 
 	libbpf_set_print(forward_libbpf_log);
-	producer->mappings = options->mappings;
+	producer->source = options->mappings == MAPPINGS_FENTRY ? HOOK_FENTRY
+			   : offers.mmap_lock			? HOOK_MMAP_LOCK
+								: HOOK_SYS_EXIT;
 	producer->cpu_slots = options->cpu_slots;
 	producer->modules_told = xcalloc(options->cpu_slots, sizeof(uint64_t));
-	int err = load(producer, options, direct_reads);
+	int err = load(producer, options, offers.direct_reads);
 
 	if (!err)
 		*out = MOVE(producer);
@@ -144,13 +136,14 @@ static int try_build(const struct producer_options *options, bool direct_reads,
 
 int producer__try(const struct producer_options *options, struct producer **out)
 {
-	bool direct_reads = programs__can_read_directly();
-	int err = try_build(options, direct_reads, out);
+	struct kernel_offers offers = programs__kernel_offers();
+	int err = try_build(options, offers, out);
 
 	/* These are the verifier's verdicts. */
-	if (direct_reads && (err == -EINVAL || err == -EACCES || err == -E2BIG)) {
+	if (offers.direct_reads && (err == -EINVAL || err == -EACCES || err == -E2BIG)) {
 		log_debug("the programs with direct reads did not load: %s", strerror(-err));
-		err = try_build(options, false, out);
+		offers.direct_reads = false;
+		err = try_build(options, offers, out);
 	}
 	return err;
 }
@@ -190,7 +183,7 @@ void producer__free(struct producer *producer)
 
 enum mapping_source producer__mappings(const struct producer *producer)
 {
-	return producer->mappings;
+	return producer->source == HOOK_FENTRY ? MAPPINGS_FENTRY : MAPPINGS_TRACEPOINTS;
 }
 
 const struct wire_settings *producer__settings(const struct producer *producer)

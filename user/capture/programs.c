@@ -17,21 +17,22 @@ _Static_assert(SAME_PLACE(epoch_base) && SAME_PLACE(vdso_page) && SAME_PLACE(blo
 	       "one skeleton serves both builds");
 
 /* A search of the names alone takes a tenth of the time that parsing the types would. */
-bool programs__can_read_directly(void)
+struct kernel_offers programs__kernel_offers(void)
 {
-	static const char name[] = "\0bpf_rdonly_cast";
+	static const char cast[] = "\0bpf_rdonly_cast", lock[] = "\0btf_trace_mmap_lock_released";
 	AUTO(close) int fd = open(KERNEL_BTF, O_RDONLY | O_CLOEXEC);
 	struct btf_header header;
 	size_t size = 0;
 
 	if (read(fd, &header, sizeof(header)) != sizeof(header) || header.str_len > MAX_BTF_STRINGS)
-		return false;
+		return (struct kernel_offers){ 0 };
 	AUTO(free) char *names = xmalloc(header.str_len);
 
 	for (ssize_t got; (got = pread(fd, names + size, header.str_len - size,
 				       (off_t)header.hdr_len + header.str_off + (off_t)size)) > 0;)
 		size += got;
-	return memmem(names, size, name, sizeof(name));
+	return (struct kernel_offers){ memmem(names, size, cast, sizeof(cast)),
+				       memmem(names, size, lock, sizeof(lock)) };
 }
 
 struct producer_bpf *programs__open(bool direct_reads)

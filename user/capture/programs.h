@@ -5,7 +5,11 @@
 /* After the types that it uses. */
 #include "producer.skel.h"
 
-/* Whether the kernel has what the faster build needs: bpf_rdonly_cast (6.2, a35b9af4ec2c). */
-bool programs__can_read_directly(void);
+struct kernel_offers {
+	bool direct_reads; /* what the faster build needs: bpf_rdonly_cast (6.2, a35b9af4ec2c) */
+	bool mmap_lock; /* its tracepoints (5.11, 2b5067a8143e) */
+};
+
+struct kernel_offers programs__kernel_offers(void);
 /* NULL, with errno set, on failure. */
 struct producer_bpf *programs__open(bool direct_reads);
