@@ -19,6 +19,8 @@ struct thread_stack {
 };
 static struct thread_stack thread_stacks[THREAD_STACK_SLOTS];
 
+static __u64 user_regs_offset; /* in a kernel stack */
+
 enum bpf_func_id___probe {
 	BPF_FUNC_task_pt_regs___probe
 };
@@ -31,9 +33,12 @@ static __always_inline const struct saved_regs *user_regs_of(const struct task_s
 	/* The helper (5.15, dd6e10fbd9fb) takes only a typed pointer: see where it puts our own. */
 	if (!bpf_core_enum_value_exists(enum bpf_func_id___probe, BPF_FUNC_task_pt_regs___probe))
 		return last;
-	__u64 own = bpf_task_pt_regs(bpf_get_current_task_btf());
+	if (!user_regs_offset) {
+		__u64 own = bpf_task_pt_regs(bpf_get_current_task_btf());
 
-	return READ(task, stack) + (read_word(&own) - (__u64)READ(current_task(), stack));
+		user_regs_offset = read_word(&own) - (__u64)READ(current_task(), stack);
+	}
+	return READ(task, stack) + user_regs_offset;
 }
 
 static __always_inline __u64 thread_stack_of(const struct task_struct *task, __u64 space)

@@ -1,10 +1,12 @@
 /*
  * mk/bench.mk sends a few calls of truestack here. This keeps the ring's records during `record`,
- * then replays them through the consumer alone: the model, unwinding, names and compression.
+ * then replays them through the consumer alone: the model, unwinding, names and compression. Each
+ * line has a number of workers, its samples a second, and a digest of every sample's frames.
  */
 #include <fcntl.h>
-#include <time.h>
+#include <inttypes.h>
 
+#include "base/hash.h"
 #include "base/vec.h"
 #include "capture/capture.h"
 #include "capture/samples.h"
@@ -12,6 +14,7 @@
 #include "recording/writer.h"
 
 #define ROUNDS 5
+#define DRAFT_SIZE (2 * MIB) /* as in delivery.c */
 
 struct kept {
 	struct wire_header *header;
@@ -57,33 +60,71 @@ static void never_read_again(struct tracker_hooks *hooks, int32_t pid)
 {
 }
 
-static double cpu_seconds(void)
-{
-	struct timespec now;
+struct digester {
+	struct sink sink;
+	uint64_t digest;
+};
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+static int digest_sample(struct sink *sink, const struct event *event)
+{
+	uint64_t *digest = &container_of(sink, struct digester, sink)->digest;
+
+	if (event->type != EVENT_SAMPLE)
+		return 0;
+	*digest = hash_u64(*digest + event->time_ns + event->sample.end);
+	for (struct stack stack = { event->sample.user_stack }; stack.callers;) {
+		stack = catalog__stack(live_catalog, stack.callers);
+		struct frame frame = catalog__frame(live_catalog, stack.frame);
+		const char *name = catalog__string(
+			live_catalog, catalog__symbol(live_catalog, frame.symbol).name);
+
+		*digest = hash_u64(*digest + frame.offset + frame.miss) +
+			  hash_bytes(name, strlen(name));
+	}
+	return 0;
 }
 
-/* Samples a second. The catalog starts empty, and the files are already loaded. */
-static double replay(struct writer *writer)
+/* Gives where the drafts end. */
+static size_t draft(struct samples *samples, size_t at, size_t workers, size_t limit)
 {
-	double start = cpu_seconds(), count = 0;
-	struct tracker_hooks hooks = { writer__sink(writer), never_read_again };
+	VEC(const struct wire_sample *) coming = { 0 };
+
+	for (size_t size = 0; at < records.count && size < limit; size += records.items[at++].size)
+		if (records.items[at].header->kind == WIRE_SAMPLE)
+			vec_push(&coming, (void *)records.items[at].header);
+	samples__draft(samples, coming.items, coming.count, workers);
+	vec_free(&coming);
+	return at;
+}
+
+/*
+ * Samples a second. The catalog starts empty, and the files are already loaded. With a seed, drafts
+ * reach differently far, and the catalog is reset now and then.
+ */
+static double replay(struct sink *sink, size_t workers, unsigned int seed)
+{
+	uint64_t start_ns = monotonic_ns(), count = 0;
+	struct tracker_hooks hooks = { sink, never_read_again };
 	AUTO(tracker__free) struct tracker *tracker = tracker__new(&hooks);
 	struct samples *samples = samples__new(live_catalog, tracker, live_cgroups, live_kernel);
 
 	catalog__reset(live_catalog);
-	vec_for_each(it, &records) {
+	for (size_t at = 0, drafted = 0; at < records.count; at++) {
+		const struct kept *it = &records.items[at];
+
+		if (workers > 1 && at == drafted)
+			drafted = draft(samples, at, workers,
+					seed ? 1 + rand_r(&seed) % MIB : workers * DRAFT_SIZE);
+		if (seed && rand_r(&seed) % 5000 == 0)
+			catalog__reset(live_catalog);
 		count += it->header->kind == WIRE_SAMPLE;
 		if (it->header->kind == WIRE_SAMPLE)
 			samples__record(samples, (void *)it->header);
 		else
 			tracker__record(tracker, it->header, it->size, it->binary);
 	}
-	writer__flush(writer);
 	samples__free(samples);
-	return count / (cpu_seconds() - start);
+	return (double)count * NS_PER_SEC / (double)(monotonic_ns() - start_ns);
 }
 
 int spy_capture__stop(struct capture *capture)
@@ -96,7 +137,13 @@ int spy_capture__stop(struct capture *capture)
 
 	if (err)
 		return err;
-	for (int round = 0; round < ROUNDS; round++)
-		printf("%.0f%c", replay(writer), round + 1 < ROUNDS ? ' ' : '\n');
+	for (unsigned int round = 0; round < 2 * ROUNDS; round++) {
+		struct digester digester = { { digest_sample } };
+		size_t workers = 1 + round % 2;
+		double rate = replay(writer__sink(writer), workers, 0);
+
+		replay(&digester.sink, 1 + round % 5, 1 + round);
+		printf("%zu %.0f %" PRIx64 "\n", workers, rate, digester.digest);
+	}
 	return 0;
 }

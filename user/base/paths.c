@@ -37,25 +37,30 @@ static uint32_t append(struct paths *paths, uint32_t link)
 	return paths->links.count - 1;
 }
 
-static uint32_t add_branch(struct paths *paths, uint32_t parent, uint32_t item)
+static uint64_t branch_key(uint32_t parent, uint32_t item)
 {
-	uint64_t key = (uint64_t)parent << 32 | item;
-	uint32_t id = u64map__get(&paths->branch_ids, key);
+	return (uint64_t)parent << 32 | item;
+}
 
-	if (id)
-		return id;
-	id = append(paths, PATH_BRANCH | paths->branches.count);
-	vec_push(&paths->branches, (struct path_step){ parent, item });
-	u64map__set(&paths->branch_ids, key, id);
-	return id;
+uint32_t paths__find(const struct paths *paths, uint32_t parent, uint32_t item)
+{
+	if (parent + 1 == paths->links.count)
+		return 0;
+	return paths->links.items[parent + 1] == item
+		       ? parent + 1
+		       : u64map__get(&paths->branch_ids, branch_key(parent, item));
 }
 
 uint32_t paths__add(struct paths *paths, uint32_t parent, uint32_t item)
 {
-	if (parent + 1 == paths->links.count)
-		return append(paths, item);
-	return paths->links.items[parent + 1] == item ? parent + 1
-						      : add_branch(paths, parent, item);
+	uint32_t id = paths__find(paths, parent, item);
+
+	if (id || parent + 1 == paths->links.count)
+		return id ?: append(paths, item);
+	id = append(paths, PATH_BRANCH | paths->branches.count);
+	vec_push(&paths->branches, (struct path_step){ parent, item });
+	u64map__set(&paths->branch_ids, branch_key(parent, item), id);
+	return id;
 }
 
 size_t path_cursor__move(struct path_cursor *cursor, const struct paths *paths, uint32_t id)

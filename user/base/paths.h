@@ -34,6 +34,9 @@ size_t paths__memory(const struct paths *paths);
 /* The path's id. It was new if the id equals the count before the call. */
 uint32_t paths__add(struct paths *paths, uint32_t parent, uint32_t item);
 
+/* The id of a path that is there already, or 0. */
+uint32_t paths__find(const struct paths *paths, uint32_t parent, uint32_t item);
+
 static inline size_t paths__count(const struct paths *paths)
 {
 	return paths->links.count;

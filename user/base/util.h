@@ -82,4 +82,6 @@ static inline int compare_u64(uint64_t a, uint64_t b)
 uint64_t monotonic_ns(void);
 /* Nanoseconds since 1970. */
 uint64_t realtime_ns(void);
+/* What the calling thread has run. */
+uint64_t thread_cpu_ns(void);
 uint64_t physical_memory(void);

@@ -87,6 +87,7 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 		capture->samples =
 			samples__new(catalog, capture->tracker, capture->cgroups, capture->kernel);
 		capture->file_pool = pool__new();
+		capture->headcount = headcount__new();
 	}
 	if (options->off_cpu)
 		capture->waits = waits__new(capture->samples, capture->kernel,

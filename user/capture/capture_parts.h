@@ -5,6 +5,7 @@
 
 #include "capture/capture.h"
 #include "capture/drain.h"
+#include "capture/headcount.h"
 #include "capture/long_waits.h"
 #include "capture/sampler.h"
 #include "capture/samples.h"
@@ -29,6 +30,7 @@ struct capture {
 	struct text_watch *text_watch;
 	struct kernel_symbolizer *kernel;
 	struct samples *samples;
+	struct headcount headcount;
 	struct waits *waits;
 	struct long_waits long_waits;
 	struct producer_totals told; /* what the sink has heard of */

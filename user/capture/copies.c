@@ -50,16 +50,12 @@ uint64_t skips_of(const struct bpf_program *program)
 static int64_t count_unexplained(const struct copies *copies, const struct wire_cpu *cpus,
 				 uint32_t cpu_count)
 {
-	struct bpf_program *program;
 	uint64_t count = 0;
 
 	for (uint32_t i = 0; i < cpu_count; i++)
 		count -= __atomic_load_n(&cpus[i].events_rescued, __ATOMIC_ACQUIRE);
-	bpf_object__for_each_program(program, copies->object)
-	{
-		if (copy_of(program) == 0)
-			count += skips_of(program);
-	}
+	vec_for_each(program, &copies->firsts)
+		count += skips_of(*program);
 	return (int64_t)count;
 }
 
@@ -82,6 +78,8 @@ int copies__attach(struct copies *copies, const struct wire_cpu *cpus, uint32_t 
 			if (!link)
 				return -errno;
 			vec_push(&copies->links, link);
+			if (!copy_of(program))
+				vec_push(&copies->firsts, program);
 		}
 	}
 	copies->unexplained = count_unexplained(copies, cpus, cpu_count);

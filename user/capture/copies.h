@@ -16,6 +16,7 @@ struct copies {
 	struct bpf_object *object;
 	bool are_loaded; /* or else each hook has only its first */
 	VEC(struct bpf_link *) links;
+	VEC(const struct bpf_program *) firsts; /* the owner frees this */
 	int64_t unexplained; /* skips less rescues, when last counted */
 	uint64_t lost;
 };

@@ -1,11 +1,14 @@
 /* Starts and stops a capture, and in between hands its records on in order. */
+#include <inttypes.h>
 #include <poll.h>
 
+#include "base/log.h"
 #include "capture/capture_parts.h"
 #include "capture/snapshot.h"
 
 #define TEND_INTERVAL_NS (250 * NS_PER_MS)
 #define REPAIR_INTERVAL_NS NS_PER_SEC
+#define DRAFT_SIZE (2 * MIB) /* of records, for each worker */
 #define SNAPSHOT_PATIENCE_NS (2 * NS_PER_SEC)
 
 void capture__read_again(struct tracker_hooks *hooks, int32_t pid)
@@ -51,8 +54,31 @@ static void emit_counts(struct capture *capture, const struct producer_totals *t
 	capture->told = *totals;
 }
 
+static void draft_batches(struct capture *capture)
+{
+	VEC(const struct wire_sample *) coming = { 0 };
+	size_t workers = capture->headcount.workers, size = 0;
+
+	for (struct batch *batch = drain__peek(capture->drain, NULL);
+	     batch && !batch->is_drafted && size < workers * DRAFT_SIZE;
+	     batch = drain__peek(capture->drain, batch)) {
+		batch->is_drafted = true;
+		size += batch->size;
+		for (const struct batch_record *record = NULL;
+		     (record = batch__next(batch, record));)
+			if (record->header.kind == WIRE_SAMPLE &&
+			    !(record->header.flags & WIRE_OFF_CPU))
+				vec_push(&coming, (const void *)&record->header);
+	}
+	if (coming.count)
+		samples__draft(capture->samples, coming.items, coming.count, workers);
+	vec_free(&coming);
+}
+
 static bool deliver_batch(struct capture *capture)
 {
+	if (capture->headcount.workers > 1)
+		draft_batches(capture);
 	struct batch *batch = drain__take(capture->drain);
 
 	if (!batch)
@@ -98,6 +124,7 @@ static void tend(struct capture *capture, uint64_t now)
 	files__tend(capture->files);
 	if (capture->sampler) {
 		sampler__tend(capture->sampler);
+		headcount__tend(&capture->headcount, now);
 		jit__tend(capture__jit(capture), tracker__model(capture->tracker));
 		text_watch__tend(capture->text_watch);
 	}
@@ -218,8 +245,10 @@ int capture__stop(struct capture *capture)
 	drain__stop(capture->drain);
 	while (deliver_batch(capture))
 		;
-	if (capture->sampler)
+	if (capture->sampler) {
 		jit__tend(capture__jit(capture), tracker__model(capture->tracker));
+		log_debug("drafts served %" PRIu64 " samples", samples__drafted(capture->samples));
+	}
 	return tracker__error(capture->tracker);
 }
 

@@ -233,6 +233,13 @@ struct batch *drain__take(struct drain *drain)
 	return batch;
 }
 
+struct batch *drain__peek(struct drain *drain, const struct batch *batch)
+{
+	LOCKED(&drain->lock);
+
+	return batch ? batch->next : drain->first;
+}
+
 void drain__recycle(struct drain *drain, struct batch *batch)
 {
 	for (const struct batch_record *record = NULL; (record = batch__next(batch, record));)

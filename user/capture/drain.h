@@ -19,6 +19,7 @@ struct batch {
 	/* Some address space, unknown which, may have missed an event before this time. */
 	uint64_t suspect_until_ns;
 	size_t size, capacity;
+	bool is_drafted; /* for the taker */
 	uint64_t bytes[];
 };
 
@@ -38,6 +39,8 @@ int drain__fd(const struct drain *drain);
 
 /* The oldest batch, or NULL. Hand it back with drain__recycle. */
 struct batch *drain__take(struct drain *drain);
+/* The batch that follows one in the queue, or the oldest for NULL. It stays there. */
+struct batch *drain__peek(struct drain *drain, const struct batch *batch);
 void drain__recycle(struct drain *drain, struct batch *batch);
 /* Asks for a batch now. */
 void drain__hurry(struct drain *drain);

@@ -220,6 +220,11 @@ static struct image *load(struct binary *binary, enum miss *why)
 	return file->image;
 }
 
+static struct image *peek(const struct binary *binary)
+{
+	return container_of(binary, struct file, binary)->image;
+}
+
 void files__end_long_wait(struct files *files)
 {
 	LOCKED(&files->lock);
@@ -231,7 +236,7 @@ void files__end_long_wait(struct files *files)
 
 static struct file *find_or_add(struct files *files, const struct wire_file_id *id, bool is_vdso)
 {
-	static const struct binary_ops ops = { .load = load };
+	static const struct binary_ops ops = { .load = load, .peek = peek };
 	uint64_t hash = hash_bytes(id, sizeof(*id));
 	struct file *first = u64map__get_pointer(&files->by_hash, hash), *file = first;
 

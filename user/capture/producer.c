@@ -176,6 +176,7 @@ void producer__free(struct producer *producer)
 	if (producer->interpreters)
 		munmap(producer->interpreters, sizeof(*producer->interpreters));
 	copies__detach(&producer->copies);
+	vec_free(&producer->copies.firsts);
 	producer_bpf__destroy(producer->bpf);
 	free(producer->modules_told);
 	free(producer);

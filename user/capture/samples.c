@@ -1,5 +1,6 @@
 #include "capture/samples.h"
 
+#include "base/crew.h"
 #include "pipeline/worker.h"
 #include "unwind/state.h"
 
@@ -13,6 +14,11 @@ AGREE(WIRE_PID_OUTSIDE, PID_OUTSIDE);
 #define CACHE_LINE 64
 #define PREFETCH_BYTES (16 * KIB)
 
+struct coming_sample {
+	const struct wire_sample *sample;
+	struct draft draft;
+};
+
 struct samples {
 	struct tracker *tracker;
 	struct cgroups *cgroups;
@@ -22,6 +28,12 @@ struct samples {
 	struct jit_sample current;
 	struct wire_stack_end *stack_ends;
 	struct interpreter_tables *interpreters;
+	struct catalog *catalog;
+	struct crew *crew;
+	struct worker *workers[CREW_MAX_MEMBERS]; /* the first is `worker` */
+	VEC(struct coming_sample) coming;
+	size_t next; /* among those */
+	uint64_t drafted;
 };
 
 struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
@@ -29,8 +41,14 @@ struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
 {
 	struct samples *samples = xmalloc(sizeof(*samples));
 
-	*samples = (struct samples){ tracker, cgroups, worker__new(catalog, all_runtimes), kernel,
-				     jit__new() };
+	*samples = (struct samples){ tracker,
+				     cgroups,
+				     worker__new(catalog, all_runtimes),
+				     kernel,
+				     jit__new(),
+				     .catalog = catalog,
+				     .crew = crew__new() };
+	samples->workers[0] = samples->worker;
 	worker__use_jit(samples->worker, samples->jit, &samples->current);
 	return samples;
 }
@@ -39,7 +57,10 @@ void samples__free(struct samples *samples)
 {
 	if (!samples)
 		return;
-	worker__free(samples->worker);
+	crew__free(samples->crew);
+	for (size_t i = 0; i < CREW_MAX_MEMBERS; i++)
+		worker__free(samples->workers[i]);
+	vec_free(&samples->coming);
 	jit__free(samples->jit);
 	free(samples);
 }
@@ -91,12 +112,13 @@ static void decode(const struct wire_sample *sample, struct unwind_input *input)
 }
 
 /* If much more was copied than a whole walk needed, the next copy from this page can be short. */
-static void note_stack_end(struct samples *samples, const struct unwind_input *input)
+static void note_stack_end(struct samples *samples, const struct unwind_input *input,
+			   uint64_t outermost_sp)
 {
 	const struct stack_copy *copy = &input->copies[0];
-	uint64_t slot = worker__outermost_sp(samples->worker) - sizeof(uint64_t);
+	uint64_t slot = outermost_sp - sizeof(uint64_t);
 
-	if (!stack_copy__holds(copy, slot, WIRE_PAGE_SIZE))
+	if (!samples->stack_ends || !stack_copy__holds(copy, slot, WIRE_PAGE_SIZE))
 		return;
 	struct wire_stack_end *end =
 		&samples->stack_ends[wire_stack_end__index(input->process, input->regs[UNWIND_SP])];
@@ -105,8 +127,60 @@ static void note_stack_end(struct samples *samples, const struct unwind_input *i
 	memcpy(&end->value, copy->bytes + (slot - copy->address), sizeof(end->value));
 }
 
+/* Another CPU wrote the bytes, and a walk would wait for each line in turn. */
+static void prefetch_stack(const struct unwind_input *input)
+{
+	for (size_t at = 0; at < min_u64(input->copies[0].size, PREFETCH_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(input->copies[0].bytes + at);
+}
+
+static void draft_one(void *context, size_t member, size_t item)
+{
+	struct samples *samples = context;
+	struct coming_sample *coming = &samples->coming.items[item];
+	const struct address_space *space =
+		model__space(tracker__model(samples->tracker), coming->sample->header.space);
+	struct unwind_input input = { 0 };
+
+	if (!space || !(coming->sample->header.flags & WIRE_HAS_USER))
+		return;
+	decode(coming->sample, &input);
+	prefetch_stack(&input);
+	worker__draft(samples->workers[member], samples->worker, &space->mappings, &input,
+		      &coming->draft);
+}
+
+void samples__draft(struct samples *samples, const struct wire_sample *const *coming, size_t count,
+		    size_t workers)
+{
+	samples->coming.count = samples->next = 0;
+	for (size_t i = 0; i < count; i++)
+		vec_push(&samples->coming, (struct coming_sample){ coming[i] });
+	for (size_t i = 0; i < workers; i++) {
+		samples->workers[i] =
+			samples->workers[i] ?: worker__new(samples->catalog, all_runtimes);
+		worker__forget_drafts(samples->workers[i]);
+	}
+	crew__run(samples->crew, workers, count, draft_one, samples);
+}
+
+uint64_t samples__drafted(const struct samples *samples)
+{
+	return samples->drafted;
+}
+
+static const struct draft *take_draft(struct samples *samples, const struct wire_sample *sample)
+{
+	static const struct draft none;
+
+	return samples->next < samples->coming.count &&
+			       samples->coming.items[samples->next].sample == sample
+		       ? &samples->coming.items[samples->next++].draft
+		       : &none;
+}
+
 static uint32_t user_stack(struct samples *samples, const struct wire_sample *sample,
-			   enum stack_end *end)
+			   const struct draft *draft, enum stack_end *end)
 {
 	const struct wire_header *header = &sample->header;
 	const struct space nothing = { 0 }, *space = &nothing;
@@ -120,14 +194,19 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 			model__process(tracker__model(samples->tracker), header->pid)->space;
 	}
 	decode(sample, &input);
-	/* Another CPU wrote the bytes, and a walk would wait for each line in turn. */
-	for (size_t at = 0; at < min_u64(input.copies[0].size, PREFETCH_BYTES); at += CACHE_LINE)
-		__builtin_prefetch(input.copies[0].bytes + at);
-	uint32_t stack = worker__stack(samples->worker, space,
-				       complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
+	uint32_t stack = worker__finish(samples->worker, space, draft);
+	uint64_t outermost_sp = draft->outermost_sp;
 
+	*end = draft->end;
+	samples->drafted += stack != 0;
+	if (!stack) {
+		prefetch_stack(&input);
+		stack = worker__stack(samples->worker, space,
+				      complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
+		outermost_sp = worker__outermost_sp(samples->worker);
+	}
 	if (*end == STACK_WHOLE)
-		note_stack_end(samples, &input);
+		note_stack_end(samples, &input, outermost_sp);
 	return sample->exact_ip && !sample->kernel_frames
 		       ? user_symbolizer__move_leaf(worker__symbolizer(samples->worker), space,
 						    stack, sample->exact_ip)
@@ -137,6 +216,7 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 void samples__record(struct samples *samples, const struct wire_sample *sample)
 {
 	const struct wire_header *header = &sample->header;
+	const struct draft *draft = take_draft(samples, sample);
 	struct event event = {
 		.type = EVENT_SAMPLE,
 		.pid = header->pid,
@@ -153,7 +233,7 @@ void samples__record(struct samples *samples, const struct wire_sample *sample)
 	};
 
 	if ((header->flags & WIRE_HAS_USER) || !sample->kernel_frames)
-		event.sample.user_stack = user_stack(samples, sample, &event.sample.end);
+		event.sample.user_stack = user_stack(samples, sample, draft, &event.sample.end);
 	event.sample.kernel_stack =
 		kernel_symbolizer__stack(samples->kernel, header->time_ns,
 					 (const uint64_t *)sample->data, sample->kernel_frames);

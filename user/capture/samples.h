@@ -20,4 +20,12 @@ void samples__note_mapping(struct samples *samples, const struct wire_range *ran
 /* What names JIT code. It needs tending. */
 struct jit *samples__jit(const struct samples *samples);
 
+/*
+ * Has several workers unwind the samples that are to come, so that samples__record has less to do
+ * for them. They must stay in place, and be recorded in this order, before the next call.
+ */
+void samples__draft(struct samples *samples, const struct wire_sample *const *coming, size_t count,
+		    size_t workers);
+/* How many samples their drafts have served. */
+uint64_t samples__drafted(const struct samples *samples);
 void samples__record(struct samples *samples, const struct wire_sample *sample);

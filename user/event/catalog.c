@@ -117,6 +117,11 @@ uint32_t catalog__add_stack(struct catalog *catalog, uint32_t callers, uint32_t 
 	return paths__add(&catalog->stacks, callers, frame);
 }
 
+uint32_t catalog__find_stack(const struct catalog *catalog, uint32_t callers, uint32_t frame)
+{
+	return paths__find(&catalog->stacks, callers, frame);
+}
+
 uint32_t catalog__add_frames(struct catalog *catalog, const uint32_t *frames, size_t count)
 {
 	uint32_t stack = 0;

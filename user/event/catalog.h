@@ -154,6 +154,8 @@ uint32_t catalog__add_symbol(struct catalog *catalog, const struct symbol *symbo
 uint32_t catalog__add_frame(struct catalog *catalog, const struct frame *frame);
 uint32_t catalog__add_location(struct catalog *catalog, const struct location *location);
 uint32_t catalog__add_stack(struct catalog *catalog, uint32_t callers, uint32_t frame);
+/* 0 if it has not been added. */
+uint32_t catalog__find_stack(const struct catalog *catalog, uint32_t callers, uint32_t frame);
 /* The stack of these frames, which are given innermost first. */
 uint32_t catalog__add_frames(struct catalog *catalog, const uint32_t *frames, size_t count);
 

@@ -41,6 +41,9 @@ static void insert(struct space *space, const struct mapping *mapping)
 		out_of_memory();
 	mapping->file->references++;
 	space->count++;
+	space->history = hash_u64(space->history + mapping->start) +
+			 hash_u64(mapping->offset + mapping->file->path_hash) +
+			 (mapping->file->binary ? mapping->file->binary->serial : 0);
 }
 
 static void mapping__free(void *node)
@@ -89,6 +92,7 @@ void space__unmap(struct space *space, uint64_t start, uint64_t end)
 	while ((old = overlap(space, start, end))) {
 		struct mapping tail = *old;
 
+		space->history = hash_u64(space->history - start) + end;
 		tail.offset += end - old->start;
 		tail.start = end;
 		if (old->start < start) {

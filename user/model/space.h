@@ -32,6 +32,7 @@ struct image *mapping__image(const struct mapping *mapping);
 struct space {
 	void *tree;
 	size_t count;
+	uint64_t history; /* a digest of its changes */
 	const struct mapping *recent[8]; /* what space__find gave lately, by address */
 };
 
@@ -41,7 +42,7 @@ void space__unmap(struct space *space, uint64_t start, uint64_t end);
 void space__copy(struct space *to, const struct space *from);
 void space__clear(struct space *space);
 
-/* Results are valid until the space changes. One thread at a time may ask. */
+/* Results are valid until the space changes. Only one thread at a time may call the first. */
 const struct mapping *space__find(const struct space *space, uint64_t address);
 /* Any one mapping that overlaps the range. */
 const struct mapping *space__overlap(const struct space *space, uint64_t start, uint64_t end);

@@ -16,6 +16,8 @@ struct binary_ops {
 	struct image *(*load)(struct binary *binary, enum miss *why);
 	/* The last reference is gone. May be NULL, if the owner looks at `references` itself. */
 	void (*release)(struct binary *binary);
+	/* The image if it is loaded already. For any thread; may be NULL. */
+	struct image *(*peek)(const struct binary *binary);
 };
 
 struct binary {

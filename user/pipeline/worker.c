@@ -10,7 +10,14 @@ struct known_process {
 	uint32_t landmarks;
 };
 
+struct drafted_frame {
+	uint64_t address;
+	uint32_t id; /* or 0 */
+};
+
 struct worker {
+	bool is_drafting, has_given_up;
+	VEC(struct drafted_frame) drafted;
 	struct unwind_space lookup;
 	const struct space *space; /* during a walk */
 	const struct mapping *recent; /* the previous frame's, which usually holds the next too */
@@ -47,13 +54,27 @@ static const struct mapping *find_mapping(struct worker *worker, uint64_t addres
 	return &worker->moved[worker->moved_count++];
 }
 
+/* Anything but plain code in a file that has been read is left to the lead. */
+static const struct mapping *find_plain_mapping(struct worker *worker, uint64_t address)
+{
+	const struct mapping *mapping = space__overlap(worker->space, address, address + 1);
+	const struct binary *binary = mapping ? mapping->file->binary : NULL;
+	const struct image *image = binary && binary->ops->peek ? binary->ops->peek(binary) : NULL;
+
+	if (image && !(image__landmarks(image) & LANDMARKS_OF_RUNTIMES))
+		return mapping;
+	worker->has_given_up |= mapping != NULL;
+	return NULL;
+}
+
 static bool find_place(struct unwind_space *lookup, uint64_t address, struct code_place *place)
 {
 	struct worker *worker = container_of(lookup, struct worker, lookup);
 	const struct mapping *mapping = worker->recent;
 
 	if (!mapping || address < mapping->start || address >= mapping->end)
-		mapping = find_mapping(worker, address);
+		mapping =
+			(worker->is_drafting ? find_plain_mapping : find_mapping)(worker, address);
 	if (!mapping)
 		return false;
 	struct image *image = mapping__image(mapping);
@@ -75,7 +96,8 @@ static struct jit_frame describe_frame(struct unwind_space *lookup, uint64_t add
 	struct jit_code code = { 0 };
 	struct code_place place;
 
-	if (find_place(lookup, address, &place))
+	if (!container_of(lookup, struct worker, lookup)->is_drafting &&
+	    find_place(lookup, address, &place))
 		user_symbolizer__find_jit_code(
 			container_of(lookup, struct worker, lookup)->symbolizer, place.cookie,
 			address, &code);
@@ -85,47 +107,136 @@ static struct jit_frame describe_frame(struct unwind_space *lookup, uint64_t add
 static struct cursor read_code(struct unwind_space *lookup, uint64_t address, bool is_fresh,
 			       uint64_t *hash)
 {
-	const struct code_page *page = user_symbolizer__code_page(
-		container_of(lookup, struct worker, lookup)->symbolizer, address, is_fresh);
+	struct worker *worker = container_of(lookup, struct worker, lookup);
+	const struct code_page *page =
+		worker->is_drafting
+			? NULL
+			: user_symbolizer__code_page(worker->symbolizer, address, is_fresh);
 
+	worker->has_given_up = true;
 	if (!page)
 		return (struct cursor){ 0 };
 	*hash = page->hash;
 	return (struct cursor){ page->bytes, page->size, address - page->start };
 }
 
+static uint32_t look_up_frame(const struct worker *worker, const struct worker *lead,
+			      const struct unwind_frame *frame)
+{
+	return (worker->is_drafting ? user_symbolizer__known_frame(
+					      lead->symbolizer, frame->place.cookie, frame->address)
+				    : user_symbolizer__frame(lead->symbolizer, frame->place.cookie,
+							     frame->address));
+}
+
 /* A file has a frame for each path that it is mapped under, so a label holds for one path. */
-static uint32_t name_frame(struct worker *worker, const struct unwind_frame *frame)
+static uint32_t name_frame(const struct worker *worker, const struct worker *lead,
+			   const struct unwind_frame *frame)
 {
 	const struct mapping *mapping = frame->place.cookie;
 	struct call_site *site = frame->site;
 
 	if (!site || !call_site__is(site, frame->place.serial, frame->place.file_off))
-		return user_symbolizer__frame(worker->symbolizer, mapping, frame->address);
+		return look_up_frame(worker, lead, frame);
 	if (!site->label || site->label_scope != (uint32_t)mapping->file->path_hash) {
 		site->label_scope = mapping->file->path_hash;
-		site->label = user_symbolizer__frame(worker->symbolizer, mapping, frame->address);
+		site->label = look_up_frame(worker, lead, frame);
 	}
 	return site->label;
 }
 
-uint32_t worker__stack(struct worker *worker, const struct space *space, enum miss unmapped,
-		       const struct unwind_input *input, enum stack_end *end)
+static uint32_t landmarks_of(const struct worker *worker, uint64_t process)
 {
-	struct known_process *known = &worker->processes[input->process % PROCESS_SLOTS];
+	const struct known_process *known = &worker->processes[process % PROCESS_SLOTS];
+
+	return known->process == process ? known->landmarks : 0;
+}
+
+static void walk(struct worker *worker, const struct space *space, const struct unwind_input *input,
+		 bool is_drafting)
+{
 	struct splice *splice = &worker->splice;
 
 	if (worker->generation != catalog__generation(splice->catalog))
 		memset(&worker->sites, 0, sizeof(worker->sites));
 	worker->generation = catalog__generation(splice->catalog);
+	worker->is_drafting = is_drafting;
+	worker->has_given_up = false;
 	worker->space = space;
 	worker->recent = NULL;
 	worker->moved_count = 0;
+	worker->lookup.landmarks = landmarks_of(worker, input->process);
 	splice->input = input;
-	worker->lookup.landmarks = known->process == input->process ? known->landmarks : 0;
 	splice->end = unwind(input, &worker->lookup, worker->frames, &splice->native_count);
+}
+
+void worker__draft(struct worker *worker, const struct worker *lead, const struct space *space,
+		   const struct unwind_input *input, struct draft *draft)
+{
+	const struct splice *splice = &worker->splice;
+
+	if (landmarks_of(lead, input->process) & LANDMARKS_OF_RUNTIMES ||
+	    (input->sections.size && !sections__find(input->sections, SECTION_GO).size))
+		return;
+	walk(worker, space, input, true);
+	if (worker->has_given_up || !worker->frames[0].mapped)
+		return;
+	*draft = (struct draft){ worker,
+				 space->history,
+				 worker->generation,
+				 worker__outermost_sp(worker),
+				 .first = worker->drafted.count,
+				 .end = splice->end };
+	for (size_t i = splice->native_count; i--;) {
+		uint32_t id = name_frame(worker, lead, &worker->frames[i]);
+		uint32_t stack = id && !draft->count
+					 ? catalog__find_stack(splice->catalog, draft->callers, id)
+					 : 0;
+
+		draft->callers = stack ?: draft->callers;
+		if (!stack) {
+			vec_push(&worker->drafted,
+				 (struct drafted_frame){ worker->frames[i].address, id });
+			draft->count++;
+		}
+	}
+}
+
+uint32_t worker__finish(struct worker *lead, const struct space *space, const struct draft *draft)
+{
+	struct catalog *catalog = lead->splice.catalog;
+	uint32_t stack = draft->callers;
+
+	if (!draft->author || draft->history != space->history ||
+	    draft->generation != catalog__generation(catalog))
+		return 0;
+	for (size_t i = 0; i < draft->count; i++) {
+		const struct drafted_frame *frame = &draft->author->drafted.items[draft->first + i];
+
+		stack = catalog__add_stack(
+			catalog, stack,
+			frame->id
+				?: user_symbolizer__frame(lead->symbolizer,
+							  space__find(space, frame->address),
+							  frame->address));
+	}
+	return stack;
+}
+
+void worker__forget_drafts(struct worker *worker)
+{
+	worker->drafted.count = 0;
+}
+
+uint32_t worker__stack(struct worker *worker, const struct space *space, enum miss unmapped,
+		       const struct unwind_input *input, enum stack_end *end)
+{
+	struct splice *splice = &worker->splice;
+
+	walk(worker, space, input, false);
 	splice->landmarks = worker->lookup.landmarks;
-	*known = (struct known_process){ input->process, splice->landmarks };
+	worker->processes[input->process % PROCESS_SLOTS] =
+		(struct known_process){ input->process, splice->landmarks };
 	for (const struct runtime *const *runtime = worker->runtimes; *runtime; runtime++) {
 		if ((*runtime)->add_frames)
 			(*runtime)->add_frames(splice);
@@ -136,7 +247,7 @@ uint32_t worker__stack(struct worker *worker, const struct space *space, enum mi
 		if (splice->uses[i] != NATIVE_REPLACED)
 			worker->ids[i] =
 				worker->frames[i].mapped
-					? name_frame(worker, &worker->frames[i])
+					? name_frame(worker, worker, &worker->frames[i])
 					: catalog__add_frame(splice->catalog,
 							     &(struct frame){ .miss = unmapped });
 	}
@@ -203,5 +314,6 @@ void worker__free(struct worker *worker)
 		return;
 	user_symbolizer__free(worker->symbolizer);
 	splice__release(&worker->splice);
+	vec_free(&worker->drafted);
 	free(worker);
 }

@@ -19,13 +19,24 @@ struct frame_memo {
 	struct memo_slot slots[MEMO_SLOTS];
 };
 
+static inline size_t frame_memo__index(uint64_t serial, uint64_t offset)
+{
+	return hash_u64(offset ^ serial << 40) % MEMO_SLOTS;
+}
+
+static inline bool memo_slot__is(const struct memo_slot *slot, uint64_t serial, uint32_t dso,
+				 uint64_t offset)
+{
+	return slot->serial == serial && slot->offset == offset && slot->dso == dso;
+}
+
 /* The key's slot. If its frame is 0, the caller fills that in. */
 static inline struct memo_slot *frame_memo__slot(struct frame_memo *memo, uint64_t serial,
 						 uint32_t dso, uint64_t offset)
 {
-	struct memo_slot *slot = &memo->slots[hash_u64(offset ^ serial << 40) % MEMO_SLOTS];
+	struct memo_slot *slot = &memo->slots[frame_memo__index(serial, offset)];
 
-	if (slot->serial != serial || slot->offset != offset || slot->dso != dso)
+	if (!memo_slot__is(slot, serial, dso, offset))
 		*slot = (struct memo_slot){ .serial = serial, .offset = offset, .dso = dso };
 	return slot;
 }

@@ -53,18 +53,43 @@ static uint32_t add_dso(struct catalog *catalog, const struct mapped_file *file,
 	return catalog__add_dso(catalog, &dso);
 }
 
+static size_t dso_index(const struct mapped_file *file)
+{
+	return (file->binary->serial + file->path_hash) % DSO_SLOTS;
+}
+
+static uint32_t known_dso(const struct user_symbolizer *symbolizer, const struct mapped_file *file)
+{
+	const struct dso_slot *slot = &symbolizer->dsos[dso_index(file)];
+
+	return slot->generation == catalog__generation(symbolizer->catalog) &&
+			       slot->serial == file->binary->serial &&
+			       slot->path_hash == file->path_hash
+		       ? slot->dso
+		       : 0;
+}
+
 static uint32_t dso_of(struct user_symbolizer *symbolizer, const struct mapped_file *file,
 		       const struct image *image)
 {
-	struct dso_slot wanted = { symbolizer->memo.generation, file->binary->serial,
-				   file->path_hash };
-	struct dso_slot *slot = &symbolizer->dsos[(wanted.serial + wanted.path_hash) % DSO_SLOTS];
+	struct dso_slot *slot = &symbolizer->dsos[dso_index(file)];
 
-	if (memcmp(slot, &wanted, offsetof(struct dso_slot, dso))) {
-		wanted.dso = add_dso(symbolizer->catalog, file, image);
-		*slot = wanted;
-	}
+	if (!known_dso(symbolizer, file))
+		*slot = (struct dso_slot){ catalog__generation(symbolizer->catalog),
+					   file->binary->serial, file->path_hash,
+					   add_dso(symbolizer->catalog, file, image) };
 	return slot->dso;
+}
+
+uint32_t user_symbolizer__known_frame(const struct user_symbolizer *symbolizer,
+				      const struct mapping *mapping, uint64_t address)
+{
+	uint64_t serial = mapping->file->binary->serial,
+		 offset = mapping__file_offset(mapping, address);
+	const struct memo_slot *slot = &symbolizer->memo.slots[frame_memo__index(serial, offset)];
+	uint32_t dso = known_dso(symbolizer, mapping->file);
+
+	return dso && memo_slot__is(slot, serial, dso, offset) ? slot->frame : 0;
 }
 
 static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_file *file,

@@ -34,3 +34,6 @@ const struct code_page *user_symbolizer__code_page(struct user_symbolizer *symbo
 /* The stack with its leaf at `address`, if that is in the same function: the callers then hold. */
 uint32_t user_symbolizer__move_leaf(struct user_symbolizer *symbolizer, const struct space *space,
 				    uint32_t id, uint64_t address);
+/* The frame at an address in an image, if it was asked for lately; else 0. Changes nothing. */
+uint32_t user_symbolizer__known_frame(const struct user_symbolizer *symbolizer,
+				      const struct mapping *mapping, uint64_t address);
