@@ -20,6 +20,7 @@ struct kept {
 	struct wire_header *header;
 	size_t size;
 	struct binary *binary;
+	bool is_sample;
 };
 
 static VEC(struct kept) records;
@@ -45,7 +46,7 @@ void spy_samples__record(struct samples *samples, const struct wire_sample *samp
 {
 	size_t size = sizeof(*sample) + wire_sample__data_size(sample);
 
-	vec_push(&records, (struct kept){ xmemdup(sample, size), size });
+	vec_push(&records, (struct kept){ xmemdup(sample, size), size, .is_sample = true });
 	samples__record(samples, sample);
 }
 
@@ -90,7 +91,7 @@ static size_t draft(struct samples *samples, size_t at, size_t workers, size_t l
 	VEC(const struct wire_sample *) coming = { 0 };
 
 	for (size_t size = 0; at < records.count && size < limit; size += records.items[at++].size)
-		if (records.items[at].header->kind == WIRE_SAMPLE)
+		if (records.items[at].is_sample)
 			vec_push(&coming, (void *)records.items[at].header);
 	samples__draft(samples, coming.items, coming.count, workers);
 	vec_free(&coming);
@@ -103,12 +104,13 @@ static size_t draft(struct samples *samples, size_t at, size_t workers, size_t l
  */
 static double replay(struct sink *sink, size_t workers, unsigned int seed)
 {
-	uint64_t start_ns = monotonic_ns(), count = 0;
 	struct tracker_hooks hooks = { sink, never_read_again };
 	AUTO(tracker__free) struct tracker *tracker = tracker__new(&hooks);
 	struct samples *samples = samples__new(live_catalog, tracker, live_cgroups, live_kernel);
 
 	catalog__reset(live_catalog);
+	uint64_t start_ns = monotonic_ns(), count = 0;
+
 	for (size_t at = 0, drafted = 0; at < records.count; at++) {
 		const struct kept *it = &records.items[at];
 
@@ -117,8 +119,8 @@ static double replay(struct sink *sink, size_t workers, unsigned int seed)
 					seed ? 1 + rand_r(&seed) % MIB : workers * DRAFT_SIZE);
 		if (seed && rand_r(&seed) % 5000 == 0)
 			catalog__reset(live_catalog);
-		count += it->header->kind == WIRE_SAMPLE;
-		if (it->header->kind == WIRE_SAMPLE)
+		count += it->is_sample;
+		if (it->is_sample)
 			samples__record(samples, (void *)it->header);
 		else
 			tracker__record(tracker, it->header, it->size, it->binary);

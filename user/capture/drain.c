@@ -10,11 +10,11 @@
 #include "base/log.h"
 #include "base/thread.h"
 
-#define BATCH_SIZE (256 * KIB)
+#define BATCH_SIZE MIB
 /* Past this the thread waits, and the ring fills and counts what it drops. */
 #define QUEUE_LIMIT (16 * MIB)
 #define CROWDING_CHECK_NS (5 * NS_PER_MS)
-#define SPARE_BATCHES 8
+#define SPARE_BATCHES 4
 #define NICENESS (-10)
 
 struct drain {

@@ -12,11 +12,13 @@ AGREE(WIRE_COMM_SIZE, COMM_SIZE);
 AGREE(WIRE_PID_OUTSIDE, PID_OUTSIDE);
 
 #define CACHE_LINE 64
+#define PREFETCH_SAMPLES 4
 #define PREFETCH_BYTES (16 * KIB)
 
 struct coming_sample {
 	const struct wire_sample *sample;
 	struct draft draft;
+	struct wire_stack_end stack_end;
 };
 
 struct samples {
@@ -112,19 +114,16 @@ static void decode(const struct wire_sample *sample, struct unwind_input *input)
 }
 
 /* If much more was copied than a whole walk needed, the next copy from this page can be short. */
-static void note_stack_end(struct samples *samples, const struct unwind_input *input,
-			   uint64_t outermost_sp)
+static struct wire_stack_end find_stack_end(const struct unwind_input *input, enum stack_end end,
+					    const struct worker *worker)
 {
 	const struct stack_copy *copy = &input->copies[0];
-	uint64_t slot = outermost_sp - sizeof(uint64_t);
+	struct wire_stack_end found = { worker__outermost_sp(worker) - sizeof(uint64_t) };
 
-	if (!samples->stack_ends || !stack_copy__holds(copy, slot, WIRE_PAGE_SIZE))
-		return;
-	struct wire_stack_end *end =
-		&samples->stack_ends[wire_stack_end__index(input->process, input->regs[UNWIND_SP])];
-
-	end->slot = slot;
-	memcpy(&end->value, copy->bytes + (slot - copy->address), sizeof(end->value));
+	if (end != STACK_WHOLE || !stack_copy__holds(copy, found.slot, WIRE_PAGE_SIZE))
+		return (struct wire_stack_end){ 0 };
+	memcpy(&found.value, copy->bytes + (found.slot - copy->address), sizeof(found.value));
+	return found;
 }
 
 /* Another CPU wrote the bytes, and a walk would wait for each line in turn. */
@@ -148,6 +147,8 @@ static void draft_one(void *context, size_t member, size_t item)
 	prefetch_stack(&input);
 	worker__draft(samples->workers[member], samples->worker, &space->mappings, &input,
 		      &coming->draft);
+	if (coming->draft.author)
+		coming->stack_end = find_stack_end(&input, coming->draft.end, coming->draft.author);
 }
 
 void samples__draft(struct samples *samples, const struct wire_sample *const *coming, size_t count,
@@ -169,22 +170,25 @@ uint64_t samples__drafted(const struct samples *samples)
 	return samples->drafted;
 }
 
-static const struct draft *take_draft(struct samples *samples, const struct wire_sample *sample)
+static struct coming_sample take_draft(struct samples *samples, const struct wire_sample *sample)
 {
-	static const struct draft none;
+	size_t next = samples->next, count = samples->coming.count;
 
-	return samples->next < samples->coming.count &&
-			       samples->coming.items[samples->next].sample == sample
-		       ? &samples->coming.items[samples->next++].draft
-		       : &none;
+	if (next == count || samples->coming.items[next].sample != sample)
+		return (struct coming_sample){ 0 };
+	const struct wire_sample *later =
+		samples->coming.items[min_u64(next + PREFETCH_SAMPLES, count - 1)].sample;
+
+	__builtin_prefetch(later);
+	__builtin_prefetch(&later->exact_ip);
+	return samples->coming.items[samples->next++];
 }
 
 static uint32_t user_stack(struct samples *samples, const struct wire_sample *sample,
-			   const struct draft *draft, enum stack_end *end)
+			   struct coming_sample coming, enum stack_end *end)
 {
 	const struct wire_header *header = &sample->header;
 	const struct space nothing = { 0 }, *space = &nothing;
-	struct unwind_input input = { 0 };
 	bool complete = true;
 
 	samples->current = (struct jit_sample){ header->pid, header->tid, header->time_ns };
@@ -193,20 +197,22 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 		samples->current.space =
 			model__process(tracker__model(samples->tracker), header->pid)->space;
 	}
-	decode(sample, &input);
-	uint32_t stack = worker__finish(samples->worker, space, draft);
-	uint64_t outermost_sp = draft->outermost_sp;
+	uint32_t stack = worker__finish(samples->worker, space, &coming.draft);
 
-	*end = draft->end;
+	*end = coming.draft.end;
 	samples->drafted += stack != 0;
 	if (!stack) {
+		struct unwind_input input = { 0 };
+
+		decode(sample, &input);
 		prefetch_stack(&input);
 		stack = worker__stack(samples->worker, space,
 				      complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
-		outermost_sp = worker__outermost_sp(samples->worker);
+		coming.stack_end = find_stack_end(&input, *end, samples->worker);
 	}
-	if (*end == STACK_WHOLE)
-		note_stack_end(samples, &input, outermost_sp);
+	if (coming.stack_end.slot && samples->stack_ends)
+		samples->stack_ends[wire_stack_end__index(header->space, sample->regs[UNWIND_SP])] =
+			coming.stack_end;
 	return sample->exact_ip && !sample->kernel_frames
 		       ? user_symbolizer__move_leaf(worker__symbolizer(samples->worker), space,
 						    stack, sample->exact_ip)
@@ -216,7 +222,7 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 void samples__record(struct samples *samples, const struct wire_sample *sample)
 {
 	const struct wire_header *header = &sample->header;
-	const struct draft *draft = take_draft(samples, sample);
+	struct coming_sample coming = take_draft(samples, sample);
 	struct event event = {
 		.type = EVENT_SAMPLE,
 		.pid = header->pid,
@@ -233,7 +239,7 @@ void samples__record(struct samples *samples, const struct wire_sample *sample)
 	};
 
 	if ((header->flags & WIRE_HAS_USER) || !sample->kernel_frames)
-		event.sample.user_stack = user_stack(samples, sample, draft, &event.sample.end);
+		event.sample.user_stack = user_stack(samples, sample, coming, &event.sample.end);
 	event.sample.kernel_stack =
 		kernel_symbolizer__stack(samples->kernel, header->time_ns,
 					 (const uint64_t *)sample->data, sample->kernel_frames);

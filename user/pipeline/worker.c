@@ -181,12 +181,8 @@ void worker__draft(struct worker *worker, const struct worker *lead, const struc
 	walk(worker, space, input, true);
 	if (worker->has_given_up || !worker->frames[0].mapped)
 		return;
-	*draft = (struct draft){ worker,
-				 space->history,
-				 worker->generation,
-				 worker__outermost_sp(worker),
-				 .first = worker->drafted.count,
-				 .end = splice->end };
+	*draft = (struct draft){ worker, space->history, worker->generation,
+				 .first = worker->drafted.count, .end = splice->end };
 	for (size_t i = splice->native_count; i--;) {
 		uint32_t id = name_frame(worker, lead, &worker->frames[i]);
 		uint32_t stack = id && !draft->count

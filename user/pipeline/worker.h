@@ -28,7 +28,6 @@ uint32_t worker__stack(struct worker *worker, const struct space *space, enum mi
 struct draft {
 	const struct worker *author; /* NULL if there is none */
 	uint64_t history, generation; /* of the space and the catalog that it holds for */
-	uint64_t outermost_sp;
 	uint32_t callers;
 	uint32_t first, count; /* among its author's frames */
 	enum stack_end end;
