@@ -38,12 +38,13 @@ static __always_inline bool ring_has_spare(__u64 size)
 	return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) + size <= settings.ring_size / 4 * 3;
 }
 
-/* User space polls on a timer. It is woken early only as the ring passes an eighth. */
+/* User space polls on a timer. It is woken as the ring passes an eighth, or from a long sleep. */
 static __always_inline bool send(void *record, __u64 size, bool urgent)
 {
 	__u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-	bool wake =
-		urgent || (used + size >= settings.ring_size / 8 && used < settings.ring_size / 4);
+	const struct wire_cpu *cpu = used ? NULL : this_cpu();
+	bool wake = urgent || (cpu && cpu->reader_sleeps) ||
+		    (used + size >= settings.ring_size / 8 && used < settings.ring_size / 4);
 
 	return !bpf_ringbuf_output(&ring, record, size,
 				   wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);

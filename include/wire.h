@@ -234,7 +234,8 @@ struct wire_cpu {
 	__u64 window_ns; /* when the CPU last began to count its copies for waits */
 	__u32 window_copies;
 	__u8 budget_shift, times_waits, in_sampler, was_idle;
-	__u32 copy_allowance, unused; /* bytes, for the next NMI */
+	__u32 copy_allowance; /* bytes, for the next NMI */
+	__u32 reader_sleeps; /* the next record is to wake it */
 	struct wire_module_change modules[WIRE_MODULE_CHANGES];
 };
 

@@ -103,7 +103,8 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 	capture->files = files__new(capture->producer, capture->file_pool);
 	if (options->save_files)
 		files__start_saving(capture->files);
-	err = drain__new(capture->producer, capture->files, &capture->drain);
+	err = drain__new(capture->producer, capture->files,
+			 options->off_cpu ? 0 : options->sleep_ns, &capture->drain);
 	if (err)
 		return err;
 	describe(capture);

@@ -26,7 +26,8 @@ struct drain {
 	bool started;
 	/* The thread's own. */
 	struct batch *filling;
-	bool is_urgent;
+	bool is_urgent, is_asleep;
+	uint64_t sleep_ns;
 	uint64_t published_ns, skipped_runs, suspect_until_ns;
 	/* Under the lock. */
 	pthread_mutex_t lock;
@@ -129,6 +130,17 @@ static int copy_record(void *context, void *bytes, size_t size)
 	return 0;
 }
 
+static void set_asleep(struct drain *drain, bool is_asleep)
+{
+	if (is_asleep == drain->is_asleep)
+		return;
+	producer__wake_reader(drain->producer, is_asleep);
+	/* A record may have come just before. */
+	drain->is_asleep = is_asleep && !ring_buffer__consume(drain->ring);
+	if (is_asleep != drain->is_asleep)
+		producer__wake_reader(drain->producer, false);
+}
+
 static void *run(void *context)
 {
 	struct drain *drain = context;
@@ -139,7 +151,9 @@ static void *run(void *context)
 	/* If allowed. The thread that opens files inherits this: both race with short processes. */
 	setpriority(PRIO_PROCESS, 0, NICENESS);
 	for (bool last = false; !last;) {
-		uint64_t due_ns = drain->published_ns + DRAIN_INTERVAL_MS * NS_PER_MS,
+		uint64_t due_ns = drain->published_ns + (drain->is_asleep
+								 ? drain->sleep_ns
+								 : DRAIN_INTERVAL_MS * NS_PER_MS),
 			 now = monotonic_ns();
 		eventfd_t ignored;
 
@@ -147,19 +161,25 @@ static void *run(void *context)
 		bool hurried = fds[1].revents && !eventfd_read(drain->hurry_fd, &ignored);
 
 		last = drain->stopping;
-		ring_buffer__consume(drain->ring);
-		if (last || hurried || drain->is_urgent || monotonic_ns() >= due_ns)
+		bool is_idle = !ring_buffer__consume(drain->ring) && !drain->filling;
+
+		if (last || hurried || drain->is_urgent || drain->is_asleep ||
+		    monotonic_ns() >= due_ns) {
 			publish(drain);
+			set_asleep(drain, is_idle && drain->sleep_ns);
+		}
 	}
 	return NULL;
 }
 
-int drain__new(struct producer *producer, struct files *files, struct drain **out)
+int drain__new(struct producer *producer, struct files *files, uint64_t sleep_ns,
+	       struct drain **out)
 {
 	struct drain *drain = xcalloc(1, sizeof(*drain));
 
 	drain->producer = producer;
 	drain->files = files;
+	drain->sleep_ns = sleep_ns;
 	drain->last = &drain->first;
 	drain->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	drain->hurry_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

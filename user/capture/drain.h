@@ -29,11 +29,12 @@ const struct batch_record *batch__next(const struct batch *batch,
 
 struct drain;
 
-/* Reports its failures. */
-int drain__new(struct producer *producer, struct files *files, struct drain **out);
+/* Reports its failures. `sleep_ns` is 0, or the time between batches while the ring stays empty. */
+int drain__new(struct producer *producer, struct files *files, uint64_t sleep_ns,
+	       struct drain **out);
 void drain__free(struct drain *drain);
 
-/* Readable when there may be a batch. One comes at least every DRAIN_INTERVAL_MS. */
+/* Readable when there may be a batch. Unless it sleeps, one comes every DRAIN_INTERVAL_MS. */
 int drain__fd(const struct drain *drain);
 #define DRAIN_INTERVAL_MS 50
 

@@ -28,6 +28,7 @@ struct capture_options {
 	struct target target;
 	const char *counter; /* such as `cpu-clock`; NULL for life-cycle events alone */
 	uint32_t frequency_hz;
+	uint64_t sleep_ns; /* 0, or how long the caller can do without news while nothing happens */
 	bool off_cpu; /* also time spent blocked, as a second counter */
 	uint64_t ring_size; /* 0 to suit the machine; rounded up to a power of two */
 	uint64_t stack_limit;

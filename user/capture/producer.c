@@ -292,6 +292,12 @@ struct wire_stack_end *producer__stack_ends(const struct producer *producer)
 	return producer->bpf->bss->stack_ends;
 }
 
+void producer__wake_reader(const struct producer *producer, bool is_wanted)
+{
+	for (uint32_t i = 0; i < producer->cpu_slots; i++)
+		producer->cpus[i].reader_sleeps = is_wanted;
+}
+
 void producer__raise_epochs(struct producer *producer)
 {
 	__atomic_fetch_add(&producer->bpf->bss->epoch_base, 1, __ATOMIC_SEQ_CST);

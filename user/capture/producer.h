@@ -60,6 +60,8 @@ struct wire_cpu *producer__cpu(const struct producer *producer, uint32_t cpu);
 struct interpreter_tables *producer__interpreters(const struct producer *producer);
 /* WIRE_STACK_END_SLOTS of them. A torn entry at worst cuts a stack. */
 struct wire_stack_end *producer__stack_ends(const struct producer *producer);
+/* While this is set, a record that comes into the empty ring wakes its reader. */
+void producer__wake_reader(const struct producer *producer, bool is_wanted);
 /* Makes every address space stale. */
 void producer__raise_epochs(struct producer *producer);
 

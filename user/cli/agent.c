@@ -11,6 +11,7 @@
 #include "system/out_path.h"
 
 #define HEALTH_INTERVAL_NS (10 * NS_PER_SEC)
+#define LONGEST_SLEEP_NS (900 * NS_PER_MS)
 #define LAST_PUSH_PATIENCE_NS (10 * NS_PER_SEC)
 #define CATALOG_LIMIT (8 * MIB)
 
@@ -129,6 +130,9 @@ static int start(struct agent_options *options, struct uplink *uplink)
 	AUTO(spool__free) struct spool *spool = NULL;
 	AUTO(intervals__free) struct intervals *intervals = NULL;
 	AUTO(pusher__free) struct pusher *pusher = NULL;
+
+	options->live.capture.sleep_ns =
+		min_u64(options->intervals.length_ns / 16, LONGEST_SLEEP_NS);
 	int status = live__open(&options->live, false, catalog, &live);
 
 	if (status || spool__open(options->folder, &spool))
