@@ -97,7 +97,8 @@ def host_tests(tally: Tally, suite: str, settings: list[str], selection: list[st
 
 def thread_tests(tally: Tally) -> None:
     """The tests of the code that has threads, with ThreadSanitizer watching."""
-    names = ["record", "agent", "push", "top", "jit_files", "overload", "off_cpu", "cache"]
+    names = ["record", "agent", "push", "top", "jit_files", "overload", "off_cpu", "cache",
+             "workers", "blocked_frames"]
     options = f"halt_on_error=1:handle_segv=0:suppressions={Path('tests/threads.supp').resolve()}"
     if tally.step(*MAKE, "tsan"):
         host_tests(tally, "threads",

@@ -6,7 +6,7 @@
 #include "capture/capture_parts.h"
 #include "capture/snapshot.h"
 
-#define TEND_INTERVAL_NS (250 * NS_PER_MS)
+#define TEND_INTERVAL_NS (240 * NS_PER_MS)
 #define REPAIR_INTERVAL_NS NS_PER_SEC
 #define DRAFT_SIZE (2 * MIB) /* of records, for each worker */
 #define SNAPSHOT_PATIENCE_NS (2 * NS_PER_SEC)
@@ -126,6 +126,7 @@ static void tend(struct capture *capture, uint64_t now)
 		sampler__tend(capture->sampler);
 		headcount__tend(&capture->headcount, now);
 		jit__tend(capture__jit(capture), tracker__model(capture->tracker));
+		drain__allow_slowing(capture->drain, !capture->waits && jit__is_idle(capture__jit(capture)));
 		text_watch__tend(capture->text_watch);
 	}
 	if (capture->waits)

@@ -15,6 +15,8 @@
 #define QUEUE_LIMIT (16 * MIB)
 #define CROWDING_CHECK_NS (5 * NS_PER_MS)
 #define SPARE_BATCHES 4
+#define CALM_INTERVAL_NS (250 * NS_PER_MS)
+#define CALM_AFTER_NS NS_PER_SEC
 #define NICENESS (-10)
 
 struct drain {
@@ -27,14 +29,15 @@ struct drain {
 	/* The thread's own. */
 	struct batch *filling;
 	bool is_urgent, is_asleep;
-	uint64_t sleep_ns;
+	uint64_t sleep_ns, changed_ns;
+	bool has_changes; /* records other than samples, since the last batch */
 	uint64_t published_ns, skipped_runs, suspect_until_ns;
 	/* Under the lock. */
 	pthread_mutex_t lock;
 	pthread_cond_t room;
 	struct batch *first, **last, *spare;
 	size_t queued_bytes, spare_count;
-	atomic_bool stopping;
+	atomic_bool stopping, may_slow;
 };
 
 static size_t stride(size_t record_size)
@@ -97,6 +100,9 @@ static void publish(struct drain *drain)
 	}
 	batch->suspect_until_ns = drain->suspect_until_ns;
 	batch->time_ns = drain->published_ns = monotonic_ns();
+	if (drain->has_changes)
+		drain->changed_ns = drain->published_ns;
+	drain->has_changes = false;
 	LOCKED(&drain->lock);
 
 	/* A queue of nearly empty batches must not count as full. */
@@ -123,11 +129,23 @@ static int copy_record(void *context, void *bytes, size_t size)
 		(void *)((char *)drain->filling->bytes + drain->filling->size);
 
 	record->binary = header->kind == WIRE_MMAP ? files__get(drain->files, bytes, size) : NULL;
+	drain->has_changes |= header->kind != WIRE_SAMPLE;
 	drain->is_urgent |= header->flags & WIRE_URGENT;
 	record->size = size;
 	memcpy((char *)record + offsetof(struct batch_record, header), bytes, size);
 	drain->filling->size += stride(size);
 	return 0;
+}
+
+/* Waking two threads costs more than several samples do. */
+static uint64_t interval_ns(const struct drain *drain)
+{
+	if (drain->is_asleep)
+		return drain->sleep_ns;
+	return drain->may_slow && !drain->has_changes &&
+			       drain->published_ns > drain->changed_ns + CALM_AFTER_NS
+		       ? CALM_INTERVAL_NS
+		       : DRAIN_INTERVAL_MS * NS_PER_MS;
 }
 
 static void set_asleep(struct drain *drain, bool is_asleep)
@@ -151,10 +169,7 @@ static void *run(void *context)
 	/* If allowed. The thread that opens files inherits this: both race with short processes. */
 	setpriority(PRIO_PROCESS, 0, NICENESS);
 	for (bool last = false; !last;) {
-		uint64_t due_ns = drain->published_ns + (drain->is_asleep
-								 ? drain->sleep_ns
-								 : DRAIN_INTERVAL_MS * NS_PER_MS),
-			 now = monotonic_ns();
+		uint64_t due_ns = drain->published_ns + interval_ns(drain), now = monotonic_ns();
 		eventfd_t ignored;
 
 		poll(fds, ARRAY_SIZE(fds), due_ns > now ? (due_ns - now) / NS_PER_MS + 1 : 0);
@@ -195,6 +210,11 @@ int drain__new(struct producer *producer, struct files *files, uint64_t sleep_ns
 	drain->started = true;
 	*out = drain;
 	return 0;
+}
+
+void drain__allow_slowing(struct drain *drain, bool is_allowed)
+{
+	drain->may_slow = is_allowed;
 }
 
 void drain__hurry(struct drain *drain)

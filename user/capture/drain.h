@@ -34,7 +34,7 @@ int drain__new(struct producer *producer, struct files *files, uint64_t sleep_ns
 	       struct drain **out);
 void drain__free(struct drain *drain);
 
-/* Readable when there may be a batch. Unless it sleeps, one comes every DRAIN_INTERVAL_MS. */
+/* Readable when there may be a batch. Unless it sleeps or slows, one comes every DRAIN_INTERVAL_MS. */
 int drain__fd(const struct drain *drain);
 #define DRAIN_INTERVAL_MS 50
 
@@ -43,6 +43,8 @@ struct batch *drain__take(struct drain *drain);
 /* The batch that follows one in the queue, or the oldest for NULL. It stays there. */
 struct batch *drain__peek(struct drain *drain, const struct batch *batch);
 void drain__recycle(struct drain *drain, struct batch *batch);
+/* While nothing but samples come, batches may then be a quarter of a second apart. */
+void drain__allow_slowing(struct drain *drain, bool is_allowed);
 /* Asks for a batch now. */
 void drain__hurry(struct drain *drain);
 /* Empties the ring one last time; the batches can then be taken. */

@@ -322,6 +322,11 @@ static void free_leaving(struct jit *jit)
 	jit->leaving.count = kept;
 }
 
+bool jit__is_idle(const struct jit *jit)
+{
+	return !jit->running.count;
+}
+
 void jit__tend(struct jit *jit, const struct model *model)
 {
 	retire_ended(jit, model);

@@ -45,6 +45,8 @@ const struct mapping *jit__moved_from(struct jit *jit, const struct jit_sample *
 /* The frame of code without a name, and with one. */
 uint32_t anonymous_frame(struct catalog *catalog, uint64_t address);
 uint32_t jit_code__frame(const struct jit_code *code, uint64_t address, struct catalog *catalog);
+/* Whether no running process has made code, which must be read soon after its samples. */
+bool jit__is_idle(const struct jit *jit);
 /* Call a few times a second: lets go of the processes that have left the model. */
 void jit__tend(struct jit *jit, const struct model *model);
 
