@@ -56,6 +56,12 @@ $(filter %/capture/producer.o %/capture/programs.o %/capture/walkers.o,$(OBJECTS
 	$(OUT)/bpf/producer.skel.h $(OUT)/bpf/direct.skel.h
 $(filter %/capture/walkers.o,$(OBJECTS) $(SANITIZED)): \
 	$(patsubst %.bpf.c,$(OUT)/%.skel.h,$(wildcard bpf/walkers/*.bpf.c))
+$(OUT)/bpf/syscall_names.h:
+	$(call step,GEN)
+	$(Q)$(CC) -dM -E -include asm/unistd_64.h -x c /dev/null | \
+		sed -n 's/^#define __NR_\([^ ]*\) \(.*\)/{ "\1", \2 },/p' | sort > $@
+
+$(filter %/capture/event_spec.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/syscall_names.h
 $(filter %/capture/preemption.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/preemption.skel.h
 $(filter %/capture/hazards.o,$(OBJECTS) $(SANITIZED)): $(OUT)/bpf/usercopy.skel.h
 

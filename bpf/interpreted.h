@@ -12,7 +12,8 @@ struct {
 	__uint(max_entries, INTERPRETER_KINDS);
 	__type(key, __u32);
 	__type(value, __u32);
-} tick_walkers SEC(".maps"), wait_walkers SEC(".maps");
+} tick_walkers SEC(".maps"), trace_walkers SEC(".maps"), probe_walkers SEC(".maps"),
+	heap_walkers SEC(".maps");
 
 /* Returns only if there is no walker. If there is, that sends the sample. */
 static __always_inline void hand_to_walker(void *context, void *walkers,

@@ -58,7 +58,8 @@ static __always_inline int tell_fork(const __u64 *args)
 			has_uncounted_code[record.header.space % UNCOUNTED_CODE_SLOTS] = true;
 		inherit_interpreter(record.header.space, record.parent_space);
 	}
-	if (!send(&record, sizeof(record), false))
+	/* A new process needs probes of its own. */
+	if (!send(&record, sizeof(record), settings.has_probes))
 		return lose_event(0, false);
 	if (record.header.space && record.header.space != record.parent_space &&
 	    !is_exact_copy(READ(parent, mm), READ(child, mm)))

@@ -25,7 +25,8 @@ static __always_inline bool was_blocked_from_the_start(const struct task_struct 
 					 (marks_of(READ(task, pid)) & WIRE_MARK_THREAD);
 
 	return blocked_since_ns && (sampled || settings.filter == WIRE_FILTER_NONE) && cpu &&
-	       cpu->times_waits && can_wait(task) && !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+	       cpu->is_recording && has_timed_waits(task) && wants_to_sleep(task) &&
+	       !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
 }
 
 /* All of a sample but the bytes of the user stack, which only user space can read. */
@@ -35,7 +36,8 @@ __noinline int describe_blocked(__u64 task_address, __u64 start_ns)
 	struct wire_sample *sample = &found.sample;
 	struct saved_regs regs;
 
-	begin_sample(sample, task, WIRE_OFF_CPU, 1);
+	begin_sample(sample, task, settings.wait_counter, 1);
+	sample->header.flags |= WIRE_OFF_CPU;
 	sample->header.time_ns = start_ns;
 	sample->cpu = READ(task, wake_cpu);
 	if (!read_user_regs(sample, task, &regs, true))
@@ -64,8 +66,12 @@ int wait_search(struct bpf_iter__task *context)
 	struct wait *wait = wait_of(task);
 	__u64 now = clock_ns();
 
-	if (!wait && was_blocked_from_the_start(task))
+	if (!wait && was_blocked_from_the_start(task)) {
+		__sync_fetch_and_add(&cpu->waits, 1);
 		wait = begin_wait(NULL, task, blocked_since_ns, cpu);
+	}
+	if (last_pass && settings.times_queues)
+		leave_queue((__u64)task);
 	if (!wait || !is_under_way(wait, task) || !wants_to_sleep(task)) {
 		if (last_pass)
 			end_unseen(wait, task, READ(task, nvcsw), cpu);

@@ -1,5 +1,7 @@
 /* All the BPF programs, compiled as one object so that they share one ring. */
 #include "call_exits.h"
+#include "heap.h"
+#include "hits.h"
 #include "lifecycle.h"
 #include "long_waits.h"
 #include "mmap_lock.h"

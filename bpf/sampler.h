@@ -8,6 +8,8 @@
 #include "staging.h"
 #include "target.h"
 
+#define BUDGET_WINDOWS 8 /* a second */
+
 /* One absent page would fail a whole read, so each is read alone and holes are marked. */
 __noinline int copy_page(__u32 index, __u64 end, int is_guessed)
 {
@@ -45,9 +47,9 @@ __noinline int copy_pages(__u32 index, __u64 end, int is_guessed)
 
 static __always_inline __u64 copy_limit(void)
 {
-	const struct wire_cpu *cpu = settings.counter == WIRE_COUNTER_HARDWARE ? this_cpu() : NULL;
+	const struct wire_cpu *cpu = settings.has_nmi ? this_cpu() : NULL;
 
-	return cpu && cpu->in_sampler && cpu->copy_allowance < settings.stack_limit
+	return cpu && cpu->in_nmi && cpu->copy_allowance < settings.stack_limit
 		       ? cpu->copy_allowance
 		       : settings.stack_limit;
 }
@@ -204,10 +206,11 @@ __noinline int add_user_stack(void)
 }
 
 static __always_inline void begin_sample(struct wire_sample *sample, const struct task_struct *task,
-					 __u16 flags, __u64 period)
+					 __u32 counter, __u64 period)
 {
 	__builtin_memset(sample, 0, sizeof(*sample));
-	fill_header(&sample->header, task, WIRE_SAMPLE, flags);
+	fill_header(&sample->header, task, WIRE_SAMPLE, 0);
+	sample->counter = counter;
 	BPF_CORE_READ_STR_INTO(&sample->comm, task, comm);
 	sample->cgroup = READ(task, cgroups, dfl_cgrp, kn, id);
 	sample->period = period;
@@ -222,6 +225,7 @@ static __always_inline void begin_nmi(struct wire_sample *sample, const struct s
 	__u64 sp = regs->sp;
 	bool from_user = (regs->cs & 3) && sp == read_word(&saved->sp);
 
+	cpu->in_nmi = true;
 	sample->exact_ip = regs->ip;
 	cpu->copy_allowance = cpu->copy_allowance ?: NMI_COPY_SAVINGS;
 	if (sample->header.space && !from_user &&
@@ -229,31 +233,59 @@ static __always_inline void begin_nmi(struct wire_sample *sample, const struct s
 		sample->header.flags |= WIRE_ENTERING;
 }
 
-static __always_inline void take_sample(struct bpf_perf_event_data *context, struct wire_cpu *cpu)
+/* In a tracepoint it begins with this program's own frames, which user space takes off. */
+static __always_inline void add_kernel_stack(void *context, struct wire_sample *sample)
 {
-	cpu->in_sampler = true;
-	struct wire_sample *sample = staged_sample();
-	bool in_kernel = !(context->regs.cs & 3);
+	long size = bpf_get_stack(context, sample->data, KERNEL_BYTES, 0);
 
-	if (!sample)
-		return;
-	/* The clock's period varies around its mean, whatever is running. */
-	begin_sample(sample, current_task(), 0,
-		     settings.counter == WIRE_COUNTER_CLOCK ? settings.tick_ns
-							    : context->sample_period);
-	if (settings.counter == WIRE_COUNTER_HARDWARE)
-		begin_nmi(sample, &context->regs, cpu);
-	if (in_kernel) {
-		long size = bpf_get_stack(context, sample->data, KERNEL_BYTES, 0);
+	sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 0;
+}
 
-		if (size <= 0)
-			*(__u64 *)sample->data = context->regs.ip;
-		sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 1;
-	}
+/* Adds all that is user space's, and sends the sample. This is the last thing that a program does.
+ */
+static __always_inline void complete_sample(void *context, void *walkers,
+					    struct wire_sample *sample, bool in_kernel)
+{
 	if (!(sample->header.flags & WIRE_ENTERING) && add_user_regs(in_kernel) &&
 	    sample->header.pid != WIRE_PID_OUTSIDE) {
 		add_user_stack();
-		hand_to_walker(context, &tick_walkers, sample);
+		hand_to_walker(context, walkers, sample);
 	}
-	finish_tick(sample, cpu);
+	finish_sample();
 }
+
+static __always_inline __u64 queued_ns_of(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->sched_info) ? READ(task, sched_info.run_delay) : 0;
+}
+
+/* The odds that keep the copies near `hz`. Each that is made must be added to `copies`. */
+static __always_inline __u64 budget_odds(struct wire_budget *budget, __u64 hz, __u64 now)
+{
+	__u64 allowed = hz / BUDGET_WINDOWS + 8;
+	bool spent = budget->copies >= allowed;
+
+	if (spent || now - budget->window_ns > 1000000000 / BUDGET_WINDOWS) {
+		if (spent && now - budget->window_ns < 1000000000 / BUDGET_WINDOWS)
+			budget->shift += budget->shift < 16;
+		else if (budget->copies < allowed / 2)
+			budget->shift -= budget->shift > 0;
+		budget->window_ns = now;
+		budget->copies = 0;
+	}
+	return 1ULL << budget->shift;
+}
+
+/* A program for each of the WIRE_EVENTS, since 5.10 cannot tell one where it was attached. */
+#define EVENT_PROGRAM(section, name, index, handler)   \
+	SEC(section) int name##_##index(void *context) \
+	{                                              \
+		return handler(context, index);        \
+	}
+#define EVENT_PROGRAMS(section, name, handler)                                                    \
+	EVENT_PROGRAM(section, name, 0, handler)                                                  \
+	EVENT_PROGRAM(section, name, 1, handler) EVENT_PROGRAM(section, name, 2, handler)         \
+		EVENT_PROGRAM(section, name, 3, handler) EVENT_PROGRAM(section, name, 4, handler) \
+			EVENT_PROGRAM(section, name, 5, handler)                                  \
+				EVENT_PROGRAM(section, name, 6, handler)                          \
+					EVENT_PROGRAM(section, name, 7, handler)

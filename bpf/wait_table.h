@@ -9,7 +9,12 @@ struct wait {
 	__u64 charged_ns; /* and has been told to user space up to here */
 	__u64 switches; /* the thread's count of them, which stands still while it is blocked */
 	__u64 sleeps, ran_ns, queued_ns, space; /* the thread's, as the wait began */
-	__u32 site;
+	__u64 ready_ns; /* since when the thread stands in a run queue, or 0 */
+	__u64 queue, throttled_ns; /* that queue, and its count of such time; or all ones if it is
+				      so now */
+	__u64 rough_ns[2]; /* blocked and queued, in all the thread's waits that count by their odds
+			    */
+	__u32 site, odds;
 	__u32 ended, copied, claimed;
 };
 

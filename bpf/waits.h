@@ -10,6 +10,9 @@
  * second, copies their stacks from outside, and claims them; a claimed wait counts once. The same
  * pass finds the threads that were blocked before the recording began.
  *
+ * With --wall, a wait goes on in the run queue until the thread has a CPU, and a thread that is
+ * preempted begins one there. The same copy serves both parts.
+ *
  * A kernel can skip our program at a wake-up. Such a wait is ended when the thread is next seen,
  * and the scheduler's own accounts tell how long it has been awake by then.
  */
@@ -20,7 +23,6 @@
 #include "wait_table.h"
 
 #define SITE_SLOTS 65536
-#define BUDGET_WINDOWS 8 /* a second */
 #define MAX_ODDS (1U << 20)
 #define CHARGE_INTERVAL_NS 2000000000ULL
 
@@ -32,11 +34,6 @@ static __always_inline __u64 switches_of(const struct task_struct *task)
 	return READ(task, nvcsw) + READ(task, nivcsw);
 }
 
-static __always_inline __u64 queued_ns_of(const struct task_struct *task)
-{
-	return bpf_core_field_exists(task->sched_info) ? READ(task, sched_info.run_delay) : 0;
-}
-
 static __always_inline bool wants_to_sleep(const struct task_struct *task)
 {
 	if (bpf_core_field_exists(task->__state))
@@ -45,9 +42,9 @@ static __always_inline bool wants_to_sleep(const struct task_struct *task)
 }
 
 /* Kernel threads and the profiler are left out: they only wait for work. */
-static __always_inline bool can_wait(const struct task_struct *task)
+static __always_inline bool has_timed_waits(const struct task_struct *task)
 {
-	return !(READ(task, flags) & (PF_KTHREAD | PF_EXITING)) && wants_to_sleep(task) &&
+	return !(READ(task, flags) & (PF_KTHREAD | PF_EXITING)) &&
 	       READ(task, tgid) != (int)own_kernel_pid &&
 	       local_tid((__u64)task) != WIRE_PID_OUTSIDE;
 }
@@ -68,7 +65,8 @@ static __always_inline bool is_under_way(const struct wait *wait, const struct t
 static __always_inline struct wait *begin_wait(struct wait *wait, const struct task_struct *task,
 					       __u64 start_ns, struct wire_cpu *cpu)
 {
-	struct wait fresh = { .start_ns = start_ns,
+	struct wait fresh = { .odds = 1,
+			      .start_ns = start_ns,
 			      .timed_ns = start_ns,
 			      .charged_ns = start_ns,
 			      .switches = switches_of(task),
@@ -78,8 +76,9 @@ static __always_inline struct wait *begin_wait(struct wait *wait, const struct t
 			      .space = space_of(task) };
 	__u32 tid = READ(task, pid);
 
-	__sync_fetch_and_add(&cpu->waits, 1);
 	if (wait) {
+		fresh.rough_ns[0] = wait->rough_ns[0];
+		fresh.rough_ns[1] = wait->rough_ns[1];
 		*wait = fresh;
 		return wait;
 	}
@@ -102,14 +101,64 @@ static __always_inline void time_wait(struct wait *wait, __u64 now)
 __noinline int send_wait(__u64 task, __u64 start_ns, __u32 flags, __u64 cookie, __u64 awake_ns)
 {
 	struct wire_wait record = { .start_ns = start_ns, .awake_ns = awake_ns, .cookie = cookie };
+	const struct wait *wait = wait_of((struct task_struct *)task);
 	struct wire_cpu *cpu = this_cpu();
 
+	if (wait)
+		record.rough_ns = flags & WIRE_QUEUED ? wait->rough_ns[1] : wait->rough_ns[0];
 	fill_header(&record.header, (struct task_struct *)task, WIRE_WAIT, flags);
 	if (ring_has_spare(sizeof(record)) && send(&record, sizeof(record), false))
 		return true;
-	if (cpu && (flags & WIRE_ENDED))
+	if (cpu && (flags & (WIRE_ENDED | WIRE_QUEUED)))
 		__sync_fetch_and_add(&cpu->waits_untimed, 1);
 	return false;
+}
+
+static __always_inline __u64 throttled_ns_of(const struct cfs_rq *queue)
+{
+	return bpf_core_field_exists(queue->throttled_clock_pelt_time)
+		       ? READ(queue, throttled_clock_pelt_time)
+		       : 0;
+}
+
+static __always_inline void enter_queue(struct wait *wait, const struct task_struct *task,
+					__u64 now)
+{
+	wait->ready_ns = now;
+	if (!bpf_core_field_exists(struct cfs_rq, throttle_count))
+		return;
+	const struct cfs_rq *queue = READ(task, se.cfs_rq);
+
+	wait->queue = (__u64)queue;
+	wait->throttled_ns = READ(queue, throttle_count) ? ~0ULL : throttled_ns_of(queue);
+}
+
+static __always_inline void note_length(const struct wait *wait, __u64 length_ns)
+{
+	__u64 length_us = length_ns / 1000 + 1;
+	__u32 *typical = &site_lengths[wait->site % SITE_SLOTS], sunk = *typical - *typical / 16;
+
+	*typical = length_us > 1000000 ? 1000000 : length_us > sunk ? length_us : sunk;
+}
+
+__noinline int leave_queue(__u64 task)
+{
+	struct wait *wait = wait_of((struct task_struct *)task);
+
+	if (!wait || !wait->ready_ns)
+		return 0;
+	__u64 now = clock_ns(), length_ns = now > wait->ready_ns ? now - wait->ready_ns : 0;
+	bool was_throttled =
+		wait->throttled_ns == ~0ULL ||
+		throttled_ns_of((void *)wait->queue) - wait->throttled_ns > length_ns / 2;
+
+	wait->ready_ns = 0;
+	wait->rough_ns[1] += wait->odds > 1 && !wait->claimed ? length_ns : 0;
+	note_length(wait, now - wait->start_ns);
+	if (wait->copied || wait->claimed)
+		send_wait(task, wait->start_ns, WIRE_QUEUED | (was_throttled ? WIRE_THROTTLED : 0),
+			  0, length_ns);
+	return 0;
 }
 
 /* Returns how long the wait was. */
@@ -125,6 +174,8 @@ static __always_inline __u64 end_wait(struct wait *wait, const struct task_struc
 	time_wait(wait, now - awake_ns);
 	/* A full barrier: either this sees a claim, or the claim sees this. */
 	__sync_fetch_and_add(&wait->ended, 1);
+	if (wait->odds > 1 && !*(volatile __u32 *)&wait->claimed)
+		wait->rough_ns[0] += length_ns - awake_ns;
 	if (wait->copied || *(volatile __u32 *)&wait->claimed)
 		send_wait((__u64)task, wait->start_ns, WIRE_ENDED, 0, awake_ns);
 	return length_ns - awake_ns;
@@ -148,30 +199,13 @@ static __always_inline void end_unseen(struct wait *wait, const struct task_stru
 		lose_wait(wait, cpu);
 }
 
-/* A factor on all odds that keeps a CPU's copies near the sampling frequency. */
-static __always_inline __u64 budget_factor(struct wire_cpu *cpu, __u64 now)
-{
-	__u64 budget = settings.wait_hz / BUDGET_WINDOWS + 8;
-	bool spent = cpu->window_copies >= budget;
-
-	if (spent || now - cpu->window_ns > 1000000000 / BUDGET_WINDOWS) {
-		if (spent && now - cpu->window_ns < 1000000000 / BUDGET_WINDOWS)
-			cpu->budget_shift += cpu->budget_shift < 16;
-		else if (cpu->window_copies < budget / 2)
-			cpu->budget_shift -= cpu->budget_shift > 0;
-		cpu->window_ns = now;
-		cpu->window_copies = 0;
-	}
-	return 1ULL << cpu->budget_shift;
-}
-
 /* Aims at a copy for each sampling period spent blocked. A new place counts as a long one. */
 static __always_inline __u64 odds_at(__u32 site, struct wire_cpu *cpu, __u64 now)
 {
 	__u64 period_us = 1000000 / settings.wait_hz, length_us = site_lengths[site % SITE_SLOTS];
 	__u64 odds = (length_us ? period_us / length_us : 0) ?: 1;
 
-	odds *= budget_factor(cpu, now);
+	odds *= budget_odds(&tally_of(cpu, settings.wait_counter)->budget, settings.wait_hz, now);
 	return odds < MAX_ODDS ? odds : MAX_ODDS;
 }
 
@@ -184,7 +218,7 @@ static __always_inline __u32 site_of(const struct task_struct *task)
 }
 
 /* Not inlined: its variables and the sampler's together would pass the limit on the BPF stack. */
-__noinline int begin_own_wait(__u64 now)
+__noinline int begin_own_wait(__u64 now, int blocks)
 {
 	struct task_struct *task = current_task();
 	struct wait *wait = wait_of(task);
@@ -192,9 +226,31 @@ __noinline int begin_own_wait(__u64 now)
 
 	if (!cpu)
 		return 0;
-	end_unseen(wait, task, READ(task, nvcsw) - 1, cpu);
+	end_unseen(wait, task, READ(task, nvcsw) - (blocks != 0), cpu);
 	begin_wait(wait, task, now, cpu);
 	return 0;
+}
+
+/* Gives the odds against the copy, or 0 if there is to be none. */
+__noinline int choose_wait(__u64 now, int blocks)
+{
+	struct task_struct *task = current_task();
+	struct wait *wait = wait_of(task);
+	struct wire_cpu *cpu = this_cpu();
+
+	if (!wait || !cpu)
+		return 0;
+	wait->site = blocks ? site_of(task) : wire_mix(0, READ(task, pid));
+	wait->odds = odds_at(wait->site, cpu, now);
+	wait->ended = !blocks;
+	if (blocks)
+		__sync_fetch_and_add(&cpu->waits, 1);
+	else
+		enter_queue(wait, task, now);
+	if (bpf_get_prandom_u32() % (wait->odds ?: 1))
+		return 0;
+	tally_of(cpu, settings.wait_counter)->budget.copies++;
+	return wait->odds;
 }
 
 SEC("raw_tp/sched_switch")
@@ -204,32 +260,28 @@ int wait_begins(__u64 *args)
 	struct wire_cpu *cpu = this_cpu();
 	bool preempted = (__u8)args[0];
 
-	if (preempted || !cpu || !cpu->times_waits || !current_is_sampled() || !can_wait(task))
+	if (settings.times_queues)
+		leave_queue(args[2]);
+	if ((preempted && !settings.times_queues) || !cpu || !cpu->is_recording ||
+	    !current_is_sampled() || !has_timed_waits(task))
 		return 0;
+	bool blocks = !preempted && wants_to_sleep(task);
 	__u64 now = clock_ns();
 
-	begin_own_wait(now);
-	struct wait *wait = wait_of(task);
-	struct wire_sample *sample = staged_sample();
-
-	if (!wait || !sample)
+	if (!blocks && !settings.times_queues)
 		return 0;
-	wait->site = site_of(task);
-	__u64 odds = odds_at(wait->site, cpu, now);
+	begin_own_wait(now, blocks);
+	__u32 odds = choose_wait(now, blocks);
+	struct wire_sample *sample =
+		odds && enter_staging(settings.wait_counter) ? staged_sample() : NULL;
 
-	if (bpf_get_prandom_u32() % odds)
+	if (!sample)
 		return 0;
-	cpu->window_copies++;
-	begin_sample(sample, task, WIRE_OFF_CPU, odds);
+	begin_sample(sample, task, settings.wait_counter, odds);
+	sample->header.flags |= WIRE_OFF_CPU;
 	sample->header.time_ns = now;
-	long size = bpf_get_stack(args, sample->data, KERNEL_BYTES, 0);
-
-	sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 0;
-	if (add_user_regs(true)) {
-		add_user_stack();
-		hand_to_walker(args, &wait_walkers, sample);
-	}
-	wait->copied = send_sample(sample, cpu);
+	add_kernel_stack(args, sample);
+	complete_sample(args, &trace_walkers, sample, true);
 	return 0;
 }
 
@@ -241,10 +293,41 @@ int wait_ends(__u64 *args)
 
 	if (!wait || !is_under_way(wait, task))
 		return 0;
-	__u64 length_us = end_wait(wait, task) / 1000 + 1;
-	__u32 *typical = &site_lengths[wait->site % SITE_SLOTS], sunk = *typical - *typical / 16;
+	__u64 length_ns = end_wait(wait, task);
 
-	*typical = length_us > 1000000 ? 1000000 : length_us > sunk ? length_us : sunk;
+	if (settings.times_queues)
+		enter_queue(wait, task, wait->timed_ns);
+	else
+		note_length(wait, length_ns);
+	return 0;
+}
+
+/* This one runs in the waker. Of a waker that is not sampled, only the kernel's frames are taken.
+ */
+SEC("raw_tp/sched_waking")
+int wait_is_ended_by(__u64 *args)
+{
+	struct task_struct *task = (struct task_struct *)args[0];
+	const struct wait *wait = wait_of(task);
+
+	if (!wait || !(wait->copied || wait->claimed) || !is_under_way(wait, task) ||
+	    !enter_staging(settings.waker_counter))
+		return 0;
+	struct wire_sample *sample = staged_sample();
+
+	if (!sample)
+		return 0;
+	begin_sample(sample, current_task(), settings.waker_counter,
+		     (clock_ns() - wait->start_ns) * (wait->claimed ? 1 : wait->odds));
+	sample->detail = local_tid((__u64)task);
+	add_kernel_stack(args, sample);
+	if (current_is_sampled()) {
+		complete_sample(args, &trace_walkers, sample, true);
+		return 0;
+	}
+	sample->header.pid = sample->header.tid = WIRE_PID_OUTSIDE;
+	sample->header.space = sample->cgroup = 0;
+	finish_sample();
 	return 0;
 }
 

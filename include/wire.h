@@ -36,6 +36,7 @@ enum wire_kind {
 	WIRE_UNSURE, /* a header alone: a change could not be read, and the epoch has risen */
 	WIRE_SNAPSHOT_END,
 	WIRE_WAIT,
+	WIRE_FREE, /* a wire_range, which starts at a sampled block of the heap */
 };
 
 enum wire_flag {
@@ -49,11 +50,13 @@ enum wire_flag {
 	WIRE_HAS_USER = 1 << 7, /* SAMPLE: the registers are valid */
 	WIRE_32BIT = 1 << 8, /* SAMPLE */
 	WIRE_IN_SYSCALL = 1 << 9, /* SAMPLE */
+	WIRE_QUEUED = 1 << 7, /* WAIT: the thread has got its CPU */
+	WIRE_THROTTLED = 1 << 8, /* WAIT, with that: its cgroup had used up its CPU time */
 	WIRE_OFF_CPU = 1 << 10, /* SAMPLE: a wait begins; `period` has the odds against its copy */
 	WIRE_CLAIMED = 1 << 11, /* WAIT: it counts once, whatever the odds were */
 	WIRE_ENDED = 1 << 12, /* WAIT */
 	WIRE_ENTERING = 1 << 13, /* SAMPLE: the kernel had not yet saved the user's registers */
-	WIRE_EXACT = 1 << 14, /* SAMPLE, set by the recorder: a wait that counts once */
+	WIRE_EXACT = 1 << 14, /* SAMPLE: it stands for nothing but itself */
 	WIRE_URGENT = 1 << 15, /* SAMPLE: user space has to read the process for it */
 };
 
@@ -141,6 +144,11 @@ struct wire_sample {
 	__u64 period;
 	__u32 cpu;
 	__u32 kernel_frames;
+	__u32 counter; /* its index */
+	__u32 count; /* of waits or allocations that it stands for */
+	/* For a tick, the thread's time in run queues; a block's address; the thread that is woken.
+	 */
+	__u64 detail;
 	__u64 exact_ip; /* where a hardware counter overflowed, a little before the registers; or 0
 			 */
 	__u64 start_stack, thread_stack, thread_pointer;
@@ -161,7 +169,8 @@ wire_sample__data_size(const struct wire_sample *sample)
 /* The wait that began at `start_ns` has lasted until `awake_ns` before the header's time. */
 struct wire_wait {
 	struct wire_header header;
-	__u64 start_ns, awake_ns;
+	__u64 start_ns, awake_ns; /* with WIRE_QUEUED, the second is the time in the queue */
+	__u64 rough_ns; /* all that the thread has spent so, in waits that count by their odds */
 	__u64 cookie; /* of a claim: the address of a wire_sample in the profiler's memory, or 0 */
 };
 
@@ -180,7 +189,41 @@ enum wire_counter {
 	WIRE_COUNTER_CLOCK,
 	WIRE_COUNTER_SOFTWARE,
 	WIRE_COUNTER_HARDWARE, /* its ticks are NMIs */
+	WIRE_COUNTER_TRACEPOINT,
+	WIRE_COUNTER_PROBE,
 };
+
+/* What -e has asked for. The counters for waits and the heap come after these. */
+#define WIRE_EVENTS 8
+#define WIRE_COUNTERS (WIRE_EVENTS + 6)
+
+struct wire_event {
+	__u8 kind; /* enum wire_counter */
+	__u8 skips_user, skips_kernel;
+	__u8 has_syscall;
+	__u32 syscall;
+	__u64 period; /* of a clock; or the hits for each sample, or 0 */
+};
+
+/* A probe's cookie: what a function of the allocator takes. */
+enum wire_heap_call {
+	WIRE_MALLOC = 1,
+	WIRE_NEW, /* the same, but it may call that */
+	WIRE_CALLOC,
+	WIRE_REALLOC,
+	WIRE_MEMALIGN,
+	WIRE_POSIX_MEMALIGN,
+	WIRE_RELEASE,
+	WIRE_RETURN,
+};
+
+struct wire_block {
+	__u64 space, address;
+};
+
+/* Samples are put together in nested interrupts, and by tasks that can be preempted. */
+#define WIRE_NESTING_SLOTS 3
+#define WIRE_TASK_SLOTS 2
 
 /* Fixed before loading, so the verifier removes what is not used. */
 struct wire_settings {
@@ -190,10 +233,14 @@ struct wire_settings {
 	__u32 wait_hz; /* stacks to copy for each second blocked; 0 if waits are not timed */
 	__u16 has_copies;
 	__u16 hooks_lock; /* mapping events are made while their address space is locked */
-	__u32 counter;
+	__u8 staging_slots; /* for each CPU */
+	__u8 has_nmi, has_probes, has_sessions, times_queues;
+	__u8 wait_counter, waker_counter, alloc_counter;
+	__u32 alloc_gap; /* the mean bytes between two samples of the heap, or 0 */
 	__u32 tick_ns; /* the mean time between two samples on a busy CPU */
 	__u32 jiffy_ns;
 	__s64 clock_offset_ns; /* of the profiler's time namespace */
+	struct wire_event events[WIRE_EVENTS];
 };
 
 /* Kept for each kernel pid. All but the last belong to the thread group. */
@@ -218,24 +265,40 @@ struct wire_ticks {
 	__u64 unscheduled;
 };
 
+/* Keeps a CPU's copies of stacks under a rate, by odds of one in two to the power of `shift`. */
+struct wire_budget {
+	__u64 window_ns; /* when it last began to count */
+	__u32 copies, shift;
+};
+
+/* One counter on one CPU. */
+struct wire_tally {
+	__u64 ticks; /* runs of its program, whoever was running */
+	__u64 ticks_missed;
+	__u64 ring_full, ring_busy;
+	struct wire_ticks due;
+	__u64 timer_ns; /* a clock's present period, which user space varies; or 0 */
+	__u64 hits; /* since the last sample */
+	struct wire_budget budget;
+};
+
 /* One for each CPU, in memory that user space maps. */
 struct wire_cpu {
-	__u64 ticks; /* runs of the sampler, whoever was running */
 	__u64 sampler_ns; /* spent on taking samples */
 	__u64 idle;
-	__u64 ticks_missed;
-	__u64 samples_ring_full, samples_ring_busy;
 	__u64 events_lost, events_unsure;
 	__u64 events_rescued; /* handled by a later copy, since the kernel skipped the first */
-	struct wire_ticks due;
-	__u64 timer_ns; /* the clock's present period, which user space varies; or 0 */
+	__u64 probe_runs;
 	__u64 module_count; /* loads and unloads; the latest are in `modules` */
 	__u64 waits, waited_ns, waits_untimed;
-	__u64 window_ns; /* when the CPU last began to count its copies for waits */
-	__u32 window_copies;
-	__u8 budget_shift, times_waits, in_sampler, was_idle;
+	struct {
+		__u32 users, owner;
+	} task_slots[WIRE_TASK_SLOTS];
+	__u32 nesting;
+	__u8 in_nmi, is_recording, unused, was_idle;
 	__u32 copy_allowance; /* bytes, for the next NMI */
 	__u32 reader_sleeps; /* the next record is to wake it */
+	struct wire_tally tallies[WIRE_COUNTERS];
 	struct wire_module_change modules[WIRE_MODULE_CHANGES];
 };
 
@@ -261,7 +324,7 @@ enum wire_answer {
 };
 
 _Static_assert(sizeof(struct wire_header) == 32 && sizeof(struct wire_task) == 72 &&
-		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 488 &&
-		       sizeof(struct wire_cpu) == 2216,
+		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 504 &&
+		       sizeof(struct wire_cpu) == 3504,
 	       "wire structs have no hidden padding");
 _Static_assert(WIRE_HOLE_WORDS * 64 > WIRE_STACK_MAX / WIRE_PAGE_SIZE + 1, "a bit for every page");

@@ -1,21 +1,21 @@
-/* A walker as two BPF programs. Each takes over a staged sample, adds to it and sends it. */
+/* A walker as BPF programs, one for each type that samples. Each takes over a staged sample, adds
+ * to it and sends it. */
 #pragma once
 
 #include "../interpreter_files.h"
 #include "../staging.h"
-#include "../wait_table.h"
 #include "frame_walk.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 2);
+	__uint(max_entries, WIRE_NESTING_SLOTS + WIRE_TASK_SLOTS);
 	__type(key, __u32);
 	__type(value, struct frame_walk);
 } frame_walks SEC(".maps");
 
 static __always_inline struct frame_walk *frame_walk(void)
 {
-	__u32 slot = sample_nesting();
+	__u32 slot = staging_slot();
 
 	return bpf_map_lookup_elem(&frame_walks, &slot);
 }
@@ -34,33 +34,20 @@ static __always_inline __u64 word_at(const __u8 *bytes)
 
 static __always_inline void add_frames(struct wire_sample *sample);
 
-SEC("perf_event")
-int walk_tick(void *context)
-{
-	struct wire_sample *sample = staged_sample();
+#define WALK_PROGRAM(section, name)                           \
+	SEC(section) int name(void *context)                  \
+	{                                                     \
+		struct wire_sample *sample = staged_sample(); \
+                                                              \
+		if (sample)                                   \
+			add_frames(sample);                   \
+		finish_sample();                              \
+		return 0;                                     \
+	}
 
-	if (sample)
-		add_frames(sample);
-	struct wire_cpu *cpu = this_cpu();
-
-	if (sample && cpu)
-		finish_tick(sample, cpu);
-	return 0;
-}
-
-SEC("raw_tp")
-int walk_wait(void *context)
-{
-	struct wire_sample *sample = staged_sample();
-
-	if (sample)
-		add_frames(sample);
-	struct wait *wait = bpf_map_lookup_elem(&waits, &(__u32){ bpf_get_current_pid_tgid() });
-	struct wire_cpu *cpu = this_cpu();
-
-	if (sample && wait && cpu)
-		wait->copied = send_sample(sample, cpu);
-	return 0;
-}
+WALK_PROGRAM("perf_event", tick_walkers_entry)
+WALK_PROGRAM("raw_tp", trace_walkers_entry)
+WALK_PROGRAM("uprobe", probe_walkers_entry)
+WALK_PROGRAM("uprobe", heap_walkers_entry)
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";

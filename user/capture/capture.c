@@ -1,4 +1,7 @@
 /* Puts a capture together, and takes it apart. */
+#include <errno.h>
+
+#include "base/log.h"
 #include "capture/capture_parts.h"
 #include "capture/counters.h"
 #include "capture/support.h"
@@ -6,18 +9,57 @@
 
 /* The default ring holds about a second of samples of this size. */
 #define TYPICAL_SAMPLE_SIZE (4 * KIB)
+/* Hits and allocations come in bursts, at any rate. */
+#define BURST_RING_SIZE (64 * MIB)
+
+_Static_assert(MAX_EVENTS == WIRE_EVENTS, "a program for each");
 
 static uint32_t ring_size(const struct capture *capture)
 {
 	const struct capture_options *options = capture->options;
 	uint64_t a_second =
 		TYPICAL_SAMPLE_SIZE * options->frequency_hz * scope__cpu_count(capture->scope);
-	uint64_t wanted = options->ring_size ?: min_u64(max_u64(a_second, 8 * MIB), 256 * MIB);
+	bool has_bursts = options->alloc_gap || options->period;
+
+	for (size_t i = 0; i < options->event_count; i++)
+		has_bursts |= options->events[i].kind != EVENT_IS_COUNTER;
+	uint64_t wanted =
+		options->ring_size
+			?: min_u64(max_u64(a_second, has_bursts ? BURST_RING_SIZE : 8 * MIB),
+				   256 * MIB);
 	uint32_t size = MIN_RING_SIZE;
 
 	while (size < wanted)
 		size *= 2;
 	return size;
+}
+
+static uint8_t add_counter(struct source_info *info, const char *name)
+{
+	info->counters[info->counter_count] = name;
+	return info->counter_count++;
+}
+
+/* The run queue follows blocked time, and `live` follows `alloc`. */
+static void list_counters(struct capture *capture, struct producer_options *settings)
+{
+	const struct capture_options *options = capture->options;
+	struct source_info *info = &capture->info;
+
+	for (size_t i = 0; i < options->event_count; i++)
+		add_counter(info, options->events[i].name);
+	if (options->alloc_gap) {
+		settings->alloc_counter = add_counter(info, ALLOC_COUNTER);
+		add_counter(info, LIVE_COUNTER);
+	}
+	if (options->off_cpu)
+		settings->wait_counter = add_counter(info, OFF_CPU_COUNTER);
+	if (options->wall) {
+		add_counter(info, RUN_QUEUE_COUNTER);
+		add_counter(info, WALL_COUNTER);
+	}
+	if (options->off_cpu)
+		settings->waker_counter = add_counter(info, WAKER_COUNTER);
 }
 
 static int start_producer(struct capture *capture)
@@ -31,20 +73,28 @@ static int start_producer(struct capture *capture)
 	/* A sample that could never fit is better cut than dropped. */
 	settings.stack_limit = min_u64(options->stack_limit, settings.ring_size / 4) & ~7ULL;
 	settings.frequency_hz = options->frequency_hz;
-	if (options->counter)
-		settings.counter = counter__kind(options->counter);
+	settings.event_count = options->event_count;
+	for (size_t i = 0; i < options->event_count; i++)
+		settings.events[i] = counter__describe(&options->events[i], options);
+	settings.times_queues = options->wall;
+	settings.alloc_gap = options->alloc_gap;
+	list_counters(capture, &settings);
 	scope__configure(capture->scope, &settings);
 	int err = producer__new(&settings, &capture->producer);
 
-	if (err || !options->counter)
-		return err;
-	return sampler__new(options, capture->producer, settings.cpu_slots, &capture->sampler);
+	if (!err && producer__settings(capture->producer)->has_probes)
+		err = probes__new(options, capture->producer, &capture->probes);
+	return err
+		       ?: sampling__open(&capture->sampling, options, capture->producer,
+					 settings.cpu_slots);
 }
 
 static void describe(struct capture *capture)
 {
 	const struct capture_options *options = capture->options;
 	bool fentry = producer__mappings(capture->producer) == MAPPINGS_FENTRY;
+
+	const struct source_info listed = capture->info;
 
 	uname(&capture->system);
 	capture->info = (struct source_info){
@@ -53,13 +103,13 @@ static void describe(struct capture *capture)
 		.cpu_count = scope__cpu_count(capture->scope),
 		.start_ns = monotonic_ns(),
 		.start_realtime_ns = realtime_ns(),
-		.counters = { options->counter, OFF_CPU_COUNTER },
-		.counter_count = options->counter ? 1 + options->off_cpu : 0,
+		.counter_count = listed.counter_count,
 		.hostname = capture->system.nodename,
 		.kernel_release = capture->system.release,
 		.mapping_source = fentry ? "fentry" : "tracepoints",
 		.target = "",
 	};
+	memcpy(capture->info.counters, listed.counters, sizeof(listed.counters));
 }
 
 int capture__new(const struct capture_options *options, struct catalog *catalog,
@@ -69,6 +119,10 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 
 	if (err)
 		return err;
+	if (options->alloc_gap && !support__has_cookies())
+		return log_fail(
+			-ENOTSUP,
+			"--alloc needs Linux 5.15 or later, with uprobes; boot a newer kernel");
 	AUTO(capture__free) struct capture *capture = xcalloc(1, sizeof(*capture));
 
 	capture->options = options;
@@ -79,7 +133,7 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 		return err;
 	raise_descriptor_limit(); /* one is held for every mapped file */
 	capture->tracker = tracker__new(&capture->hooks);
-	if (options->counter) {
+	if (capture_options__samples(options)) {
 		capture->kernel_hooks =
 			(struct kernel_hooks){ kernel_text__new(), capture__refresh_kernel_text };
 		capture->text_watch = text_watch__new(capture->kernel_hooks.text);
@@ -90,20 +144,23 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 		capture->headcount = headcount__new();
 	}
 	if (options->off_cpu)
-		capture->waits = waits__new(capture->samples, capture->kernel,
-					    tracker__model(capture->tracker));
+		capture->waits = waits__new(capture->samples, capture->kernel, capture->tracker,
+					    catalog, options->wall);
 	err = start_producer(capture);
 	if (err)
 		return err;
-	if (options->counter) {
+	if (capture_options__samples(options)) {
 		kernel_symbolizer__watching(capture->kernel);
 		samples__advise(capture->samples, capture->producer);
 	}
+	if (options->alloc_gap)
+		capture->heap =
+			heap__new(capture->samples, capture->tracker, catalog, capture->producer);
 	capture->snapshot_pool = pool__new();
 	capture->files = files__new(capture->producer, capture->file_pool);
 	if (options->save_files)
 		files__start_saving(capture->files);
-	err = drain__new(capture->producer, capture->files,
+	err = drain__new(capture->producer, capture->files, capture->probes,
 			 options->off_cpu ? 0 : options->sleep_ns, &capture->drain);
 	if (err)
 		return err;
@@ -116,12 +173,15 @@ void capture__free(struct capture *capture)
 {
 	if (!capture)
 		return;
-	sampler__free(capture->sampler);
+	sampling__close(&capture->sampling);
 	if (capture->producer)
 		producer__detach(capture->producer);
 	bool snapshots_ended = pool__free(capture->snapshot_pool);
 
 	drain__free(capture->drain);
+	bool probes_ended = probes__free(capture->probes);
+
+	heap__free(capture->heap);
 	waits__free(capture->waits);
 	samples__free(capture->samples);
 	kernel_symbolizer__free(capture->kernel);
@@ -129,7 +189,7 @@ void capture__free(struct capture *capture)
 	kernel_text__free(capture->kernel_hooks.text);
 	tracker__free(capture->tracker);
 	files__finish_saving(capture->files);
-	if (pool__free(capture->file_pool) && snapshots_ended) {
+	if (pool__free(capture->file_pool) && snapshots_ended && probes_ended) {
 		files__free(capture->files);
 		producer__free(capture->producer);
 	}
@@ -146,4 +206,10 @@ struct source_info *capture__info(struct capture *capture)
 struct jit *capture__jit(struct capture *capture)
 {
 	return samples__jit(capture->samples);
+}
+
+void capture__cut_waits(struct capture *capture, uint64_t first_ns, uint64_t step_ns)
+{
+	capture->seam_ns = first_ns;
+	capture->seam_step_ns = step_ns;
 }

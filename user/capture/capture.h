@@ -9,6 +9,7 @@ struct capture_ticks {
 	uint64_t sampler_runs;
 	uint64_t sampler_ns; /* what the BPF program spent on taking samples */
 	uint64_t rescued; /* events that the first copy of a program missed, and another handled */
+	uint64_t probe_runs;
 	uint64_t waits, waited_ns; /* of the target, each one timed */
 	uint64_t counted; /* in the counter's unit: nanoseconds for cpu-clock */
 };
@@ -25,6 +26,9 @@ DEFINE_AUTO(capture__free, struct capture)
 struct source_info *capture__info(struct capture *capture);
 /* What names JIT code, in a capture that samples. */
 struct jit *capture__jit(struct capture *capture);
+
+/* A long wait is then charged in pieces, which end at this time and at each step after it. */
+void capture__cut_waits(struct capture *capture, uint64_t first_ns, uint64_t step_ns);
 
 /* Gives the sink the target's running processes, then starts sampling. */
 int capture__start(struct capture *capture, struct sink *sink);

@@ -6,9 +6,10 @@
 #include "capture/capture.h"
 #include "capture/drain.h"
 #include "capture/headcount.h"
+#include "capture/heap.h"
 #include "capture/long_waits.h"
-#include "capture/sampler.h"
 #include "capture/samples.h"
+#include "capture/sampling.h"
 #include "capture/scope.h"
 #include "capture/text_watch.h"
 #include "capture/waits.h"
@@ -21,7 +22,10 @@ struct capture {
 	struct cgroups *cgroups;
 	struct scope *scope;
 	struct producer *producer;
-	struct sampler *sampler;
+	struct sampling sampling;
+	struct probes *probes;
+	struct heap *heap;
+	uint64_t seam_ns, seam_step_ns;
 	struct pool *file_pool, *snapshot_pool;
 	struct files *files;
 	struct drain *drain;

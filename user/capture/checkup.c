@@ -84,6 +84,7 @@ static int try_source(enum mapping_source source)
 							 .ring_size = MIN_RING_SIZE,
 							 .stack_limit = MIN_STACK_LIMIT,
 							 .cpu_slots = 1,
+							 .event_count = 1,
 							 .mappings = source },
 			     &producer);
 }

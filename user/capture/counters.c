@@ -62,10 +62,12 @@ bool counter__exists(const char *name)
 	return find_counter(name);
 }
 
-char *counter__names(void)
+char *counter__names(struct near_words *near)
 {
 	char *names = xstrdup(counters[0].name);
 
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		near_words__offer(near, counters[i].name);
 	for (size_t i = 1; i < ARRAY_SIZE(counters); i++) {
 		AUTO(free) char *earlier = names;
 
@@ -74,7 +76,7 @@ char *counter__names(void)
 	return names;
 }
 
-enum wire_counter counter__kind(const char *name)
+static enum wire_counter kind_of(const char *name)
 {
 	const struct counter *counter = find_counter(name);
 
@@ -84,16 +86,38 @@ enum wire_counter counter__kind(const char *name)
 							  : WIRE_COUNTER_SOFTWARE;
 }
 
-static int open_event(const char *name, uint32_t frequency_hz, int pid, int cpu)
+struct wire_event counter__describe(const struct event_spec *event,
+				    const struct capture_options *options)
 {
-	const struct counter *counter = find_counter(name);
+	struct wire_event described = { WIRE_COUNTER_PROBE, .has_syscall = event->syscall >= 0,
+					.syscall = event->syscall, .period = options->period };
+
+	if (event->kind != EVENT_IS_UPROBE && event->kind != EVENT_IS_USDT)
+		described.kind = event->kind == EVENT_IS_COUNTER ? kind_of(event->what)
+								 : WIRE_COUNTER_TRACEPOINT;
+	/* A clock must see every tick to know which were missed, so it leaves them out itself. */
+	if (described.kind == WIRE_COUNTER_CLOCK) {
+		described.period = NS_PER_SEC / options->frequency_hz;
+		described.skips_user = event->skips_user;
+		described.skips_kernel = event->skips_kernel;
+	}
+	return described;
+}
+
+static int open_event(const struct event_spec *event, uint32_t frequency_hz, uint64_t period,
+		      int pid, int cpu)
+{
+	const struct counter *counter = find_counter(event->what);
+	bool is_clock = kind_of(event->what) == WIRE_COUNTER_CLOCK;
 	bool hardware = counter->type == PERF_TYPE_HARDWARE;
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = counter->type,
 		.config = counter->config,
-		.freq = true,
-		.sample_freq = frequency_hz,
+		.freq = is_clock || !period,
+		.sample_freq = is_clock || !period ? frequency_hz : period,
+		.exclude_user = !is_clock && event->skips_user,
+		.exclude_kernel = !is_clock && event->skips_kernel,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
 		.disabled = true,
 		/* A guest's counts would all go to the KVM function that entered it. */
@@ -111,14 +135,17 @@ static int open_event(const char *name, uint32_t frequency_hz, int pid, int cpu)
 	}
 }
 
-int counter__open(const char *name, uint32_t frequency_hz, int cpu)
+int counter__open(const struct event_spec *event, uint32_t frequency_hz, uint64_t period, int cpu)
 {
-	return open_event(name, frequency_hz, -1, cpu);
+	return open_event(event, frequency_hz, period, -1, cpu);
 }
 
 int counter__probe(const char *name)
 {
-	AUTO(close) int fd = open_event(name, 1, 0, -1);
+	struct event_spec event = { 0 };
+
+	snprintf(event.what, sizeof(event.what), "%s", name);
+	AUTO(close) int fd = open_event(&event, 1, 0, 0, -1);
 
 	return fd < 0 ? fd : 0;
 }

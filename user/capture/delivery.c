@@ -32,26 +32,78 @@ int capture__fd(const struct capture *capture)
 	return drain__fd(capture->drain);
 }
 
-static void emit_count(struct capture *capture, enum event_type type, enum loss loss,
-		       uint64_t count)
+static void emit_count(struct capture *capture, enum event_type type, struct count_event counted)
 {
-	if (count)
+	if (counted.count || counted.queued_ns)
 		tracker__emit(capture->tracker, &(struct event){ .type = type,
 								 .time_ns = capture->delivered_ns,
-								 .counted = { count, loss } });
+								 .counted = counted });
 }
 
 static void emit_counts(struct capture *capture, const struct producer_totals *totals)
 {
-	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
-		uint64_t count = totals->losses[loss] - capture->told.losses[loss];
+	const struct producer_totals *told = &capture->told;
 
-		emit_count(capture, EVENT_LOST, loss, count);
+	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+		uint64_t count = totals->losses[loss] - told->losses[loss];
+
+		emit_count(capture, EVENT_LOST, (struct count_event){ count, loss });
 		capture->needs_repair |=
 			count && (loss == LOSS_EVENTS || loss == LOSS_EVENTS_SKIPPED);
 	}
-	emit_count(capture, EVENT_IDLE, 0, totals->idle - capture->told.idle);
+	for (uint32_t i = 0; i < WIRE_COUNTERS; i++) {
+		emit_count(capture, EVENT_LOST,
+			   (struct count_event){ totals->ring_full[i] - told->ring_full[i],
+						 LOSS_SAMPLES_RING_FULL, i + 1 });
+		emit_count(capture, EVENT_LOST,
+			   (struct count_event){ totals->ring_busy[i] - told->ring_busy[i],
+						 LOSS_SAMPLES_RING_BUSY, i + 1 });
+	}
+	emit_count(capture, EVENT_IDLE,
+		   (struct count_event){
+			   totals->idle - told->idle,
+			   .queued_ns = capture->samples ? samples__take_queued_ns(capture->samples)
+							 : 0 });
 	capture->told = *totals;
+}
+
+static void pass_seams(struct capture *capture, uint64_t time_ns)
+{
+	for (; capture->waits && capture->seam_step_ns && time_ns >= capture->seam_ns;
+	     capture->seam_ns += capture->seam_step_ns)
+		waits__cut(capture->waits, capture->seam_ns);
+}
+
+static void deliver_record(struct capture *capture, const struct batch_record *record)
+{
+	const struct wire_header *header = &record->header;
+	const struct wire_sample *sample =
+		header->kind == WIRE_SAMPLE ? (const void *)header : NULL;
+
+	pass_seams(capture, header->time_ns);
+	if (header->kind == WIRE_WAIT || (header->flags & WIRE_OFF_CPU))
+		waits__record(capture->waits, header);
+	else if (header->kind == WIRE_FREE ||
+		 (sample && capture->heap &&
+		  sample->counter == producer__settings(capture->producer)->alloc_counter))
+		heap__record(capture->heap, header);
+	else if (sample)
+		samples__record(capture->samples, sample);
+	else
+		tracker__record(capture->tracker, header, record->size, record->binary);
+	if (header->kind == WIRE_MMAP && capture->samples)
+		samples__note_mapping(capture->samples, (const void *)header);
+	if (!capture->stopped)
+		producer__load_walkers(capture->producer);
+}
+
+static void tend_probes(struct capture *capture, bool is_last)
+{
+	if (capture->probes)
+		emit_count(capture, EVENT_LOST,
+			   (struct count_event){ probes__tend(capture->probes), LOSS_PROBED_LATE });
+	if (capture->heap)
+		heap__tend(capture->heap, is_last);
 }
 
 static void draft_batches(struct capture *capture)
@@ -88,20 +140,9 @@ static bool deliver_batch(struct capture *capture)
 		kernel_symbolizer__tend(capture->kernel);
 	}
 	tracker__distrust(capture->tracker, capture->delivered_ns, batch->suspect_until_ns);
-	for (const struct batch_record *record = NULL; (record = batch__next(batch, record));) {
-		const struct wire_header *header = &record->header;
-
-		if (header->kind == WIRE_WAIT || (header->flags & WIRE_OFF_CPU))
-			waits__record(capture->waits, header);
-		else if (header->kind == WIRE_SAMPLE)
-			samples__record(capture->samples, (const void *)header);
-		else
-			tracker__record(capture->tracker, header, record->size, record->binary);
-		if (header->kind == WIRE_MMAP && capture->samples)
-			samples__note_mapping(capture->samples, (const void *)header);
-		if (!capture->stopped)
-			producer__load_walkers(capture->producer);
-	}
+	for (const struct batch_record *record = NULL; (record = batch__next(batch, record));)
+		deliver_record(capture, record);
+	pass_seams(capture, batch->time_ns);
 	capture->delivered_ns = batch->time_ns;
 	emit_counts(capture, &batch->totals);
 	drain__recycle(capture->drain, batch);
@@ -122,11 +163,13 @@ static void tend(struct capture *capture, uint64_t now)
 {
 	capture->tended_ns = now;
 	files__tend(capture->files);
-	if (capture->sampler) {
-		sampler__tend(capture->sampler);
+	tend_probes(capture, false);
+	if (capture->samples) {
+		sampling__tend(&capture->sampling);
 		headcount__tend(&capture->headcount, now);
 		jit__tend(capture__jit(capture), tracker__model(capture->tracker));
-		drain__allow_slowing(capture->drain, !capture->waits && jit__is_idle(capture__jit(capture)));
+		drain__allow_slowing(capture->drain,
+				     !capture->waits && jit__is_idle(capture__jit(capture)));
 		text_watch__tend(capture->text_watch);
 	}
 	if (capture->waits)
@@ -218,16 +261,18 @@ int capture__start(struct capture *capture, struct sink *sink)
 	/* A deleted file can be opened only while a process that maps it lives. */
 	if (!err && pids.count && capture->file_pool)
 		err = wait_for(capture, capture->file_pool, deadline_ns);
-	if (!err && capture->sampler)
-		sampler__start(capture->sampler);
-	if (!err && capture->waits) {
-		uint64_t now = monotonic_ns();
+	if (!err && capture->probes)
+		err = probes__settle(capture->probes);
+	if (err)
+		return err;
+	sampling__start(&capture->sampling);
+	uint64_t now = monotonic_ns();
 
-		scope__time_waits(capture->scope, capture->producer);
+	scope__set_recording(capture->scope, capture->producer, true);
+	if (capture->waits)
 		long_waits__start(&capture->long_waits, capture->producer, capture->snapshot_pool,
 				  now);
-	}
-	return err;
+	return 0;
 }
 
 bool capture__target_has_ended(const struct capture *capture)
@@ -238,15 +283,16 @@ bool capture__target_has_ended(const struct capture *capture)
 int capture__stop(struct capture *capture)
 {
 	capture->stopped = true;
-	if (capture->sampler)
-		sampler__stop(capture->sampler);
+	sampling__stop(&capture->sampling);
 	if (capture->long_waits.searched_ns)
 		stop_waits(capture);
+	scope__set_recording(capture->scope, capture->producer, false);
 	producer__detach(capture->producer);
 	drain__stop(capture->drain);
 	while (deliver_batch(capture))
 		;
-	if (capture->sampler) {
+	tend_probes(capture, true);
+	if (capture->samples) {
 		jit__tend(capture__jit(capture), tracker__model(capture->tracker));
 		log_debug("drafts served %" PRIu64 " samples", samples__drafted(capture->samples));
 	}
@@ -258,9 +304,11 @@ struct capture_ticks capture__ticks(const struct capture *capture)
 	return (struct capture_ticks){ .sampler_runs = capture->told.ticks,
 				       .sampler_ns = capture->told.sampler_ns,
 				       .rescued = capture->told.rescued,
+				       .probe_runs = capture->told.probe_runs,
 				       .waits = capture->told.waits,
 				       .waited_ns = capture->told.waited_ns,
-				       .counted = capture->sampler
-							  ? sampler__count(capture->sampler)
+				       .counted = capture->sampling.samplers[0]
+							  ? sampler__count(
+								    capture->sampling.samplers[0])
 							  : 0 };
 }

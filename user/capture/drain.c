@@ -22,6 +22,7 @@
 struct drain {
 	struct producer *producer;
 	struct files *files;
+	struct probes *probes; /* may be NULL */
 	struct ring_buffer *ring;
 	int ready_fd, hurry_fd;
 	pthread_t thread;
@@ -121,6 +122,8 @@ static int copy_record(void *context, void *bytes, size_t size)
 	struct drain *drain = context;
 	const struct wire_header *header = bytes;
 
+	if (drain->probes)
+		probes__note(drain->probes, header);
 	if (drain->filling && drain->filling->size + stride(size) > drain->filling->capacity)
 		publish(drain);
 	if (!drain->filling)
@@ -187,13 +190,14 @@ static void *run(void *context)
 	return NULL;
 }
 
-int drain__new(struct producer *producer, struct files *files, uint64_t sleep_ns,
-	       struct drain **out)
+int drain__new(struct producer *producer, struct files *files, struct probes *probes,
+	       uint64_t sleep_ns, struct drain **out)
 {
 	struct drain *drain = xcalloc(1, sizeof(*drain));
 
 	drain->producer = producer;
 	drain->files = files;
+	drain->probes = probes;
 	drain->sleep_ns = sleep_ns;
 	drain->last = &drain->first;
 	drain->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "capture/files.h"
+#include "capture/probes.h"
 
 struct batch_record {
 	struct binary *binary; /* of an MMAP; the batch holds a reference */
@@ -30,11 +31,12 @@ const struct batch_record *batch__next(const struct batch *batch,
 struct drain;
 
 /* Reports its failures. `sleep_ns` is 0, or the time between batches while the ring stays empty. */
-int drain__new(struct producer *producer, struct files *files, uint64_t sleep_ns,
-	       struct drain **out);
+int drain__new(struct producer *producer, struct files *files, struct probes *probes,
+	       uint64_t sleep_ns, struct drain **out);
 void drain__free(struct drain *drain);
 
-/* Readable when there may be a batch. Unless it sleeps or slows, one comes every DRAIN_INTERVAL_MS. */
+/* Readable when there may be a batch. Unless it sleeps or slows, one comes every DRAIN_INTERVAL_MS.
+ */
 int drain__fd(const struct drain *drain);
 #define DRAIN_INTERVAL_MS 50
 

@@ -18,6 +18,10 @@ static const struct {
 	{ "raw_tp/sched_switch", HOOK_WAITS },
 	{ "tp_btf/sched_wakeup", HOOK_WAITS },
 	{ "raw_tp/sched_process_exit", HOOK_WAITS },
+	{ "raw_tp/sched_waking", HOOK_WAITS },
+	{ "perf_event", HOOK_BY_NAME },
+	{ "raw_tp", HOOK_BY_NAME },
+	{ "uprobe", HOOK_BY_NAME },
 	{ "iter/task", HOOK_WAITS },
 };
 

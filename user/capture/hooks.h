@@ -11,7 +11,11 @@ enum hook_use {
 	HOOK_IA32 = 1 << 3,
 	HOOK_MODULES = 1 << 4,
 	HOOK_WAITS = 1 << 5,
+	HOOK_BY_NAME = 1 << 6, /* the caller turns these on one by one */
 };
+
+/* BPF_TRACE_UPROBE_SESSION, which is newer than the headers. */
+#define UPROBE_SESSION ((enum bpf_attach_type)57)
 
 /* Leaves out each program that needs more than `uses`. */
 void hooks__choose(struct bpf_object *object, uint32_t uses);

@@ -24,12 +24,36 @@ struct target {
 	int32_t held_child; /* from its next exec, with its descendants */
 };
 
+#define MAX_EVENTS 8
+#define DEFAULT_ALLOC_GAP (32 * KIB)
+
+enum event_kind {
+	EVENT_IS_COUNTER,
+	EVENT_IS_TRACEPOINT,
+	EVENT_IS_UPROBE,
+	EVENT_IS_USDT,
+};
+
+/* One word of -e. */
+struct event_spec {
+	char name[512];
+	enum event_kind kind;
+	bool skips_user, skips_kernel;
+	int32_t syscall; /* of a tracepoint that is one system call's; else -1 */
+	char what[256]; /* the counter, tracepoint, function or marker */
+	char provider[128], path[512];
+};
+
 struct capture_options {
 	struct target target;
-	const char *counter; /* such as `cpu-clock`; NULL for life-cycle events alone */
+	struct event_spec events[MAX_EVENTS];
+	size_t event_count;
 	uint32_t frequency_hz;
+	uint64_t period; /* in place of that, or 0 */
+	uint64_t alloc_gap; /* the mean bytes between two samples of the heap, or 0 */
+	bool wall; /* with `off_cpu`: also time in run queues */
 	uint64_t sleep_ns; /* 0, or how long the caller can do without news while nothing happens */
-	bool off_cpu; /* also time spent blocked, as a second counter */
+	bool off_cpu; /* also time spent blocked, as a counter of its own */
 	uint64_t ring_size; /* 0 to suit the machine; rounded up to a power of two */
 	uint64_t stack_limit;
 	enum mapping_source mappings;
@@ -41,6 +65,11 @@ static inline bool target__is_tasks(const struct target *target)
 	return target->pids.count || target->tids.count || target->held_child;
 }
 
-/* Whether `-e` knows the name, and all the names that it does know, for a message. */
-bool counter__exists(const char *name);
-char *counter__names(void);
+/* If not, it is after life-cycle events alone. */
+static inline bool capture_options__samples(const struct capture_options *options)
+{
+	return options->event_count || options->alloc_gap;
+}
+
+/* NULL, or what is wrong with the word, which the caller frees. */
+char *event_spec__parse(struct event_spec *event, const char *word);

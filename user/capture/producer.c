@@ -17,10 +17,13 @@
 #include "system/procfs.h"
 
 #define MAX_VDSO_SIZE (256 * KIB)
+#define HEAP_THREADS 16384 /* as in bpf/heap.h */
+#define MAX_LIVE_BLOCKS MIB
 #define MAX_WAITING_THREADS 131072
 
 struct producer {
 	struct producer_bpf *bpf;
+	bool has_sessions;
 	enum hook_use source; /* of mapping events */
 	struct copies copies;
 	struct wire_cpu *cpus;
@@ -45,7 +48,9 @@ static int size_maps(struct producer_bpf *bpf, const struct producer_options *op
 	} sizes[] = {
 		{ bpf->maps.ring, options->ring_size },
 		{ bpf->maps.cpus, options->cpu_slots },
-		{ bpf->maps.staging, options->cpu_slots * (options->wait_hz ? 2 : 1) },
+		{ bpf->maps.staging, options->cpu_slots * bpf->rodata->settings.staging_slots },
+		{ bpf->maps.heap_threads, options->alloc_gap ? HEAP_THREADS : 1 },
+		{ bpf->maps.blocks, options->alloc_gap ? MAX_LIVE_BLOCKS : 1 },
 		{ bpf->maps.waits, options->wait_hz ? MAX_WAITING_THREADS : 1 },
 		{ bpf->maps.turns, bpf->rodata->settings.has_copies ? WIRE_TURN_LINES : 1 },
 		{ bpf->maps.marks,
@@ -57,6 +62,42 @@ static int size_maps(struct producer_bpf *bpf, const struct producer_options *op
 	for (size_t i = 0; !err && i < ARRAY_SIZE(sizes); i++)
 		err = bpf_map__set_max_entries(sizes[i].map, sizes[i].entries);
 	return err;
+}
+
+static struct bpf_program *event_program(const struct producer_bpf *bpf, uint32_t index)
+{
+	enum wire_counter kind = bpf->rodata->settings.events[index].kind;
+	char name[32];
+
+	snprintf(name, sizeof(name), "on_%s_%u",
+		 kind == WIRE_COUNTER_PROBE	   ? "probe"
+		 : kind == WIRE_COUNTER_TRACEPOINT ? "tracepoint"
+						   : "tick",
+		 index);
+	return bpf_object__find_program_by_name(bpf->obj, name);
+}
+
+static void choose_events(struct producer_bpf *bpf, const struct producer_options *options)
+{
+	struct wire_settings *settings = &bpf->rodata->settings;
+	bool has_hits = options->alloc_gap;
+
+	bpf_program__set_autoload(bpf->progs.query, true);
+	bpf_program__set_autoload(bpf->progs.on_heap_call, options->alloc_gap);
+	if (settings->has_sessions)
+		bpf_program__set_expected_attach_type(bpf->progs.on_heap_call, UPROBE_SESSION);
+	settings->has_probes = options->alloc_gap != 0;
+	for (uint32_t i = 0; i < options->event_count; i++) {
+		settings->events[i] = options->events[i];
+		settings->has_nmi |= options->events[i].kind == WIRE_COUNTER_HARDWARE;
+		settings->has_probes |= options->events[i].kind == WIRE_COUNTER_PROBE;
+		has_hits |= options->events[i].kind >= WIRE_COUNTER_TRACEPOINT;
+		bpf_program__set_autoload(event_program(bpf, i), true);
+	}
+	/* The kernel lets no two programs of perf events run at once on a CPU. */
+	settings->staging_slots = has_hits	     ? WIRE_NESTING_SLOTS + WIRE_TASK_SLOTS
+				  : options->wait_hz ? WIRE_NESTING_SLOTS
+						     : 1;
 }
 
 static int configure(struct producer *producer, const struct producer_options *options)
@@ -72,13 +113,19 @@ static int configure(struct producer *producer, const struct producer_options *o
 					.wait_hz = options->wait_hz,
 					.has_copies = preemption__is_on(),
 					.hooks_lock = producer->source == HOOK_MMAP_LOCK,
-					.counter = options->counter,
+					.times_queues = options->times_queues,
+					.wait_counter = options->wait_counter,
+					.waker_counter = options->waker_counter,
+					.alloc_counter = options->alloc_counter,
+					.alloc_gap = options->alloc_gap,
+					.has_sessions = producer->has_sessions,
 					.tick_ns = NS_PER_SEC / (options->frequency_hz ?: 1),
 					.jiffy_ns = jiffy.tv_nsec,
 					.clock_offset_ns = procfs__clock_offset_ns() };
 	hooks__choose(bpf->obj, producer->source | (support__has_ia32() ? HOOK_IA32 : 0) |
 					(support__has_modules() ? HOOK_MODULES : 0) |
 					(options->wait_hz ? HOOK_WAITS : 0));
+	choose_events(bpf, options);
 	producer->copies.object = bpf->obj;
 	copies__choose(&producer->copies, bpf->rodata->settings.has_copies);
 	return size_maps(bpf, options);
@@ -125,6 +172,7 @@ static int try_build(const struct producer_options *options, struct kernel_offer
 	producer->source = options->mappings == MAPPINGS_FENTRY ? HOOK_FENTRY
 			   : offers.mmap_lock			? HOOK_MMAP_LOCK
 								: HOOK_SYS_EXIT;
+	producer->has_sessions = offers.probe_sessions;
 	producer->cpu_slots = options->cpu_slots;
 	producer->modules_told = xcalloc(options->cpu_slots, sizeof(uint64_t));
 	int err = load(producer, options, offers.direct_reads);
@@ -206,9 +254,19 @@ int producer__ring_fd(const struct producer *producer)
 	return bpf_map__fd(producer->bpf->maps.ring);
 }
 
-int producer__sampler_fd(const struct producer *producer)
+struct bpf_program *producer__event_program(const struct producer *producer, uint32_t index)
 {
-	return bpf_program__fd(producer->bpf->progs.on_sample);
+	return event_program(producer->bpf, index);
+}
+
+struct bpf_program *producer__heap_program(const struct producer *producer)
+{
+	return producer->bpf->progs.on_heap_call;
+}
+
+bool producer__take_block(const struct producer *producer, struct wire_block block)
+{
+	return !bpf_map_delete_elem(bpf_map__fd(producer->bpf->maps.blocks), &block);
 }
 
 void producer__detach(struct producer *producer)
@@ -258,7 +316,8 @@ struct producer_totals producer__totals(struct producer *producer)
 	for (uint32_t i = 0; i < producer->cpu_slots; i++) {
 		const volatile struct wire_cpu *cpu = &producer->cpus[i];
 
-		totals.ticks += cpu->ticks;
+		totals.ticks += cpu->tallies[0].ticks;
+		totals.probe_runs += cpu->probe_runs;
 		totals.rescued += cpu->events_rescued;
 		totals.idle += cpu->idle;
 		totals.sampler_ns += cpu->sampler_ns;
@@ -267,9 +326,11 @@ struct producer_totals producer__totals(struct producer *producer)
 		totals.losses[LOSS_WAITS] += cpu->waits_untimed;
 		totals.losses[LOSS_EVENTS] += cpu->events_lost;
 		totals.losses[LOSS_EVENTS_UNSURE] += cpu->events_unsure;
-		totals.losses[LOSS_SAMPLES_RING_FULL] += cpu->samples_ring_full;
-		totals.losses[LOSS_SAMPLES_RING_BUSY] += cpu->samples_ring_busy;
-		totals.losses[LOSS_TICKS_MISSED] += cpu->ticks_missed;
+		for (size_t counter = 0; counter < WIRE_COUNTERS; counter++) {
+			totals.ring_full[counter] += cpu->tallies[counter].ring_full;
+			totals.ring_busy[counter] += cpu->tallies[counter].ring_busy;
+			totals.losses[LOSS_TICKS_MISSED] += cpu->tallies[counter].ticks_missed;
+		}
 	}
 	return totals;
 }

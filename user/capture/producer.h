@@ -10,7 +10,11 @@ struct producer_options {
 	enum wire_filter filter;
 	int cgroup_fd; /* for WIRE_FILTER_CGROUP */
 	uint32_t ring_size, stack_limit;
-	enum wire_counter counter;
+	struct wire_event events[WIRE_EVENTS];
+	uint32_t event_count;
+	uint32_t alloc_gap;
+	bool times_queues;
+	uint8_t wait_counter, waker_counter, alloc_counter;
 	uint32_t frequency_hz;
 	uint32_t wait_hz; /* 0 to leave waits alone */
 	uint32_t cpu_slots; /* the highest CPU's number, and one */
@@ -20,7 +24,8 @@ struct producer_options {
 /* Since the start, over all CPUs. */
 struct producer_totals {
 	uint64_t losses[LOSS_COUNT];
-	uint64_t idle, ticks, sampler_ns;
+	uint64_t ring_full[WIRE_COUNTERS], ring_busy[WIRE_COUNTERS]; /* not among those */
+	uint64_t idle, ticks, sampler_ns, probe_runs;
 	uint64_t rescued; /* events that the kernel hid from the first copy of a program */
 	uint64_t waits, waited_ns;
 };
@@ -30,6 +35,7 @@ struct wait_pass {
 	bool last;
 };
 
+struct bpf_program;
 struct producer;
 
 /* Loads and attaches all but the sampler. Reports its failures, with the way out. */
@@ -42,7 +48,11 @@ DEFINE_AUTO(producer__free, struct producer)
 enum mapping_source producer__mappings(const struct producer *producer);
 const struct wire_settings *producer__settings(const struct producer *producer);
 int producer__ring_fd(const struct producer *producer);
-int producer__sampler_fd(const struct producer *producer);
+/* These are for the caller to attach. */
+struct bpf_program *producer__event_program(const struct producer *producer, uint32_t index);
+struct bpf_program *producer__heap_program(const struct producer *producer);
+/* Takes a sampled block out of the kernel's table. False if the process had freed it. */
+bool producer__take_block(const struct producer *producer, struct wire_block block);
 /* Of every module loaded or unloaded since the last call. */
 void producer__tell_modules(struct producer *producer, struct kernel_text *text);
 /* Runs over all tasks as it is read, and gives the long waits that have no stack yet; or NULL. */

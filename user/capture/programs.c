@@ -20,6 +20,7 @@ _Static_assert(SAME_PLACE(epoch_base) && SAME_PLACE(vdso_page) && SAME_PLACE(blo
 struct kernel_offers programs__kernel_offers(void)
 {
 	static const char cast[] = "\0bpf_rdonly_cast", lock[] = "\0btf_trace_mmap_lock_released";
+	static const char session[] = "\0BPF_TRACE_UPROBE_SESSION";
 	AUTO(close) int fd = open(KERNEL_BTF, O_RDONLY | O_CLOEXEC);
 	struct btf_header header;
 	size_t size = 0;
@@ -32,7 +33,8 @@ struct kernel_offers programs__kernel_offers(void)
 				       (off_t)header.hdr_len + header.str_off + (off_t)size)) > 0;)
 		size += got;
 	return (struct kernel_offers){ memmem(names, size, cast, sizeof(cast)),
-				       memmem(names, size, lock, sizeof(lock)) };
+				       memmem(names, size, lock, sizeof(lock)),
+				       memmem(names, size, session, sizeof(session)) };
 }
 
 struct producer_bpf *programs__open(bool direct_reads)

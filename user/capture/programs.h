@@ -8,6 +8,7 @@
 struct kernel_offers {
 	bool direct_reads; /* what the faster build needs: bpf_rdonly_cast (6.2, a35b9af4ec2c) */
 	bool mmap_lock; /* its tracepoints (5.11, 2b5067a8143e) */
+	bool probe_sessions; /* 6.13, d920179b3d48 */
 };
 
 struct kernel_offers programs__kernel_offers(void);

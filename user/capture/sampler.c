@@ -4,6 +4,7 @@
  */
 #include "capture/sampler.h"
 
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
@@ -28,6 +29,7 @@ struct cpu_event {
 struct sampler {
 	const struct capture_options *options;
 	const struct producer *producer;
+	uint32_t index; /* of its event */
 	bool running;
 	uint32_t frequency_hz; /* of a counter: at most what the kernel allows now */
 	struct clock_rate clock;
@@ -36,6 +38,11 @@ struct sampler {
 	struct cpu_event events[];
 };
 
+static struct wire_tally *tally_on(const struct sampler *sampler, uint32_t cpu)
+{
+	return &producer__cpu(sampler->producer, cpu)->tallies[sampler->index];
+}
+
 static int open_cpu(struct sampler *sampler, uint32_t cpu)
 {
 	const struct capture_options *options = sampler->options;
@@ -43,17 +50,19 @@ static int open_cpu(struct sampler *sampler, uint32_t cpu)
 	if (cpu >= sampler->cpu_slots || sampler->events[cpu].fd >= 0 ||
 	    (options->target.cpus.count && !idlist__has(&options->target.cpus, cpu)))
 		return 0;
-	AUTO(close) int fd = counter__open(options->counter, sampler->frequency_hz, cpu);
-	struct wire_cpu *state = producer__cpu(sampler->producer, cpu);
+	const struct event_spec *event = &options->events[sampler->index];
+	AUTO(close) int fd = counter__open(event, sampler->frequency_hz, options->period, cpu);
+	struct wire_tally *state = tally_on(sampler, cpu);
 
 	/* The CPU has just gone offline. */
-	if (fd == -ENODEV && !counter__probe(options->counter))
+	if (fd == -ENODEV && !counter__probe(event->what))
 		return 0;
 	if (fd < 0)
 		return fd;
 	state->due = (struct wire_ticks){ 0 };
 	state->timer_ns = 0;
-	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, producer__sampler_fd(sampler->producer)) ||
+	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF,
+		  bpf_program__fd(producer__event_program(sampler->producer, sampler->index))) ||
 	    (sampler->running && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0)))
 		return -errno;
 	sampler->events[cpu] = (struct cpu_event){ .fd = move_fd(&fd), .ticks = state->ticks };
@@ -70,7 +79,7 @@ static int open_online_cpus(struct sampler *sampler)
 	return err;
 }
 
-static int explain(const struct capture_options *options, int err)
+static int explain(const struct capture_options *options, const char *name, int err)
 {
 	long max_rate = read_number(MAX_RATE_FILE, INT32_MAX);
 
@@ -85,14 +94,14 @@ static int explain(const struct capture_options *options, int err)
 	else if (err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV || err == -EINVAL)
 		log_error(
 			"this machine has no '%s' counter, as is usual in virtual machines; use -e cpu-clock, the default",
-			options->counter);
+			name);
 	else
-		log_error("cannot sample '%s': %s", options->counter, strerror(-err));
+		log_error("cannot sample '%s': %s", name, strerror(-err));
 	return err;
 }
 
 int sampler__new(const struct capture_options *options, const struct producer *producer,
-		 uint32_t cpu_slots, struct sampler **out)
+		 uint32_t index, uint32_t cpu_slots, struct sampler **out)
 {
 	AUTO(sampler__free)
 	struct sampler *sampler =
@@ -100,6 +109,7 @@ int sampler__new(const struct capture_options *options, const struct producer *p
 
 	sampler->options = options;
 	sampler->producer = producer;
+	sampler->index = index;
 	sampler->cpu_slots = cpu_slots;
 	sampler->frequency_hz = options->frequency_hz;
 	sampler->clock =
@@ -109,7 +119,7 @@ int sampler__new(const struct capture_options *options, const struct producer *p
 	int err = open_online_cpus(sampler);
 
 	if (err)
-		return explain(options, err);
+		return explain(options, options->events[index].name, err);
 	*out = MOVE(sampler);
 	return 0;
 }
@@ -137,7 +147,7 @@ static void set_rate(struct sampler *sampler, uint64_t value)
 	for (uint32_t cpu = 0; cpu < sampler->cpu_slots; cpu++) {
 		if (sampler->events[cpu].fd < 0)
 			continue;
-		producer__cpu(sampler->producer, cpu)->timer_ns = value;
+		tally_on(sampler, cpu)->timer_ns = value;
 		ioctl(sampler->events[cpu].fd, PERF_EVENT_IOC_PERIOD, &value);
 	}
 }
@@ -148,14 +158,15 @@ static void set_rate(struct sampler *sampler, uint64_t value)
  */
 static void adjust_rate(struct sampler *sampler)
 {
-	if (counter__kind(sampler->options->counter) == WIRE_COUNTER_CLOCK) {
+	if (producer__settings(sampler->producer)->events[sampler->index].kind ==
+	    WIRE_COUNTER_CLOCK) {
 		if (clock_rate__vary(&sampler->clock, monotonic_ns()))
 			set_rate(sampler, sampler->clock.period_ns);
 		return;
 	}
 	long limit = read_number(MAX_RATE_FILE, INT32_MAX);
 
-	if (limit < sampler->frequency_hz) {
+	if (!sampler->options->period && limit < sampler->frequency_hz) {
 		sampler->frequency_hz = limit;
 		set_rate(sampler, limit);
 	}
@@ -185,7 +196,7 @@ static struct reading read_event(const struct cpu_event *event)
 static void close_if_dead(struct sampler *sampler, uint32_t cpu)
 {
 	struct cpu_event *event = &sampler->events[cpu];
-	uint64_t ticks = producer__cpu(sampler->producer, cpu)->ticks;
+	uint64_t ticks = tally_on(sampler, cpu)->ticks;
 
 	if (event->fd >= 0 && ticks == event->ticks) {
 		struct reading reading = read_event(event);

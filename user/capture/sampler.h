@@ -1,4 +1,4 @@
-/* The perf events that run the sampler, one on each CPU. */
+/* The perf events that run the sampler for one counter, one on each CPU. */
 #pragma once
 
 #include "capture/producer.h"
@@ -7,7 +7,7 @@ struct sampler;
 
 /* Opens the events, stopped. Reports its failures. `options` must outlive the sampler. */
 int sampler__new(const struct capture_options *options, const struct producer *producer,
-		 uint32_t cpu_slots, struct sampler **out);
+		 uint32_t index, uint32_t cpu_slots, struct sampler **out);
 void sampler__free(struct sampler *sampler);
 DEFINE_AUTO(sampler__free, struct sampler)
 

@@ -1,6 +1,7 @@
 #include "capture/samples.h"
 
 #include "base/crew.h"
+#include "capture/trimming.h"
 #include "pipeline/worker.h"
 #include "unwind/state.h"
 
@@ -11,6 +12,7 @@ AGREE(WIRE_KERNEL_FRAMES, KERNEL_MAX_FRAMES);
 AGREE(WIRE_COMM_SIZE, COMM_SIZE);
 AGREE(WIRE_PID_OUTSIDE, PID_OUTSIDE);
 
+#define QUEUED_SLOTS 4096
 #define CACHE_LINE 64
 #define PREFETCH_SAMPLES 4
 #define PREFETCH_BYTES (16 * KIB)
@@ -36,6 +38,12 @@ struct samples {
 	VEC(struct coming_sample) coming;
 	size_t next; /* among those */
 	uint64_t drafted;
+	struct wire_settings settings;
+	struct {
+		int32_t tid;
+		uint64_t ns;
+	} queued[QUEUED_SLOTS];
+	uint64_t queued_ns;
 };
 
 struct samples *samples__new(struct catalog *catalog, struct tracker *tracker,
@@ -69,6 +77,7 @@ void samples__free(struct samples *samples)
 
 void samples__advise(struct samples *samples, const struct producer *producer)
 {
+	samples->settings = *producer__settings(producer);
 	samples->stack_ends = producer__stack_ends(producer);
 	samples->interpreters = producer__interpreters(producer);
 	worker__use_interpreters(samples->worker, samples->interpreters);
@@ -219,7 +228,46 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 		       : stack;
 }
 
-void samples__record(struct samples *samples, const struct wire_sample *sample)
+/* A thread's first tick only tells where its count stands. */
+static void note_queued(struct samples *samples, const struct wire_sample *sample)
+{
+	typeof(*samples->queued) *known =
+		&samples->queued[(uint32_t)sample->header.tid % QUEUED_SLOTS];
+
+	if (known->tid == sample->header.tid && sample->detail > known->ns && known->tid > 0)
+		samples->queued_ns += sample->detail - known->ns;
+	known->tid = sample->header.tid;
+	known->ns = sample->detail;
+}
+
+uint64_t samples__take_queued_ns(struct samples *samples)
+{
+	uint64_t ns = samples->queued_ns;
+
+	samples->queued_ns = 0;
+	return ns;
+}
+
+static void finish_event(struct samples *samples, const struct wire_sample *sample,
+			 struct event *event)
+{
+	const struct wire_settings *settings = &samples->settings;
+
+	if (settings->alloc_gap && sample->counter == settings->alloc_counter) {
+		trim_allocator(samples->catalog, &event->sample);
+	} else if (settings->wait_hz && sample->counter == settings->waker_counter) {
+		event->sample.woken = (int32_t)sample->detail;
+		trim_tracing(samples->catalog, &event->sample);
+		trim_interrupted(samples->catalog, event);
+	} else if (sample->counter < WIRE_EVENTS && !(sample->header.flags & WIRE_OFF_CPU)) {
+		if (settings->events[sample->counter].kind == WIRE_COUNTER_TRACEPOINT)
+			trim_tracing(samples->catalog, &event->sample);
+		else if (!sample->counter && settings->events[0].kind == WIRE_COUNTER_CLOCK)
+			note_queued(samples, sample);
+	}
+}
+
+struct event samples__event(struct samples *samples, const struct wire_sample *sample)
 {
 	const struct wire_header *header = &sample->header;
 	struct coming_sample coming = take_draft(samples, sample);
@@ -231,7 +279,8 @@ void samples__record(struct samples *samples, const struct wire_sample *sample)
 		.sample = { .comm = header->pid == PID_OUTSIDE ? "[outside]" : sample->comm,
 			    .cgroup = cgroups__path(samples->cgroups, sample->cgroup),
 			    .cpu = sample->cpu,
-			    .counter = header->flags & WIRE_OFF_CPU ? 1 : 0,
+			    .counter = sample->counter,
+			    .count = sample->count,
 			    .period = sample->period,
 			    .exact = sample->header.flags & WIRE_EXACT,
 			    .end = header->flags & WIRE_ENTERING ? STACK_NO_REGISTERS
@@ -243,5 +292,13 @@ void samples__record(struct samples *samples, const struct wire_sample *sample)
 	event.sample.kernel_stack =
 		kernel_symbolizer__stack(samples->kernel, header->time_ns,
 					 (const uint64_t *)sample->data, sample->kernel_frames);
+	finish_event(samples, sample, &event);
+	return event;
+}
+
+void samples__record(struct samples *samples, const struct wire_sample *sample)
+{
+	struct event event = samples__event(samples, sample);
+
 	tracker__emit(samples->tracker, &event);
 }

@@ -28,4 +28,8 @@ void samples__draft(struct samples *samples, const struct wire_sample *const *co
 		    size_t workers);
 /* How many samples their drafts have served. */
 uint64_t samples__drafted(const struct samples *samples);
+/* The event is valid as long as `sample` is, and until the catalog is reset. */
+struct event samples__event(struct samples *samples, const struct wire_sample *sample);
+/* Since the last call: how long the threads that ticks have found had waited for a CPU. */
+uint64_t samples__take_queued_ns(struct samples *samples);
 void samples__record(struct samples *samples, const struct wire_sample *sample);

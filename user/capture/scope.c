@@ -146,10 +146,10 @@ int scope__mark(const struct scope *scope, const struct producer *producer, stru
 	return 0;
 }
 
-void scope__time_waits(const struct scope *scope, const struct producer *producer)
+void scope__set_recording(const struct scope *scope, const struct producer *producer, bool is_on)
 {
 	vec_for_each(cpu, scope->target->cpus.count ? &scope->target->cpus : &scope->present)
-		producer__cpu(producer, *cpu)->times_waits = true;
+		producer__cpu(producer, *cpu)->is_recording = is_on;
 }
 
 bool scope__has_ended(const struct scope *scope, const struct model *model)

@@ -16,8 +16,8 @@ DEFINE_AUTO(scope__free, struct scope)
 void scope__configure(const struct scope *scope, struct producer_options *options);
 /* How many CPUs can yield samples. */
 uint32_t scope__cpu_count(const struct scope *scope);
-/* Starts the timing of waits that begin on the target's CPUs. */
-void scope__time_waits(const struct scope *scope, const struct producer *producer);
+/* Whether waits, hits and allocations count on the target's CPUs. */
+void scope__set_recording(const struct scope *scope, const struct producer *producer, bool is_on);
 /* Marks the target in the kernel, and lists its running processes. Reports its failures. */
 int scope__mark(const struct scope *scope, const struct producer *producer, struct idlist *pids);
 /* Whether the target was some processes or threads, and they have all ended. */

@@ -65,6 +65,11 @@ bool support__has_recent_bpf(void)
 	       !bpf_prog_test_run_opts(fd, &run);
 }
 
+bool support__has_cookies(void)
+{
+	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_get_attach_cookie, NULL) == 1;
+}
+
 bool support__has_ia32(void)
 {
 	return !access("/proc/sys/abi/vsyscall32", F_OK);

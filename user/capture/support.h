@@ -15,6 +15,8 @@ bool support__has_capability(int number);
 bool support__has_btf(void);
 /* The BPF features that came last, in 5.8 and 5.10. Needs the capabilities. */
 bool support__has_recent_bpf(void);
+/* By which a probe's program knows what it is attached to (5.15, 7adfc6c9b315). */
+bool support__has_cookies(void);
 bool support__has_ia32(void);
 bool support__has_modules(void);
 /* Whether lockdown forbids BPF programs to read the kernel's memory. */

@@ -5,20 +5,31 @@
 
 /* Past this, further waits keep their registers and lose their stacks. */
 #define HELD_BYTES_LIMIT (64 * MIB)
+#define CORRECTION_SHARE 8
 
 /* The raw sample is kept and unwound at each charge, since the catalog may be reset in between. */
 struct held_wait {
 	uint64_t start_ns, charged_ns;
 	uint64_t odds;
+	bool is_claimed, has_ended;
 	size_t size;
 	struct wire_sample sample;
+};
+
+/* Of a thread's waits that count by their odds: their true length, and what has been charged. */
+struct rough_sum {
+	uint64_t true_ns, charged_ns;
 };
 
 struct waits {
 	struct samples *samples;
 	struct kernel_symbolizer *kernel;
+	struct tracker *tracker;
 	const struct model *model;
+	struct catalog *catalog;
+	bool times_queues;
 	struct u64map by_tid;
+	struct u64map sums; /* by tid: two of struct rough_sum */
 	size_t held_bytes;
 };
 
@@ -44,6 +55,7 @@ static void hold(struct waits *waits, const struct wire_sample *sample)
 
 	held->start_ns = held->charged_ns = sample->header.time_ns;
 	held->odds = sample->period;
+	held->is_claimed = held->has_ended = false;
 	held->size = size;
 	memcpy(copy, sample, sizeof(*sample) + kernel_bytes);
 	copy->kernel_frames = kernel_symbolizer__drop_scheduler(
@@ -57,6 +69,93 @@ static void hold(struct waits *waits, const struct wire_sample *sample)
 	waits->held_bytes += size;
 }
 
+/*
+ * Chance alone would let a thread's total stray. Each estimate takes a small share of the error so
+ * far, which bounds that, and hardly moves time from one stack to another.
+ */
+static uint64_t correct(struct waits *waits, const struct wire_wait *record, uint64_t estimate_ns)
+{
+	struct rough_sum *sum = u64map__get_pointer(&waits->sums, record->header.tid);
+
+	if (!sum)
+		u64map__set_pointer(&waits->sums, record->header.tid,
+				    sum = xcalloc(2, sizeof(*sum)));
+	sum += !!(record->header.flags & WIRE_QUEUED);
+	if (record->rough_ns < sum->true_ns) /* another thread has got this id */
+		sum->charged_ns = 0;
+	sum->true_ns = record->rough_ns;
+	int64_t error_ns = (int64_t)(sum->true_ns - sum->charged_ns - estimate_ns);
+	int64_t corrected_ns = (int64_t)estimate_ns + error_ns / CORRECTION_SHARE;
+
+	corrected_ns = corrected_ns > 0 ? corrected_ns : 1;
+	sum->charged_ns += corrected_ns;
+	return corrected_ns;
+}
+
+/* False if a pass over the tasks has been overtaken by the thread's exit or exec. */
+static bool make_event(struct waits *waits, struct held_wait *held, uint64_t time_ns,
+		       struct event *event)
+{
+	const struct thread *thread = model__thread(waits->model, held->sample.header.tid);
+
+	if (!thread || thread->process->space->id != held->sample.header.space)
+		return false;
+	held->sample.header.time_ns = time_ns;
+	*event = samples__event(waits->samples, &held->sample);
+	event->sample.exact = held->odds == 1;
+	event->sample.count = held->odds;
+	return true;
+}
+
+/* `record` may be NULL for a wait that counts once. */
+static void charge_blocked(struct waits *waits, struct held_wait *held, uint64_t until_ns,
+			   const struct wire_wait *record)
+{
+	uint64_t length_ns = until_ns - held->charged_ns;
+	struct event event;
+
+	if (until_ns <= held->charged_ns ||
+	    !make_event(waits, held, record ? record->header.time_ns : until_ns, &event))
+		return;
+	event.sample.period = held->odds > 1 && record
+				      ? correct(waits, record, length_ns * held->odds)
+				      : length_ns;
+	event.sample.length_ns = until_ns - held->start_ns;
+	if (held->charged_ns > held->start_ns)
+		event.sample.count = 0;
+	held->charged_ns = until_ns;
+	tracker__emit(waits->tracker, &event);
+}
+
+static uint32_t with_leaf(struct catalog *catalog, uint32_t stack, const char *name)
+{
+	uint32_t dso = catalog__add_dso(
+		catalog, &(struct dso){ catalog__add_string(catalog, "[scheduler]") });
+	uint32_t symbol = catalog__add_symbol(
+		catalog, &(struct symbol){ dso, catalog__add_string(catalog, name) });
+
+	return catalog__add_stack(catalog, stack,
+				  catalog__add_frame(catalog, &(struct frame){ dso, symbol }));
+}
+
+static void charge_queued(struct waits *waits, struct held_wait *held,
+			  const struct wire_wait *record)
+{
+	uint64_t length_ns = record->awake_ns;
+	struct event event;
+
+	if (!length_ns || !make_event(waits, held, record->header.time_ns, &event))
+		return;
+	event.sample.counter++;
+	event.sample.period =
+		held->odds > 1 ? correct(waits, record, length_ns * held->odds) : length_ns;
+	event.sample.length_ns = length_ns;
+	event.sample.kernel_stack =
+		with_leaf(waits->catalog, event.sample.kernel_stack,
+			  record->header.flags & WIRE_THROTTLED ? THROTTLED_FRAME : RUNNABLE_FRAME);
+	tracker__emit(waits->tracker, &event);
+}
+
 static void charge(struct waits *waits, const struct wire_wait *record)
 {
 	const struct wire_header *header = &record->header;
@@ -64,24 +163,28 @@ static void charge(struct waits *waits, const struct wire_wait *record)
 
 	if (!held || held->start_ns != record->start_ns)
 		return;
-	if (header->flags & WIRE_CLAIMED)
-		held->odds = 1;
-	/* A pass over the tasks can be overtaken by the thread's exit or exec. */
-	const struct thread *thread = model__thread(waits->model, header->tid);
-	bool is_current = thread && thread->process->space->id == held->sample.header.space;
 	/* A claim's own time is left to the next record, which always comes. */
-	bool is_due = !(header->flags & WIRE_CLAIMED);
-	uint64_t until_ns = header->time_ns - record->awake_ns;
-
-	if (is_current && is_due && until_ns > held->charged_ns) {
-		held->sample.header.time_ns = header->time_ns;
-		held->sample.period = (until_ns - held->charged_ns) * held->odds;
-		held->sample.header.flags |= held->odds == 1 ? WIRE_EXACT : 0;
-		held->charged_ns = until_ns;
-		samples__record(waits->samples, &held->sample);
+	if (header->flags & WIRE_CLAIMED) {
+		held->odds = 1;
+		held->is_claimed = true;
+	} else if (header->flags & WIRE_QUEUED) {
+		charge_queued(waits, held, record);
+	} else if (!held->has_ended) {
+		charge_blocked(waits, held, header->time_ns - record->awake_ns, record);
 	}
-	if (header->flags & WIRE_ENDED)
+	held->has_ended |= header->flags & WIRE_ENDED;
+	if (header->flags & (waits->times_queues ? WIRE_QUEUED : WIRE_ENDED))
 		drop(waits, header->tid);
+}
+
+void waits__cut(struct waits *waits, uint64_t time_ns)
+{
+	u64map_for_each(entry, &waits->by_tid) {
+		struct held_wait *held = entry->pointer;
+
+		if (held->is_claimed && !held->has_ended)
+			charge_blocked(waits, held, time_ns - 1, NULL);
+	}
 }
 
 void waits__record(struct waits *waits, const struct wire_header *header)
@@ -100,23 +203,34 @@ void waits__record(struct waits *waits, const struct wire_header *header)
 	charge(waits, record);
 }
 
-void waits__tend(struct waits *waits)
+static void forget_ended(struct waits *waits, struct u64map *by_tid)
 {
 	VEC(int32_t) gone = { 0 };
 
-	u64map_for_each(entry, &waits->by_tid) {
+	u64map_for_each(entry, by_tid) {
 		if (!model__thread(waits->model, entry->key))
 			vec_push(&gone, entry->key);
 	}
-	vec_for_each(tid, &gone)
+	vec_for_each(tid, &gone) {
 		drop(waits, *tid);
+		free(u64map__get_pointer(&waits->sums, *tid));
+		u64map__remove(&waits->sums, *tid);
+	}
 	vec_free(&gone);
 }
 
-struct waits *waits__new(struct samples *samples, struct kernel_symbolizer *kernel,
-			 const struct model *model)
+void waits__tend(struct waits *waits)
 {
-	return xmemdup(&(struct waits){ samples, kernel, model }, sizeof(struct waits));
+	forget_ended(waits, &waits->by_tid);
+	forget_ended(waits, &waits->sums);
+}
+
+struct waits *waits__new(struct samples *samples, struct kernel_symbolizer *kernel,
+			 struct tracker *tracker, struct catalog *catalog, bool times_queues)
+{
+	return xmemdup(&(struct waits){ samples, kernel, tracker, tracker__model(tracker), catalog,
+					times_queues },
+		       sizeof(struct waits));
 }
 
 void waits__free(struct waits *waits)
@@ -125,6 +239,9 @@ void waits__free(struct waits *waits)
 		return;
 	u64map_for_each(entry, &waits->by_tid)
 		free(entry->pointer);
+	u64map_for_each(entry, &waits->sums)
+		free(entry->pointer);
 	u64map__clear(&waits->by_tid);
+	u64map__clear(&waits->sums);
 	free(waits);
 }

@@ -43,30 +43,40 @@ static int share_maps(struct bpf_object *walker, const struct producer_bpf *samp
 	return err;
 }
 
-static int install(const struct bpf_program *program, const struct bpf_map *array, uint32_t kind)
-{
-	int fd = bpf_program__fd(program);
-
-	return bpf_program__autoload(program)
-		       ? bpf_map_update_elem(bpf_map__fd(array), &kind, &fd, BPF_ANY)
-		       : 0;
-}
-
 /* The arrays keep the programs, and these their maps. */
 static int load(struct producer_bpf *sampler, enum interpreter_kind kind)
 {
+	const struct wire_settings *settings = &sampler->rodata->settings;
 	AUTO(bpf_object__close) struct bpf_object *walker = open_walker(kind);
+	struct {
+		const char *name;
+		const struct bpf_map *array;
+		bool is_wanted;
+		struct bpf_program *program;
+	} entries[] = {
+		{ "tick_walkers_entry", sampler->maps.tick_walkers, true },
+		{ "trace_walkers_entry", sampler->maps.trace_walkers, settings->staging_slots > 1 },
+		{ "probe_walkers_entry", sampler->maps.probe_walkers, settings->has_probes },
+		{ "heap_walkers_entry", sampler->maps.heap_walkers, settings->alloc_gap },
+	};
 
 	if (!walker)
 		return -errno;
-	struct bpf_program *tick = bpf_object__find_program_by_name(walker, "walk_tick");
-	struct bpf_program *wait = bpf_object__find_program_by_name(walker, "walk_wait");
+	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
+		entries[i].program = bpf_object__find_program_by_name(walker, entries[i].name);
+		bpf_program__set_autoload(entries[i].program, entries[i].is_wanted);
+	}
+	bpf_program__set_expected_attach_type(
+		entries[ARRAY_SIZE(entries) - 1].program,
+		bpf_program__expected_attach_type(sampler->progs.on_heap_call));
+	int err = share_maps(walker, sampler) ?: bpf_object__load(walker);
 
-	bpf_program__set_autoload(wait, sampler->rodata->settings.wait_hz);
-	return share_maps(walker, sampler)			   ?:
-		       bpf_object__load(walker)			   ?:
-		       install(tick, sampler->maps.tick_walkers, kind) ?:
-		       install(wait, sampler->maps.wait_walkers, kind);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(entries); i++)
+		if (entries[i].is_wanted)
+			err = bpf_map_update_elem(
+				bpf_map__fd(entries[i].array), &(uint32_t){ kind },
+				&(int){ bpf_program__fd(entries[i].program) }, BPF_ANY);
+	return err;
 }
 
 void walkers__load(struct producer_bpf *sampler, enum interpreter_kind kind)

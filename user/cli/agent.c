@@ -149,6 +149,8 @@ static int start(struct agent_options *options, struct uplink *uplink)
 	if (intervals__new(&options->intervals, spool, agent.info, catalog, &intervals) ||
 	    (uplink && pusher__start(&options->push, spool, uplink, &pusher)))
 		return EXIT_FAILURE;
+	capture__cut_waits(live__capture(live), intervals__end_ns(intervals),
+			   options->intervals.length_ns);
 	agent.intervals = intervals;
 	agent.pusher = pusher;
 	stats__init(&agent.stats, agent.info, catalog);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/usage.h"
+#include "event/counter.h"
 #include "system/procfs.h"
 
 #define TASK_FREQUENCY_HZ 999
@@ -10,8 +11,8 @@
 
 void live_options__init(struct live_options *options, const char *counter)
 {
-	*options = (struct live_options){ .capture = { .counter = counter,
-						       .stack_limit = DEFAULT_STACK_LIMIT } };
+	*options = (struct live_options){ .capture.stack_limit = DEFAULT_STACK_LIMIT,
+					  .default_event = counter };
 }
 
 void live_options__release(struct live_options *options)
@@ -50,20 +51,30 @@ static int parse_frequency(const char *command, struct capture_options *capture)
 	return 0;
 }
 
-static int parse_counter(const char *command, struct live_options *options)
+static int add_event(const char *command, struct capture_options *capture, const char *word)
 {
-	struct capture_options *capture = &options->capture;
-	AUTO(free) char *names = counter__names();
+	struct event_spec event;
+	AUTO(free) char *problem = event_spec__parse(&event, word);
 
-	if (!counter__exists(optarg))
-		return usage_error(command, "unknown event `%s`; -e takes one of %s", optarg,
-				   names);
-	if (options->has_counter && strcmp(capture->counter, optarg))
-		return usage_error(command, "-e takes one event; record `%s` and `%s` in two runs",
-				   capture->counter, optarg);
-	options->has_counter = true;
-	capture->counter = optarg;
+	if (problem)
+		return usage_error(command, "%s", problem);
+	for (size_t i = 0; i < capture->event_count; i++)
+		if (!strcmp(capture->events[i].name, word))
+			return 0;
+	if (capture->event_count == MAX_EVENTS)
+		return usage_error(command, "one recording takes at most %d events", MAX_EVENTS);
+	capture->events[capture->event_count++] = event;
 	return 0;
+}
+
+static int parse_events(const char *command, struct capture_options *capture)
+{
+	AUTO(free) char *list = xstrdup(optarg);
+	int status = 0;
+
+	for (char *rest = list; rest && !status;)
+		status = add_event(command, capture, strsep(&rest, ","));
+	return status;
 }
 
 static int parse_mappings(const char *command, struct capture_options *capture)
@@ -106,7 +117,22 @@ int live_options__parse(struct live_options *options, int option, char **argv)
 	case 'F':
 		return parse_frequency(command, capture);
 	case 'e':
-		return parse_counter(command, options);
+		return parse_events(command, capture);
+	case 'c':
+		if (parse_u64(optarg, &capture->period) || !capture->period ||
+		    capture->period > INT32_MAX)
+			return usage_error(command,
+					   "-c takes a number of events, such as 1000, not `%s`",
+					   optarg);
+		return 0;
+	case OPTION_ALLOC:
+		capture->alloc_gap = DEFAULT_ALLOC_GAP;
+		return optarg ? parse_bounded_size(command, "--alloc", 1, 1024 * MIB,
+						   &capture->alloc_gap)
+			      : 0;
+	case OPTION_WALL:
+		capture->wall = capture->off_cpu = true;
+		return 0;
 	case OPTION_DURATION:
 		if (parse_duration(optarg, &options->duration_ns) || !options->duration_ns)
 			return usage_error(
@@ -141,6 +167,36 @@ bool live_options__targets_command(const struct live_options *options)
 	       !target->pids.count && !target->tids.count && !target->cgroup;
 }
 
+static bool has_clock(const struct capture_options *capture)
+{
+	for (size_t i = 0; i < capture->event_count; i++)
+		if (counter__named(capture->events[i].name).role == COUNTER_RUNNING)
+			return true;
+	return false;
+}
+
+/* Probes on the heap distort a profile of the CPU, so --alloc alone makes none. */
+static int choose_events(const char *command, struct live_options *options)
+{
+	struct capture_options *capture = &options->capture;
+	bool needs_default =
+		capture->wall ? !has_clock(capture) : !capture->event_count && !capture->alloc_gap;
+	int status = options->default_event && needs_default
+			     ? add_event(command, capture, options->default_event)
+			     : 0;
+
+	if (status || !capture->period || !has_clock(capture))
+		return status;
+	/* A clock counts nanoseconds, so one number cannot serve it and another event. */
+	if (capture->event_count > 1)
+		return 0;
+	if (capture->period < NS_PER_SEC / MAX_FREQUENCY_HZ || capture->period > NS_PER_SEC)
+		return usage_error(command,
+				   "for a clock, -c takes nanoseconds from 10000 to 1000000000");
+	capture->frequency_hz = NS_PER_SEC / capture->period;
+	return 0;
+}
+
 int live_options__finish(struct live_options *options, int argc, char **argv)
 {
 	struct capture_options *capture = &options->capture;
@@ -154,7 +210,16 @@ int live_options__finish(struct live_options *options, int argc, char **argv)
 		return usage_error(argv[0], "give one target: -a, -G, or -p and -t");
 	if (options->user && optind >= argc)
 		return usage_error(argv[0], "--user says who runs a COMMAND, and none was given");
-	if (capture->counter && !capture->frequency_hz)
+	if (capture->alloc_gap && !tasks && !capture->target.cgroup &&
+	    !live_options__targets_command(options))
+		return usage_error(
+			argv[0],
+			"--alloc would slow every program on the machine; give a COMMAND, -p or -G");
+	int status = choose_events(argv[0], options);
+
+	if (status)
+		return status;
+	if (options->default_event && !capture->frequency_hz)
 		capture->frequency_hz = tasks || live_options__targets_command(options)
 						? TASK_FREQUENCY_HZ
 						: WIDE_FREQUENCY_HZ;

@@ -12,6 +12,8 @@ enum {
 	OPTION_USER,
 	OPTION_MAPPINGS,
 	OPTION_OFF_CPU,
+	OPTION_WALL,
+	OPTION_ALLOC,
 	OPTION_AFTER_LIVE
 };
 
@@ -28,10 +30,13 @@ enum {
 	{ "user", required_argument, NULL, OPTION_USER }, \
 	{ "mappings", required_argument, NULL, OPTION_MAPPINGS }
 
-#define SAMPLING_SHORT_OPTIONS "F:e:"
+#define SAMPLING_SHORT_OPTIONS "F:e:c:"
 #define SAMPLING_LONG_OPTIONS \
 	{ "freq", required_argument, NULL, 'F' }, \
 	{ "event", required_argument, NULL, 'e' }, \
+	{ "count", required_argument, NULL, 'c' }, \
+	{ "wall", no_argument, NULL, OPTION_WALL }, \
+	{ "alloc", optional_argument, NULL, OPTION_ALLOC }, \
 	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU }, \
 	{ "stack-limit", required_argument, NULL, OPTION_STACK_LIMIT }
 /* clang-format on */
@@ -49,16 +54,20 @@ enum {
 	"      --user NAME         Run COMMAND as this user\n"                                           \
 	"      --ring-size SIZE    The kernel's buffer, such as 64M (a second of samples; 8M or more)\n" \
 	"      --mappings SOURCE   auto, fentry or tracepoints (auto: fentry where it loads)\n"
-#define SAMPLING_HELP                                                                               \
-	"  -F, --freq HZ           Samples a second (999 for a command, -p or -t; else 99)\n"       \
-	"  -e, --event EVENT       What to sample: cpu-clock, cycles, page-faults... (cpu-clock)\n" \
-	"      --off-cpu           Also record where threads wait, and for how long\n"              \
+#define SAMPLING_HELP                                                                                  \
+	"  -F, --freq HZ           Samples a second (999 for a command, -p or -t; else 99)\n"          \
+	"  -e, --event EVENT,...   What to sample: cpu-clock, cycles:u, sched:sched_switch,\n"         \
+	"                          uprobe:PATH:FUNCTION, usdt:PATH:PROVIDER:NAME... (cpu-clock)\n"     \
+	"  -c, --count N           A sample for every N events, in place of -F\n"                      \
+	"      --off-cpu           Also record where threads wait, for how long, and who wakes them\n" \
+	"      --wall              That, and the time that they wait for a CPU\n"                      \
+	"      --alloc[=GAP]       Record the heap, with a sample for every GAP bytes (32K)\n"         \
 	"      --stack-limit SIZE  The most that a sample copies of a stack, up to 2M (256K)\n"
 
 struct live_options {
 	struct capture_options capture;
 	bool whole_machine;
-	bool has_counter; /* -e was given */
+	const char *default_event; /* NULL for a command that does not sample */
 	uint64_t duration_ns; /* 0 for no limit */
 	const char *user;
 	char **command; /* NULL for none */

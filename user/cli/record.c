@@ -136,6 +136,9 @@ static int write_recording(struct recorder *recorder, struct live *live, const c
 	late_names__add(jit, file, &size);
 	if (recorder->options->capture.off_cpu)
 		progress_waits(&recorder->stats.waits, ticks.waits, ticks.waited_ns);
+	if (!recorder->options->capture.wall)
+		progress_crowding(&recorder->stats.counts);
+	progress_probes(ticks.probe_runs, end_ns - recorder->started_ns);
 	progress_summary(&recorder->stats.counts, end_ns - recorder->started_ns, size,
 			 outfile__path(file), !strcmp(outfile__path(file), DEFAULT_RECORDING));
 	return 0;

@@ -15,6 +15,7 @@ struct pass {
 	struct catalog *catalog;
 	struct stats stats;
 	struct blind_spots spots;
+	struct wait_table *waits; /* NULL unless the view explains waits */
 	struct overview overview;
 	struct screen *screen;
 };
@@ -24,6 +25,8 @@ static int count_and_hand_on(struct sink *sink, const struct event *event)
 	struct pass *pass = container_of(sink, struct pass, sink);
 
 	pass->stats.sink.event(&pass->stats.sink, event);
+	if (pass->waits)
+		wait_table__add(pass->waits, event);
 	return pass->view->event(pass->view, event);
 }
 
@@ -38,6 +41,7 @@ static int run_pass(struct pass *pass, struct sink *view)
 	int err = filter_sink__init(&filter, &pass->options->filter, info, pass->catalog,
 				    &pass->sink);
 
+	filter.all_samples = pass->waits ? wait_table__waker_sink(pass->waits) : NULL;
 	err = err ?: input__run(pass->input, pass->catalog, &filter.sink);
 	stats__release(&pass->stats);
 	pass->overview = (struct overview){
@@ -45,6 +49,7 @@ static int run_pass(struct pass *pass, struct sink *view)
 		.outcome = input__outcome(pass->input),
 		.counts = &pass->stats.counts,
 		.waits = &pass->stats.waits,
+		.lost = pass->stats.lost,
 		.filtered_out = filter.seen - filter.passed - filter.waits_dropped,
 		.waits_filtered_out = filter.waits_dropped,
 	};
@@ -69,6 +74,8 @@ static void show_rows(struct pass *pass, struct profile *profile)
 		blind_spots__add_lineless(&pass->spots);
 		explain_spots(pass);
 	}
+	if (pass->waits)
+		pass->overview.wait_rows = wait_table__waits(pass->waits, options->min_percent);
 	options->writer->rows(pass->screen, &pass->overview, &rows);
 	rows__release(&rows);
 }
@@ -88,6 +95,9 @@ static int show_function(struct pass *pass, struct profile *profile)
 		return err;
 	function_view__build(&view, profile, &pass->spots);
 	explain_spots(pass);
+	if (pass->waits)
+		pass->overview.wait_rows =
+			wait_table__wakers(pass->waits, view.name, options->min_percent);
 	options->writer->function(pass->screen, &pass->overview, &view);
 	function_view__release(&view);
 	return 0;
@@ -117,6 +127,14 @@ static int show_profile(struct pass *pass)
 	AUTO(profile__free)
 	struct profile *profile =
 		profile__new(what_to_keep(options), input__info(pass->input), pass->catalog);
+	bool explains_waits =
+		source_info__counters(input__info(pass->input), COUNTER_BLOCKED) &&
+		(options->function || !(options->stats || options->sorted || options->children));
+	AUTO(wait_table__free)
+	struct wait_table *waits =
+		explains_waits ? wait_table__new(input__info(pass->input), pass->catalog) : NULL;
+
+	pass->waits = waits;
 	int err = run_pass(pass, &profile->sink);
 
 	if (err)
@@ -151,11 +169,11 @@ static int show_tasks(struct pass *pass)
 {
 	const struct report_options *options = pass->options;
 	AUTO(tasks__free)
-	struct tasks *tasks = tasks__new((struct tasks_options){
-		.keeps_past = true,
-		.with_mappings = options->mmaps,
-		.span_counters = source_info__span_counters(input__info(pass->input)),
-		.gaps = &input__outcome(pass->input)->damaged_chunks });
+	struct tasks *tasks = tasks__new(
+		(struct tasks_options){ .keeps_past = true,
+					.with_mappings = options->mmaps,
+					.info = input__info(pass->input),
+					.gaps = &input__outcome(pass->input)->damaged_chunks });
 	struct task_sink sink = { { apply_to_tasks }, tasks };
 	int err = run_pass(pass, &sink.sink);
 

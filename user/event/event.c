@@ -5,12 +5,12 @@ struct counter source_info__counter(const struct source_info *info, uint32_t cou
 	return counter__named(counter < info->counter_count ? info->counters[counter] : "");
 }
 
-uint64_t source_info__span_counters(const struct source_info *info)
+uint64_t source_info__counters(const struct source_info *info, enum counter_role role)
 {
 	uint64_t counters = 0;
 
 	for (uint32_t i = 0; i < info->counter_count; i++)
-		counters |= (uint64_t)(source_info__counter(info, i).weighing == WEIGH_SPANS) << i;
+		counters |= (uint64_t)(source_info__counter(info, i).role == role) << i;
 	return counters;
 }
 
@@ -35,6 +35,7 @@ const char *loss__name(enum loss loss)
 		[LOSS_SAMPLES_RING_BUSY] = "samples_ring_busy",
 		[LOSS_EVENTS_UNSURE] = "events_unsure",
 		[LOSS_TICKS_MISSED] = "ticks_missed",
+		[LOSS_PROBED_LATE] = "probed_late",
 		[LOSS_WAITS] = "waits_lost",
 		[LOSS_SAMPLES_UNWRITTEN] = "samples_unwritten",
 	};

@@ -34,6 +34,7 @@ enum loss {
 	LOSS_EVENTS_UNSURE, /* changes that could not be read back: too large, or too contended */
 	LOSS_WAITS, /* waits whose end is unknown or found no room, or of one thread too many */
 	LOSS_SAMPLES_UNWRITTEN, /* the agent could not write them to an earlier interval */
+	LOSS_PROBED_LATE, /* processes that had run for a while before they got their probes */
 	LOSS_COUNT
 };
 
@@ -70,6 +71,8 @@ struct mmap_event {
 struct count_event {
 	uint64_t count; /* since the previous event of the kind */
 	enum loss loss;
+	uint32_t counter_plus_one; /* whose samples were lost; 0 if that is not known */
+	uint64_t queued_ns; /* IDLE: how long the threads that were sampled have waited for a CPU */
 };
 
 /* Complete in itself: a consumer needs the catalog to read it, but not the model. */
@@ -82,6 +85,9 @@ struct sample_event {
 	uint32_t user_stack, kernel_stack; /* catalog ids; at least one is not empty */
 	enum stack_end end; /* of the user stack */
 	bool exact; /* the period was measured, and stands for nothing else */
+	uint32_t count; /* of waits or allocations that it stands for, or 0 */
+	uint64_t length_ns; /* of its own wait so far, or 0 */
+	int32_t woken; /* the thread whose wait it ends, or 0 */
 };
 
 struct event {
@@ -125,8 +131,8 @@ struct source_info {
 
 /* Any index below SOURCE_MAX_COUNTERS will do. */
 struct counter source_info__counter(const struct source_info *info, uint32_t counter);
-/* A bit for each counter with WEIGH_SPANS. Their samples are counted apart from the others. */
-uint64_t source_info__span_counters(const struct source_info *info);
+/* A bit for each counter that has this role. */
+uint64_t source_info__counters(const struct source_info *info, enum counter_role role);
 
 /* `FORK`, `EXEC` and so on. */
 const char *event_type__name(enum event_type type);

@@ -249,7 +249,9 @@ int intervals__new(const struct interval_options *options, const struct spool *s
 				    .info = *info,
 				    .tasks = tasks__new(
 					    (struct tasks_options){ .with_mappings = true }),
-				    .span_counters = source_info__span_counters(info),
+				    .span_counters = source_info__counters(info, COUNTER_BLOCKED) |
+						     source_info__counters(info, COUNTER_QUEUED) |
+						     source_info__counters(info, COUNTER_WAKER),
 				    .fd = -1,
 				    .end_ns = info->start_ns + options->length_ns };
 	make_room(self, true);
@@ -279,4 +281,9 @@ struct sink *intervals__sink(struct intervals *self)
 const struct interval_counts *intervals__counts(const struct intervals *self)
 {
 	return &self->counts;
+}
+
+uint64_t intervals__end_ns(const struct intervals *self)
+{
+	return self->end_ns;
 }

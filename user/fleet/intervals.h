@@ -40,3 +40,5 @@ void intervals__tick(struct intervals *self, uint64_t now_ns);
 /* Closes the last interval. */
 void intervals__finish(struct intervals *self, uint64_t end_ns);
 const struct interval_counts *intervals__counts(const struct intervals *self);
+/* Of the present interval. Later ones end a whole length apart. */
+uint64_t intervals__end_ns(const struct intervals *self);

@@ -93,10 +93,22 @@ static bool is_wanted(const struct member *member, const struct event *event)
 	return !counts || wall_ns >= window->since_ns;
 }
 
+/* Its index, or a negative errno. */
+static int merged_counter(struct relay *relay, uint32_t own)
+{
+	int index = relay->counters[own]
+			    ? relay->counters[own] - 1
+			    : add_counter(relay->merge, relay->source->info->counters[own]);
+
+	relay->counters[own] = index < 0 ? 0 : index + 1;
+	return index;
+}
+
 static int pass_on(struct relay *relay, const struct event *event)
 {
 	struct merge *merge = relay->merge;
 	struct event moved = *event;
+	int index = 0;
 
 	if (!is_wanted(relay->member, event))
 		return 0;
@@ -104,19 +116,16 @@ static int pass_on(struct relay *relay, const struct event *event)
 		merge->damaged_chunks + merge->breaks + relay->source->outcome->damaged_chunks;
 	moved.time_ns += event->time_ns ? relay->shift_ns : 0;
 	if (event->type == EVENT_SAMPLE) {
-		int *counter = &relay->counters[event->sample.counter];
-
-		if (!*counter) {
-			int index = add_counter(
-				merge, relay->source->info->counters[event->sample.counter]);
-
-			if (index < 0)
-				return index;
-			*counter = index + 1;
-		}
-		moved.sample.counter = *counter - 1;
+		index = merged_counter(relay, event->sample.counter);
+		moved.sample.counter = index;
 		merge->samples++;
+	} else if (event->type == EVENT_LOST && event->counted.counter_plus_one &&
+		   event->counted.counter_plus_one <= relay->source->info->counter_count) {
+		index = merged_counter(relay, event->counted.counter_plus_one - 1);
+		moved.counted.counter_plus_one = index + 1;
 	}
+	if (index < 0)
+		return index;
 	return relay->next->event(relay->next, &moved);
 }
 

@@ -144,6 +144,8 @@ add_service(struct service_profiles *profiles, const struct profile *profile,
 	const struct labels labels = profile__labels(profile, id);
 
 	options.counters = 1ULL << labels.counter;
+	while (at->labels == id && profile->totals[labels.counter].counter.role == COUNTER_WAKER)
+		at++;
 	while (at->labels == id) {
 		AUTO(pprof__free) struct pprof *pprof = pprof__new(&options);
 		size_t stacks = 0;

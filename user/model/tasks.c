@@ -9,6 +9,7 @@
 
 struct tasks {
 	struct tasks_options options;
+	enum counter_role roles[SOURCE_MAX_COUNTERS];
 	uint64_t gaps_seen, latest_ns, births, mapping_count;
 	struct model *model;
 	struct u64map by_pid;
@@ -289,25 +290,31 @@ static void follow_model(struct tasks *tasks, struct task *task, const struct ev
 		memcpy(thread->comm, comm, COMM_SIZE);
 }
 
+static void add_time(struct task_time *time, enum counter_role role, uint64_t period)
+{
+	time->samples += role != COUNTER_QUEUED && role != COUNTER_BLOCKED;
+	time->running_ns += role == COUNTER_RUNNING ? period : 0;
+	time->queued_ns += role == COUNTER_QUEUED ? period : 0;
+	time->blocked_ns += role == COUNTER_BLOCKED ? period : 0;
+}
+
 static void count_sample(struct tasks *tasks, struct task *task, const struct event *event)
 {
 	const struct sample_event *sample = &event->sample;
-	bool is_span = tasks->options.span_counters >> sample->counter & 1;
+	enum counter_role role = tasks->roles[sample->counter];
 
 	if (!task->has_leaders_comm)
 		name_task(task, event->tid, sample->comm);
 	if (task->ended)
 		task->end_ns = max_u64(task->end_ns, event->time_ns);
-	task->samples += !is_span;
-	task->blocked_ns += is_span ? sample->period : 0;
+	add_time(&task->time, role, sample->period);
 	if (!tasks->options.keeps_past)
 		return;
 	struct task_thread *thread = get_thread(tasks, task, event->tid, false);
 
 	if (!thread->comm[0])
 		snprintf(thread->comm, COMM_SIZE, "%s", sample->comm);
-	thread->samples += !is_span;
-	thread->blocked_ns += is_span ? sample->period : 0;
+	add_time(&thread->time, role, sample->period);
 }
 
 const struct task *tasks__apply(struct tasks *tasks, const struct event *event)
@@ -377,6 +384,8 @@ struct tasks *tasks__new(struct tasks_options options)
 	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
 
 	tasks->options = options;
+	for (uint32_t i = 0; options.info && i < options.info->counter_count; i++)
+		tasks->roles[i] = source_info__counter(options.info, i).role;
 	tasks->model = model__new();
 	return tasks;
 }

@@ -7,11 +7,16 @@
 #include "base/vec.h"
 #include "model/model.h"
 
+/* Spans add only to their own field, and ticks to the first two. */
+struct task_time {
+	uint64_t samples, running_ns, queued_ns, blocked_ns;
+};
+
 struct task_thread {
 	int32_t tid;
 	char comm[COMM_SIZE];
 	bool exited;
-	uint64_t samples, blocked_ns;
+	struct task_time time;
 };
 
 /* An exec, or a thread's new name. */
@@ -39,7 +44,7 @@ struct task {
 	bool exited, exit_seen;
 	bool has_leaders_comm;
 	bool complete; /* false if it may have had more mappings than these */
-	uint64_t samples, blocked_ns; /* spans add only to the second */
+	struct task_time time;
 	/* With `keeps_past`. */
 	VEC(struct task_thread) threads; /* never empty */
 	VEC(struct task_change) changes;
@@ -50,7 +55,7 @@ struct task {
 struct tasks_options {
 	bool keeps_past; /* else only tasks__sweep bounds the memory */
 	bool with_mappings;
-	uint64_t span_counters; /* see source_info__span_counters */
+	const struct source_info *info; /* or NULL, if samples are only to be counted */
 	/*
 	 * Counts the stretches of the stream that were lost so far, or is NULL. When it rises,
 	 * every task ends, and whatever appears afterwards is a new one: its pid may have been

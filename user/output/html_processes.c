@@ -50,7 +50,7 @@ void html_processes__write(struct json *json, const char *key, const struct task
 		const struct task *task = tasks__get(tasks, id);
 
 		is_shown[id] |=
-			task->samples || (unsampled && (task->forked || task->changes.count));
+			task->time.samples || (unsampled && (task->forked || task->changes.count));
 		is_shown[task->parent] |= is_shown[id];
 	}
 	json__open(json, key, '[');

@@ -236,6 +236,8 @@ static void put_values(struct pprof *pprof, struct amount amount, uint32_t count
 {
 	uint32_t first = pprof->first_column[counter], last = first + has_count(pprof, counter);
 
+	if (pprof->options.profile->totals[counter].counter.weighing == WEIGH_BYTES)
+		amount.samples = amount.count;
 	for (uint32_t column = 0; column < pprof->column_count; column++)
 		bytes__put_uleb(&pprof->inner_part, column == last    ? amount.period
 						    : column == first ? amount.samples
@@ -303,10 +305,20 @@ static void put_counter(struct pprof *pprof, uint32_t counter, bool is_main)
 	const struct counter *kind = &pprof->options.profile->totals[counter].counter;
 	uint32_t frequency_hz = pprof->options.frequency_hz;
 	bool clock = kind->weighing == WEIGH_TICKS;
+	bool is_heap = kind->weighing == WEIGH_BYTES;
+	const char *heap = strcmp(kind->name, LIVE_COUNTER) ? "alloc" : "inuse";
 	AUTO(free)
-	char *name = type_name(clock && is_main ? "cpu" : *kind->name ? kind->name : "events");
-	const char *unit = kind->weighing == WEIGH_COUNTS ? "count" : "nanoseconds";
-	AUTO(free) char *samples = is_main ? xstrdup("samples") : xasprintf("%s_samples", name);
+	char *name = is_heap ? xasprintf("%s_space", heap)
+			     : type_name(clock && is_main ? "cpu"
+					 : *kind->name	  ? kind->name
+							  : "events");
+	const char *unit = is_heap			    ? "bytes"
+			   : kind->weighing == WEIGH_COUNTS ? "count"
+							    : "nanoseconds";
+	AUTO(free)
+	char *samples = is_heap	  ? xasprintf("%s_objects", heap)
+			: is_main ? xstrdup("samples")
+				  : xasprintf("%s_samples", name);
 
 	pprof->first_column[counter] = pprof->column_count;
 	if (has_count(pprof, counter))

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
+#define PROBE_COST_NS 1000
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
 
 void progress_start(const struct source_info *info, bool until_interrupted)
@@ -41,6 +42,10 @@ static void advise(const struct stats_counts *counts)
 		log_warning(
 			"%lu stacks were deeper than what was copied; try a larger --stack-limit",
 			counts->stack_ends[STACK_COPY_LIMIT]);
+	if (counts->losses[LOSS_PROBED_LATE])
+		log_warning(
+			"%lu processes got their probes only after they had begun; what they did until then is missing",
+			counts->losses[LOSS_PROBED_LATE]);
 	if (!counts->samples)
 		log_warning("no samples: the target hardly ran; record for longer, or raise -F");
 }
@@ -73,4 +78,21 @@ void progress_waits(const struct stats_counts *copied, uint64_t waits, uint64_t 
 	log_info("Timed %lu waits of %.3f s in all; %lu samples of them stand for %.3f s.", waits,
 		 (double)waited_ns / NS_PER_SEC, copied->samples,
 		 (double)copied->period / NS_PER_SEC);
+}
+
+void progress_crowding(const struct stats_counts *counts)
+{
+	if (stats_counts__was_crowded(counts))
+		log_info(
+			"The target ran for %.1f s, and waited %.1f s for a CPU; --wall shows where.",
+			(double)counts->running_ns / NS_PER_SEC,
+			(double)counts->queued_ns / NS_PER_SEC);
+}
+
+void progress_probes(uint64_t runs, uint64_t elapsed_ns)
+{
+	if (runs * PROBE_COST_NS > elapsed_ns / 10)
+		log_warning(
+			"the probes ran %lu times, which cost the target about %.1f s of CPU time",
+			runs, (double)(runs * PROBE_COST_NS) / NS_PER_SEC);
 }

@@ -10,3 +10,6 @@ void progress_summary(const struct stats_counts *counts, uint64_t elapsed_ns, ui
 		      const char *path, bool is_default_path);
 /* `copied` counts the samples of blocked time; the other two, all waits. */
 void progress_waits(const struct stats_counts *copied, uint64_t waits, uint64_t waited_ns);
+/* These two speak only if it matters. */
+void progress_crowding(const struct stats_counts *counts);
+void progress_probes(uint64_t runs, uint64_t elapsed_ns);

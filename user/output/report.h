@@ -7,6 +7,7 @@
 #include "profile/rows.h"
 #include "profile/stats.h"
 #include "profile/task_list.h"
+#include "profile/wait_table.h"
 
 /* What every view may say about the recording as a whole. */
 struct overview {
@@ -15,6 +16,8 @@ struct overview {
 	const struct stats_counts *counts, *waits; /* of the samples that passed the filter */
 	uint64_t filtered_out, waits_filtered_out;
 	const struct blind_spots *spots; /* of this view; NULL if it looks for none */
+	const uint64_t *lost; /* samples, by counter */
+	const struct wait_rows *wait_rows; /* of this view, or of a function its wakers; or NULL */
 };
 
 /* Write errors are left in the stream. */
@@ -48,5 +51,10 @@ static inline bool overview__has_several_events(const struct overview *overview,
 
 static inline bool overview__has_waits(const struct overview *overview)
 {
-	return source_info__span_counters(overview->info);
+	return source_info__counters(overview->info, COUNTER_BLOCKED);
+}
+
+static inline bool overview__has_queues(const struct overview *overview)
+{
+	return source_info__counters(overview->info, COUNTER_QUEUED);
 }

@@ -94,9 +94,31 @@ static void put_row(struct json *json, const struct overview *overview, const st
 		}
 	}
 	put_self(json, row->sum.self, weight);
+	if (all->counter.weighing == WEIGH_BYTES)
+		json__u64(json, "calls", row->sum.self.count);
 	if (rows->children)
 		put_amount(json, "total", row->sum.total, weight);
 	json__close(json, '}');
+}
+
+static void put_wait_rows(struct json *json, const char *key, const struct wait_rows *rows)
+{
+	json__open(json, key, '[');
+	vec_for_each(row, rows) {
+		json__open(json, NULL, '{');
+		json__string(json, "event", row->all->counter.name);
+		json__string(json, "comm", row->comm);
+		json__string(json, "kind", row->kind);
+		json__open(json, "stack", '[');
+		for (size_t i = 0; i < ARRAY_SIZE(row->code) && row->code[i]; i++)
+			json__string(json, NULL, row->code[i]);
+		json__close(json, ']');
+		json__u64(json, "ns", row->amount.period);
+		json__u64(json, "count", row->amount.count);
+		json__u64(json, "longest_ns", row->longest_ns);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
 }
 
 static void write_rows(struct screen *screen, const struct overview *overview,
@@ -109,6 +131,8 @@ static void write_rows(struct screen *screen, const struct overview *overview,
 	vec_for_each(row, rows)
 		put_row(&json, overview, rows, row);
 	json__close(&json, ']');
+	if (overview->wait_rows)
+		put_wait_rows(&json, "waits", overview->wait_rows);
 	put_spots(&json, "without_lines", overview);
 	end_document(&json);
 }
@@ -178,11 +202,24 @@ static void write_function(struct screen *screen, const struct overview *overvie
 	vec_for_each(part, &view->parts)
 		put_part(&json, part);
 	json__close(&json, ']');
+	if (overview->wait_rows)
+		put_wait_rows(&json, "woken_by", overview->wait_rows);
 	put_spots(&json, "without_lines", overview);
 	end_document(&json);
 }
 
-static void put_threads(struct json *json, const struct task *task, bool with_waits)
+static void put_time(struct json *json, const struct overview *overview, struct task_time time)
+{
+	json__u64(json, "samples", time.samples);
+	if (overview__has_queues(overview)) {
+		json__u64(json, "running_ns", time.running_ns);
+		json__u64(json, "queued_ns", time.queued_ns);
+	}
+	if (overview__has_waits(overview))
+		json__u64(json, "blocked_ns", time.blocked_ns);
+}
+
+static void put_threads(struct json *json, const struct overview *overview, const struct task *task)
 {
 	json__open(json, "threads", '[');
 	for (size_t i = 0; i < task->threads.count; i++) {
@@ -192,9 +229,7 @@ static void put_threads(struct json *json, const struct task *task, bool with_wa
 		json__i64(json, "tid", thread->tid);
 		json__string(json, "comm", thread->comm);
 		json__bool(json, "exited", thread->exited);
-		json__u64(json, "samples", thread->samples);
-		if (with_waits)
-			json__u64(json, "blocked_ns", thread->blocked_ns);
+		put_time(json, overview, thread->time);
 		json__close(json, '}');
 	}
 	json__close(json, ']');
@@ -220,7 +255,6 @@ static void put_mappings(struct json *json, const struct task *task)
 static void write_tasks(struct screen *screen, const struct overview *overview,
 			const struct task_list *tasks, bool with_mappings)
 {
-	bool with_waits = overview__has_waits(overview);
 	struct json json = { .out = screen->out };
 
 	json__open(&json, NULL, '{');
@@ -235,10 +269,8 @@ static void write_tasks(struct screen *screen, const struct overview *overview,
 		json__string(&json, "path", task->path);
 		json__string(&json, "cmdline", task->cmdline);
 		json__bool(&json, "exited", task->exited);
-		json__u64(&json, "samples", task->samples);
-		if (with_waits)
-			json__u64(&json, "blocked_ns", task->blocked_ns);
-		put_threads(&json, task, with_waits);
+		put_time(&json, overview, task->time);
+		put_threads(&json, overview, task);
 		if (with_mappings)
 			put_mappings(&json, task);
 		json__close(&json, '}');
@@ -259,6 +291,12 @@ static void put_source(struct json *json, const struct overview *overview)
 	for (uint32_t i = 0; i < info->counter_count; i++)
 		json__string(json, NULL, info->counters[i]);
 	json__close(json, ']');
+	json__open(json, "lost_by_event", '{');
+	for (uint32_t i = 0; i < info->counter_count; i++)
+		if (overview->lost[i])
+			json__u64(json, info->counters[i], overview->lost[i]);
+	json__close(json, '}');
+	json__u64(json, "queued_ns", overview->counts->queued_ns);
 	json__u64(json, "frequency_hz", info->frequency_hz);
 	json__u64(json, "cpus", info->cpu_count);
 	json__u64(json, "start_ns", info->start_ns);

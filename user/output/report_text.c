@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <time.h>
 
+#include "base/text.h"
+
 #define HOT_PERCENT 5
 #define WARM_PERCENT 0.5
 #define MAX_LINELESS 5
@@ -27,7 +29,11 @@ struct amount_text format_amount(struct amount amount, const struct counter *cou
 
 	if (counter->weighing == WEIGH_SPANS)
 		return format_blocked(amount.period);
-	snprintf(result.text, sizeof(result.text), "%" PRIu64, amount.samples);
+	if (counter->weighing == WEIGH_BYTES)
+		snprintf(result.text, sizeof(result.text), "%s", format_size(amount.period).text);
+	else
+		snprintf(result.text, sizeof(result.text), "%" PRIu64,
+			 counter->json_key ? amount.period : amount.samples);
 	return result;
 }
 
@@ -59,7 +65,12 @@ void report_text_event(struct screen *screen, const struct counter_total *all, b
 {
 	const struct counter *counter = &all->counter;
 
-	if (counter->weighing == WEIGH_COUNTS && all->has_periods)
+	if (counter->weighing == WEIGH_COUNTS && counter->json_key)
+		report_text_heading(
+			screen, "%s: %" PRIu64 " hits, %s", counter->name, all->amount.period,
+			all->amount.period == all->amount.samples ? "each with its stack"
+								  : "whose stacks are sampled");
+	else if (counter->weighing == WEIGH_COUNTS && all->has_periods)
 		report_text_heading(screen, "%s: %" PRIu64 " samples of %" PRIu64 " %ss",
 				    counter->name, all->amount.samples, all->amount.period,
 				    counter->unit);
@@ -100,7 +111,11 @@ static void put_source(struct screen *screen, const struct overview *overview)
 	const struct source_info *info = overview->info;
 	time_t start = (time_t)(info->start_realtime_ns / NS_PER_SEC);
 	struct field field = { "" };
-	uint64_t spans = source_info__span_counters(info);
+	uint64_t spans = source_info__counters(info, COUNTER_BLOCKED) |
+			 source_info__counters(info, COUNTER_QUEUED);
+	uint64_t extras = source_info__counters(info, COUNTER_WALL) |
+			  source_info__counters(info, COUNTER_WAKER);
+	bool has_rate = false;
 	char date[32];
 	struct tm fields;
 
@@ -112,9 +127,11 @@ static void put_source(struct screen *screen, const struct overview *overview)
 		append(&field, ", %s UTC", date);
 	put_field(screen, "Machine:", &field);
 	for (uint32_t i = 0; i < info->counter_count; i++)
-		if (!(spans >> i & 1))
+		has_rate |= !source_info__counter(info, i).json_key;
+	for (uint32_t i = 0; i < info->counter_count; i++)
+		if (!((spans | extras) >> i & 1))
 			append(&field, "%s%s", *field.text ? ", " : "", info->counters[i]);
-	if (info->frequency_hz)
+	if (info->frequency_hz && has_rate)
 		append(&field, " at %u Hz", info->frequency_hz);
 	for (uint32_t i = 0; i < info->counter_count; i++)
 		if (spans >> i & 1)
@@ -146,6 +163,14 @@ static void put_losses(struct screen *screen, const struct overview *overview)
 
 	append(&field, "%" PRIu64 " samples, %" PRIu64 " events",
 	       stats_counts__lost_samples(counts), stats_counts__lost_events(counts));
+	for (uint32_t i = 0; overview->info->counter_count > 1 && i < overview->info->counter_count;
+	     i++)
+		if (overview->lost[i])
+			append(&field, ", %" PRIu64 " samples of %s", overview->lost[i],
+			       overview->info->counters[i]);
+	if (counts->losses[LOSS_PROBED_LATE])
+		append(&field, ", the first moments of %" PRIu64 " probed processes",
+		       counts->losses[LOSS_PROBED_LATE]);
 	if (counts->losses[LOSS_TICKS_MISSED])
 		append(&field, ", %" PRIu64 " missed ticks", counts->losses[LOSS_TICKS_MISSED]);
 	if (outcome->damaged_chunks)
@@ -191,6 +216,14 @@ void report_text_header(struct screen *screen, const struct overview *overview)
 	}
 	if (overview__has_waits(overview))
 		put_waits(screen, overview);
+	if (stats_counts__was_crowded(counts) && !overview->filtered_out &&
+	    !overview__has_queues(overview)) {
+		append(&field,
+		       "the threads ran for %s, and waited %s for a CPU; record --wall shows where",
+		       format_blocked(counts->running_ns).text,
+		       format_blocked(counts->queued_ns).text);
+		put_field(screen, "Queued:", &field);
+	}
 }
 
 void report_text_lineless(struct screen *screen, const struct overview *overview)

@@ -20,6 +20,10 @@ struct amount_text {
 struct amount_text format_amount(struct amount amount, const struct counter *counter);
 struct amount_text format_blocked(uint64_t ns);
 
+/* The rows of the counter that has this very name. */
+void report_text_waits(struct screen *screen, const struct wait_rows *rows, const char *counter);
+void report_text_wakers(struct screen *screen, const struct wait_rows *rows);
+
 void report_text_rows(struct screen *screen, const struct overview *overview,
 		      const struct rows *rows);
 void report_text_function(struct screen *screen, const struct overview *overview,

@@ -158,5 +158,7 @@ void report_text_function(struct screen *screen, const struct overview *overview
 		screen__newline(screen);
 		report_text_event(screen, part->all, overview->info->counter_count > 1);
 		put_part(&(struct section){ screen, part, view->name });
+		if (overview->wait_rows && part->all->counter.role == COUNTER_BLOCKED)
+			report_text_wakers(screen, overview->wait_rows);
 	}
 }

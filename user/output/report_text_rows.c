@@ -97,11 +97,14 @@ static void put_keys(struct screen *screen, const struct table *table, const str
 
 static void put_table(struct screen *screen, struct table *table)
 {
-	bool children = table->rows->children;
+	bool children = table->rows->children,
+	     has_calls = table->all->counter.weighing == WEIGH_BYTES;
 
 	screen__style(screen, STYLE_HEADING);
 	screen__printf(screen, "%s%7s %9s", children ? "  Total " : "", "Self",
 		       table->all->counter.heading);
+	if (has_calls)
+		screen__printf(screen, " %9s", "Calls");
 	choose_widths(table, screen);
 	put_keys(screen, table, NULL);
 	screen__style(screen, STYLE_PLAIN);
@@ -116,6 +119,9 @@ static void put_table(struct screen *screen, struct table *table)
 			       format_amount(children ? row->sum.total : row->sum.self,
 					     &table->all->counter)
 				       .text);
+		if (has_calls)
+			screen__printf(screen, " %9" PRIu64,
+				       (children ? row->sum.total : row->sum.self).count);
 		put_keys(screen, table, row);
 		screen__newline(screen);
 	}
@@ -149,6 +155,10 @@ void report_text_rows(struct screen *screen, const struct overview *overview,
 
 		screen__newline(screen);
 		report_text_event(screen, table.all, overview__has_several_events(overview, rows));
-		put_table(screen, &table);
+		if (overview->wait_rows && (table.all->counter.role == COUNTER_BLOCKED ||
+					    table.all->counter.role == COUNTER_QUEUED))
+			report_text_waits(screen, overview->wait_rows, table.all->counter.name);
+		else
+			put_table(screen, &table);
 	}
 }

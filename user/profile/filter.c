@@ -90,26 +90,44 @@ static bool passes(const struct filter_sink *sink, const struct event *event)
 	const struct sample_event *sample = &event->sample;
 	const struct filter *filter = sink->filter;
 
-	return event->time_ns >= sink->from_ns && event->time_ns <= sink->to_ns &&
-	       (sink->counters >> sample->counter & 1) &&
-	       passes_number(&filter->cpus, sample->cpu) &&
+	return passes_number(&filter->cpus, sample->cpu) &&
 	       passes_thread(filter, event->pid, event->tid, sample->comm) &&
 	       passes_dso(sink, sample) && passes_cgroup(&filter->cgroups, sample->cgroup);
+}
+
+/* Of a span that was timed exactly, only the part within the range is kept. */
+static bool cut_to_time(const struct filter_sink *sink, struct event *event)
+{
+	uint64_t end_ns = event->time_ns, start_ns = end_ns - min_u64(event->sample.period, end_ns);
+
+	if (!event->sample.exact || !(sink->span_counters >> event->sample.counter & 1))
+		return end_ns >= sink->from_ns && end_ns <= sink->to_ns;
+	if (start_ns >= sink->from_ns && end_ns <= sink->to_ns)
+		return true;
+	event->time_ns = min_u64(end_ns, sink->to_ns);
+	event->sample.period = event->time_ns - max_u64(start_ns, sink->from_ns);
+	return event->time_ns > max_u64(start_ns, sink->from_ns);
 }
 
 static int on_event(struct sink *base, const struct event *event)
 {
 	struct filter_sink *sink = container_of(base, struct filter_sink, sink);
 
-	if (event->type == EVENT_SAMPLE) {
-		sink->seen++;
-		if (!passes(sink, event)) {
-			sink->waits_dropped += sink->wait_counters >> event->sample.counter & 1;
-			return 0;
-		}
-		sink->passed++;
-	}
-	return sink->next->event(sink->next, event);
+	if (event->type != EVENT_SAMPLE)
+		return sink->next->event(sink->next, event);
+	uint64_t bit = 1ULL << event->sample.counter;
+	struct event kept = *event;
+	bool is_kept = (sink->counters | sink->wall_parts) & bit && cut_to_time(sink, &kept) &&
+		       passes(sink, event);
+	int err = sink->all_samples ? sink->all_samples->event(sink->all_samples, event) : 0;
+
+	sink->seen += is_kept || !(sink->uncounted & bit);
+	sink->passed += is_kept;
+	sink->waits_dropped += !is_kept && sink->wait_counters & bit;
+	if (!err && is_kept && sink->counters & bit)
+		err = sink->next->event(sink->next, &kept);
+	kept.sample.counter = sink->wall;
+	return err ?: is_kept && sink->wall_parts & bit ? sink->next->event(sink->next, &kept) : 0;
 }
 
 /* perf appends modifiers to an event's name, as in `cycles:ppp`. A tracepoint's name is none. */
@@ -134,7 +152,14 @@ static uint64_t counters_named(const struct source_info *info, const char *name)
 
 static int choose_counters(struct filter_sink *sink, const struct source_info *info)
 {
-	sink->counters = sink->filter->events.count ? 0 : UINT64_MAX;
+	uint64_t wall = source_info__counters(info, COUNTER_WALL);
+	uint64_t wakers = source_info__counters(info, COUNTER_WAKER);
+	uint64_t queues = source_info__counters(info, COUNTER_QUEUED);
+	uint64_t running = source_info__counters(info, COUNTER_RUNNING);
+
+	sink->span_counters = sink->wait_counters | queues;
+	sink->uncounted = queues | wakers;
+	sink->counters = sink->filter->events.count ? 0 : ~(wall | wakers);
 	for (size_t at = 0; at < sink->filter->events.count; at++) {
 		const char *name = sink->filter->events.items[at];
 		uint64_t found = counters_named(info, name);
@@ -145,6 +170,10 @@ static int choose_counters(struct filter_sink *sink, const struct source_info *i
 				"the recording has no event `%s`; `truestack report` shows those that it has",
 				name);
 		sink->counters |= found;
+	}
+	if (sink->counters & wall) {
+		sink->wall = __builtin_ctzll(wall);
+		sink->wall_parts = sink->span_counters | (running & -running);
 	}
 	return 0;
 }
@@ -160,7 +189,7 @@ int filter_sink__init(struct filter_sink *sink, const struct filter *filter,
 {
 	*sink = (struct filter_sink){
 		.sink.event = on_event,
-		.wait_counters = source_info__span_counters(info),
+		.wait_counters = source_info__counters(info, COUNTER_BLOCKED),
 		.next = next,
 		.filter = filter,
 		.catalog = catalog,

@@ -48,6 +48,10 @@ struct filter_sink {
 	const struct catalog *catalog;
 	uint64_t counters; /* a bit for each that passes */
 	uint64_t from_ns, to_ns;
+	uint64_t span_counters, uncounted;
+	uint64_t wall_parts; /* those whose samples are also handed on as `wall`'s */
+	uint32_t wall;
+	struct sink *all_samples; /* the caller may set this, to see those that do not pass too */
 };
 
 /* Reports an event that the source does not have. */

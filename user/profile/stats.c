@@ -1,5 +1,7 @@
 #include "profile/stats.h"
 
+#define LEAST_CROWDED_NS (100 * NS_PER_MS)
+
 /* Lets most samples be counted without a visit to their frames. */
 union stack_summary {
 	uint64_t value;
@@ -43,9 +45,12 @@ static void count_frames(struct stats *stats, struct stats_counts *counts, uint3
 
 static void count_sample(struct stats *stats, const struct sample_event *sample)
 {
-	bool is_wait = stats->wait_counters >> sample->counter & 1;
-	struct stats_counts *counts = is_wait ? &stats->waits : &stats->counts;
+	enum counter_role role = stats->roles[sample->counter];
+	struct stats_counts *counts = role == COUNTER_BLOCKED ? &stats->waits : &stats->counts;
 
+	if (role == COUNTER_QUEUED || role == COUNTER_WAKER)
+		return;
+	counts->running_ns += role == COUNTER_RUNNING ? sample->period : 0;
 	counts->samples++;
 	counts->period += sample->period;
 	counts->stack_ends[sample->end]++;
@@ -59,21 +64,26 @@ static int on_event(struct sink *sink, const struct event *event)
 {
 	struct stats *stats = container_of(sink, struct stats, sink);
 
-	if (event->type == EVENT_SAMPLE)
+	if (event->type == EVENT_SAMPLE) {
 		count_sample(stats, &event->sample);
-	else if (event->type == EVENT_IDLE)
+	} else if (event->type == EVENT_IDLE) {
 		stats->counts.idle_samples += event->counted.count;
-	else if (event->type == EVENT_LOST)
+		stats->counts.queued_ns += event->counted.queued_ns;
+	} else if (event->type == EVENT_LOST) {
 		stats->counts.losses[event->counted.loss] += event->counted.count;
+		if (event->counted.counter_plus_one)
+			stats->lost[event->counted.counter_plus_one - 1] += event->counted.count;
+	}
 	return 0;
 }
 
 void stats__init(struct stats *stats, const struct source_info *info, const struct catalog *catalog)
 {
 	*stats = (struct stats){ .sink.event = on_event,
-				 .wait_counters = source_info__span_counters(info),
 				 .catalog = catalog,
 				 .summaries.step = summarize };
+	for (uint32_t i = 0; i < info->counter_count; i++)
+		stats->roles[i] = source_info__counter(info, i).role;
 }
 
 void stats__release(struct stats *stats)
@@ -110,6 +120,11 @@ uint64_t stats_counts__unnamed(const struct stats_counts *counts)
 	for (int miss = MISS_NONE + 1; miss < MISS_COUNT; miss++)
 		sum += counts->frames[miss];
 	return sum;
+}
+
+bool stats_counts__was_crowded(const struct stats_counts *counts)
+{
+	return counts->queued_ns > LEAST_CROWDED_NS && counts->queued_ns > counts->running_ns / 4;
 }
 
 double stats_counts__whole_percent(const struct stats_counts *counts)

@@ -11,14 +11,16 @@ struct stats_counts {
 	uint64_t stack_ends[STACK_END_COUNT]; /* samples, by how their user stack ended */
 	uint64_t frames[MISS_COUNT]; /* frames of all samples; [MISS_NONE] are the named ones */
 	uint64_t period; /* of all samples */
+	uint64_t queued_ns, running_ns; /* of the sampled threads */
 };
 
-/* The fields after `waits` are private. */
+/* The fields after `lost` are private. */
 struct stats {
 	struct sink sink; /* never fails */
 	struct stats_counts counts; /* up to date after every event */
-	struct stats_counts waits; /* the spans, which are not in `counts` */
-	uint64_t wait_counters; /* a bit for each counter */
+	struct stats_counts waits; /* blocked time, which is not in `counts` */
+	uint64_t lost[SOURCE_MAX_COUNTERS]; /* samples, as far as their counter is known */
+	enum counter_role roles[SOURCE_MAX_COUNTERS];
 	const struct catalog *catalog;
 	struct stack_fold summaries;
 };
@@ -35,5 +37,7 @@ uint64_t stats_counts__lost_samples(const struct stats_counts *counts);
 uint64_t stats_counts__lost_events(const struct stats_counts *counts);
 uint64_t stats_counts__truncated(const struct stats_counts *counts);
 uint64_t stats_counts__unnamed(const struct stats_counts *counts);
+/* Whether the threads waited for a CPU long enough to be told of it. */
+bool stats_counts__was_crowded(const struct stats_counts *counts);
 /* Of the samples that have user frames, 0 to 100; negative if there are none. */
 double stats_counts__whole_percent(const struct stats_counts *counts);

@@ -5,7 +5,7 @@ static bool is_listed(const struct task *task, const struct filter *filter)
 	vec_for_each(thread, &task->threads)
 		if (filter__selects_thread(filter, task->pid, thread->tid, thread->comm))
 			return true;
-	return task->samples || task->blocked_ns;
+	return task->time.samples || task->time.blocked_ns;
 }
 
 static int compare_tasks(const void *left, const void *right)

@@ -8,7 +8,7 @@ struct amount amount__of_sample(const struct sample_event *sample)
 	uint64_t weight = sample->period ?: 1;
 	uint64_t grain = sample->exact ? min_u64(weight, EXACT_SAMPLE_NS) : weight;
 
-	return (struct amount){ 1, weight, (double)weight * (double)grain };
+	return (struct amount){ 1, weight, (double)weight * (double)grain, sample->count };
 }
 
 struct unit unit__of(const struct counter_total *total)

@@ -8,6 +8,7 @@ struct amount {
 	uint64_t samples;
 	uint64_t period; /* their weight */
 	double variance; /* of that weight, from one run to the next */
+	uint64_t count; /* of waits or allocations */
 };
 
 /* A sample weighs its period, as in perf, or 1 if the source gives none. */
@@ -18,6 +19,7 @@ static inline void amount__add(struct amount *sum, struct amount more)
 	sum->samples += more.samples;
 	sum->period += more.period;
 	sum->variance += more.variance;
+	sum->count += more.count;
 }
 
 static inline double amount__percent(struct amount part, struct amount whole)

@@ -80,9 +80,11 @@ static void put_fields(struct bytes *out, const struct event *event, struct even
 	case EVENT_LOST:
 		bytes__put_uleb(out, event->counted.count);
 		bytes__put_uleb(out, event->counted.loss);
+		bytes__put_uleb(out, event->counted.counter_plus_one);
 		break;
 	case EVENT_IDLE:
 		bytes__put_uleb(out, event->counted.count);
+		bytes__put_uleb(out, event->counted.queued_ns);
 		break;
 	default:
 		break;
@@ -123,9 +125,12 @@ static bool take_fields(struct cursor *c, struct event *event, struct event_base
 		event->counted.count = take_uleb(c);
 		loss = take_uleb(c);
 		event->counted.loss = loss < LOSS_COUNT ? loss : 0;
+		event->counted.counter_plus_one =
+			cursor__left(c) ? take_uleb(c) % (SOURCE_MAX_COUNTERS + 1) : 0;
 		break;
 	case EVENT_IDLE:
 		event->counted.count = take_uleb(c);
+		event->counted.queued_ns = cursor__left(c) ? take_uleb(c) : 0;
 		break;
 	default:
 		break;

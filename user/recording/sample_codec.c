@@ -73,7 +73,15 @@ void sample_encoder__add(struct sample_encoder *encoder, const struct event *eve
 	bytes__put_uleb(&columns[SAMPLES_END], sample->end);
 	bytes__put_uleb(&columns[SAMPLES_USER], refs.user);
 	bytes__put_uleb(&columns[SAMPLES_KERNEL], refs.kernel);
-	bytes__put_uleb(&columns[SAMPLES_EXACT], sample->exact);
+	bool has_details = sample->count || sample->length_ns || sample->woken;
+
+	bytes__put_uleb(&columns[SAMPLES_EXACT], sample->exact | has_details << 1);
+	if (has_details) {
+		bytes__put_uleb(&columns[SAMPLES_DETAILS], sample->count);
+		bytes__put_uleb(&columns[SAMPLES_DETAILS],
+				sample->length_ns == sample->period ? 1 : 2 * sample->length_ns);
+		bytes__put_uleb(&columns[SAMPLES_DETAILS], (uint32_t)sample->woken);
+	}
 	encoder->samples.rows++;
 	slot->thread = thread;
 	slot->period = sample->period;
@@ -161,6 +169,8 @@ bool sample_decoder__next(struct sample_decoder *decoder, struct event *event,
 	    counter >= SOURCE_MAX_COUNTERS)
 		return false;
 	const struct read_thread *thread = &decoder->threads.items[slot->thread - 1];
+	uint64_t flags =
+		cursor__left(&columns[SAMPLES_EXACT]) ? take_uleb(&columns[SAMPLES_EXACT]) : 0;
 
 	*event = (struct event){ .type = EVENT_SAMPLE, .pid = thread->pid, .tid = thread->tid };
 	event->time_ns = slot->time_us * NS_PER_US;
@@ -170,10 +180,16 @@ bool sample_decoder__next(struct sample_decoder *decoder, struct event *event,
 		.cpu = cpu,
 		.counter = counter,
 		.period = slot->period,
-		.exact =
-			cursor__left(&columns[SAMPLES_EXACT]) && take_uleb(&columns[SAMPLES_EXACT]),
+		.exact = flags & 1,
 		.end = end < STACK_END_COUNT ? end : STACK_BAD_FRAME,
 	};
+	if (flags & 2) {
+		event->sample.count = take_uleb(&columns[SAMPLES_DETAILS]);
+		uint64_t length = take_uleb(&columns[SAMPLES_DETAILS]);
+
+		event->sample.length_ns = length & 1 ? slot->period : length / 2;
+		event->sample.woken = (int32_t)take_uleb(&columns[SAMPLES_DETAILS]);
+	}
 	return true;
 }
 

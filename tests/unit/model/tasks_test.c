@@ -29,7 +29,7 @@
 static void describe(FILE *out, const struct task *task)
 {
 	fprintf(out, "%d<%d %s '%s' %d%s:", task->pid, task->ppid, task->comm, task->cmdline,
-		(int)task->samples, task->exited ? " exited" : "");
+		(int)task->time.samples, task->exited ? " exited" : "");
 	for (size_t i = 0; i < task->threads.count; i++)
 		fprintf(out, " %d=%s%s", task->threads.items[i].tid, task->threads.items[i].comm,
 			task->threads.items[i].exited ? "+" : "");
