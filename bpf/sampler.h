@@ -282,10 +282,14 @@ static __always_inline __u64 budget_odds(struct wire_budget *budget, __u64 hz, _
 	{                                              \
 		return handler(context, index);        \
 	}
-#define EVENT_PROGRAMS(section, name, handler)                                                    \
-	EVENT_PROGRAM(section, name, 0, handler)                                                  \
-	EVENT_PROGRAM(section, name, 1, handler) EVENT_PROGRAM(section, name, 2, handler)         \
-		EVENT_PROGRAM(section, name, 3, handler) EVENT_PROGRAM(section, name, 4, handler) \
-			EVENT_PROGRAM(section, name, 5, handler)                                  \
-				EVENT_PROGRAM(section, name, 6, handler)                          \
-					EVENT_PROGRAM(section, name, 7, handler)
+/* clang-format off */
+#define EVENT_PROGRAMS(section, name, handler) \
+	EVENT_PROGRAM(section, name, 0, handler) \
+	EVENT_PROGRAM(section, name, 1, handler) \
+	EVENT_PROGRAM(section, name, 2, handler) \
+	EVENT_PROGRAM(section, name, 3, handler) \
+	EVENT_PROGRAM(section, name, 4, handler) \
+	EVENT_PROGRAM(section, name, 5, handler) \
+	EVENT_PROGRAM(section, name, 6, handler) \
+	EVENT_PROGRAM(section, name, 7, handler)
+/* clang-format on */

@@ -34,7 +34,8 @@ def from_conda(package, version):
 
 
 def from_debian_13(name, program, *packages):
-    return run(CHECKOUT / "scripts/fetch-debian", f"trixie-{name}", program, *packages).stdout.strip()
+    script = CHECKOUT / "scripts/fetch-debian"
+    return run(script, f"trixie-{name}", program, *packages).stdout.strip()
 
 
 def build_go(program, *args, cwd, cgo="0"):

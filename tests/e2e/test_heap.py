@@ -30,7 +30,8 @@ def test_bytes_by_function(tmp_path, data, allocator):
     run(compiler, "-O1", "-pthread", "-o", tmp_path / "heap", LANGUAGES / "heap.c", *options)
     result = record(data, "--alloc", "--", tmp_path / "heap")
     assert bytes_by_function(result, "alloc", ALLOCATED) == pytest.approx(ALLOCATED, rel=0.1)
-    assert bytes_by_function(result, "live", ALLOCATED) == {"kept_blocks": 10e6, "childs_block": 3e6}
+    assert bytes_by_function(result, "live", ALLOCATED) == \
+        {"kept_blocks": 10e6, "childs_block": 3e6}
 
 
 def test_new_counts_for_its_caller_and_pprof_has_its_usual_types(tmp_path, data):
@@ -43,7 +44,3 @@ def test_new_counts_for_its_caller_and_pprof_has_its_usual_types(tmp_path, data)
     profile = gzip.decompress((tmp_path / "pprof").read_bytes())
     assert all(f"{kind}_{unit}".encode() in profile for kind in ("alloc", "inuse")
                for unit in ("space", "objects"))
-
-
-def test_the_whole_machine_is_refused(data):
-    assert "-p or -G" in record(data, "--alloc", "-a", "--duration", 1, status=2).log

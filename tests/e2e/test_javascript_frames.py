@@ -57,7 +57,8 @@ def test_a_module_is_found_by_its_url(node, tmp_path, data):
 @pytest.fixture(scope="module")
 def shapes(node, tmp_path_factory):
     return record(tmp_path_factory.mktemp("shapes") / "data", "--off-cpu", "--", *node,
-                  LANGUAGES / "shapes.js", *[name.removeprefix("in_") for name in SHAPES], "sleeper")
+                  LANGUAGES / "shapes.js", *[name.removeprefix("in_") for name in SHAPES],
+                  "sleeper")
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -50,7 +50,8 @@ def test_each_method_has_its_share_and_line(ruby, data, jit):
 @pytest.fixture(scope="module")
 def shapes(ruby, tmp_path_factory):
     return record(tmp_path_factory.mktemp("shapes") / "data", "--off-cpu", "--", *ruby,
-                  LANGUAGES / "shapes.rb", *[name.removeprefix("in_") for name in SHAPES], "sleeper")
+                  LANGUAGES / "shapes.rb", *[name.removeprefix("in_") for name in SHAPES],
+                  "sleeper")
 
 
 @pytest.mark.parametrize("shape", SHAPES)
