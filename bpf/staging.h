@@ -38,8 +38,7 @@ static __always_inline struct wire_sample *staged_sample(void)
 
 static __always_inline struct wire_tally *tally_of(struct wire_cpu *cpu, __u32 counter)
 {
-	OPAQUE(counter);
-	return &cpu->tallies[counter < WIRE_COUNTERS ? counter : 0];
+	return &cpu->tallies[counter % WIRE_COUNTERS];
 }
 
 /* For a program that cannot be preempted. If there is no room, the sample is counted as lost. */

@@ -195,7 +195,7 @@ enum wire_counter {
 
 /* What -e has asked for. The counters for waits and the heap come after these. */
 #define WIRE_EVENTS 8
-#define WIRE_COUNTERS (WIRE_EVENTS + 6)
+#define WIRE_COUNTERS 16
 
 struct wire_event {
 	__u8 kind; /* enum wire_counter */
@@ -325,6 +325,6 @@ enum wire_answer {
 
 _Static_assert(sizeof(struct wire_header) == 32 && sizeof(struct wire_task) == 72 &&
 		       sizeof(struct wire_mmap) == 120 && sizeof(struct wire_sample) == 504 &&
-		       sizeof(struct wire_cpu) == 3504,
+		       sizeof(struct wire_cpu) == 3696,
 	       "wire structs have no hidden padding");
 _Static_assert(WIRE_HOLE_WORDS * 64 > WIRE_STACK_MAX / WIRE_PAGE_SIZE + 1, "a bit for every page");

@@ -102,7 +102,7 @@ static void check_programs(struct checkup *checkup, bool try_fentry)
 		     "none: the BPF programs do not load (%s)", strerror(-err));
 	else if (fentry)
 		find(checkup, FINDING_LIMITS, "mapping source",
-		     "Results are the same, but every system call is slower while recording. fentry needs CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS, and a policy that allows it.",
+		     "Results are the same, but mapping memory is slower while recording, and on Linux 5.10 every system call is. fentry needs CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS, and a policy that allows it.",
 		     "tracepoints; fentry does not load (%s)", strerror(-fentry));
 	else
 		find(checkup, FINDING_GOOD, "mapping source", NULL,
