@@ -2,9 +2,10 @@
 
 import gzip
 import json
+import re
 
 import pytest
-from harness import record, run
+from harness import record, run, truestack
 from runtimes import LANGUAGES
 
 ALLOCATED = {"small_blocks": 100e6, "zeroed_blocks": 60e6, "grown_blocks": 40e6,
@@ -40,6 +41,7 @@ def test_new_counts_for_its_caller_and_pprof_has_its_usual_types(tmp_path, data)
     run("g++", "-O1", "-o", tmp_path / "a", tmp_path / "a.cc")
     result = record(data, "--alloc", "--", tmp_path / "a")
     assert bytes_by_function(result, "live", ["main"]) == {"main": 1000000}
+    assert re.search(r"^live: [\d.]+ [KM]iB", truestack("diff", data, data).stdout, re.MULTILINE)
     result.read("export", "--format", "pprof", "-o", tmp_path / "pprof")
     profile = gzip.decompress((tmp_path / "pprof").read_bytes())
     assert all(f"{kind}_{unit}".encode() in profile for kind in ("alloc", "inuse")

@@ -15,11 +15,6 @@ def test_work_in_step_with_the_clock_is_sampled_like_any_other(data, hz, options
     assert cpu_ms / 2 < sampled_ms < cpu_ms * 2
 
 
-def test_two_events_are_refused(data):
-    log = record(data, "-e", "page-faults", "-e", "cpu-clock", "--", "true", status=2).log
-    assert "one event" in log and not data.exists()
-
-
 def test_readers_of_the_folder_count_what_the_agent_could_not_write(tmp_path):
     agent = Agent(tmp_path / "folder")
     with background(WORKLOADS / "chain-pie", 1000000) as work, \

@@ -126,10 +126,11 @@ int live_options__parse(struct live_options *options, int option, char **argv)
 					   optarg);
 		return 0;
 	case OPTION_ALLOC:
-		capture->alloc_gap = DEFAULT_ALLOC_GAP;
-		return optarg ? parse_bounded_size(command, "--alloc", 1, 1024 * MIB,
-						   &capture->alloc_gap)
-			      : 0;
+		capture->alloc_gap = capture->alloc_gap ?: DEFAULT_ALLOC_GAP;
+		return 0;
+	case OPTION_ALLOC_GAP:
+		return parse_bounded_size(command, "--alloc-gap", 1, 1024 * MIB,
+					  &capture->alloc_gap);
 	case OPTION_WALL:
 		capture->wall = capture->off_cpu = true;
 		return 0;

@@ -14,6 +14,7 @@ enum {
 	OPTION_OFF_CPU,
 	OPTION_WALL,
 	OPTION_ALLOC,
+	OPTION_ALLOC_GAP,
 	OPTION_AFTER_LIVE
 };
 
@@ -36,7 +37,8 @@ enum {
 	{ "event", required_argument, NULL, 'e' }, \
 	{ "count", required_argument, NULL, 'c' }, \
 	{ "wall", no_argument, NULL, OPTION_WALL }, \
-	{ "alloc", optional_argument, NULL, OPTION_ALLOC }, \
+	{ "alloc", no_argument, NULL, OPTION_ALLOC }, \
+	{ "alloc-gap", required_argument, NULL, OPTION_ALLOC_GAP }, \
 	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU }, \
 	{ "stack-limit", required_argument, NULL, OPTION_STACK_LIMIT }
 /* clang-format on */
@@ -56,12 +58,14 @@ enum {
 	"      --mappings SOURCE   auto, fentry or tracepoints (auto: fentry where it loads)\n"
 #define SAMPLING_HELP                                                                                  \
 	"  -F, --freq HZ           Samples a second (999 for a command, -p or -t; else 99)\n"          \
-	"  -e, --event EVENT,...   What to sample: cpu-clock, cycles:u, sched:sched_switch,\n"         \
-	"                          uprobe:PATH:FUNCTION, usdt:PATH:PROVIDER:NAME... (cpu-clock)\n"     \
+	"  -e, --event EVENT       What to sample: cpu-clock, cycles, page-faults... (cpu-clock)\n"    \
+	"                          Several may be given, also as cycles:u, sched:sched_switch,\n"      \
+	"                          uprobe:PATH:FUNCTION or usdt:PATH:PROVIDER:NAME\n"                  \
 	"  -c, --count N           A sample for every N events, in place of -F\n"                      \
 	"      --off-cpu           Also record where threads wait, for how long, and who wakes them\n" \
 	"      --wall              That, and the time that they wait for a CPU\n"                      \
-	"      --alloc[=GAP]       Record the heap, with a sample for every GAP bytes (32K)\n"         \
+	"      --alloc             Record the heap: who allocates, and what is not freed\n"            \
+	"      --alloc-gap SIZE    The same, with a sample for about every SIZE bytes (32K)\n"         \
 	"      --stack-limit SIZE  The most that a sample copies of a stack, up to 2M (256K)\n"
 
 struct live_options {

@@ -41,7 +41,10 @@ static void put_event(struct json *json, const struct keys *keys,
 {
 	json__open(json, NULL, '{');
 	json__string(json, "event", event->counter.name);
-	json__string(json, "unit", event->counter.weighing != WEIGH_COUNTS ? "ns" : "count");
+	json__string(json, "unit",
+		     event->counter.weighing == WEIGH_BYTES    ? "bytes"
+		     : event->counter.weighing == WEIGH_COUNTS ? "count"
+							       : "ns");
 	put_real(json, "after_scale", "%.9g", event->gauge.scale[AFTER]);
 	json__open(json, "total", '{');
 	put_change(json, &event->total);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "output/diff.h"
 #include "output/stream.h"
 #include "profile/units.h"
@@ -19,7 +20,10 @@ static struct cell amount_text(const struct compared_event *event, double amount
 {
 	struct cell cell;
 
-	if (event->counter.weighing != WEIGH_COUNTS)
+	if (event->counter.weighing == WEIGH_BYTES)
+		snprintf(cell.text, sizeof(cell.text), "%s%s", sign,
+			 format_size((uint64_t)amount).text);
+	else if (event->counter.weighing != WEIGH_COUNTS)
 		snprintf(cell.text, sizeof(cell.text), "%s%s", sign, duration_text(amount).text);
 	else
 		snprintf(cell.text, sizeof(cell.text), amount < 1e8 ? "%s%.0f" : "%s%.2e", sign,

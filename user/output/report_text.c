@@ -214,7 +214,7 @@ void report_text_header(struct screen *screen, const struct overview *overview)
 		append_stacks(&field, counts);
 		put_field(screen, "Stacks:", &field);
 	}
-	if (overview__has_waits(overview))
+	if (overview__has_waits(overview) && (overview->waits->samples || !overview->filtered_out))
 		put_waits(screen, overview);
 	if (stats_counts__was_crowded(counts) && !overview->filtered_out &&
 	    !overview__has_queues(overview)) {
