@@ -5,7 +5,7 @@ import resource
 
 import pytest
 from fleet import Agent, wait_for
-from harness import WORKLOADS, Recording, background, record, record_argv, run, truestack
+from harness import WORKLOADS, Recording, background, record_argv, run, truestack
 
 
 @pytest.mark.parametrize("hz, options", [(999, ()), (500, ("-F", 500)), (2000, ("-F", 1000))])

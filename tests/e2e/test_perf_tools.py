@@ -198,8 +198,10 @@ def test_jit_code_has_an_object_that_each_reader_understands(jitted):
     script = jitted.read("export", "--format", "script")
     assert set(re.findall(r"leaf_hot.* \((\S+)\)\n", script)) == {"/tmp/perf-0.map"}
     text = truestack("diff", jitted.path, jitted.path, "--format", "json").stdout
-    assert {row["dso"] for row in json.loads(text)["events"][0]["rows"]
-            if "leaf_hot" in row["sym"]} == {"[JIT]"}
+    # The map's names are in [JIT], and those that are read from V8 itself in [javascript].
+    objects = {row["dso"] for row in json.loads(text)["events"][0]["rows"]
+               if "leaf_hot" in row["sym"]}
+    assert objects and objects <= {"[JIT]", "[javascript]"}
 
 
 def test_the_output_of_inject_jit(perf, tmp_path):

@@ -12,7 +12,7 @@
 #define STACK_SIZE 512
 #define MAX_READS 2000
 
-struct process {
+struct walked_process {
 	struct blocked_walk walk;
 	struct cursor memory; /* repeated over all addresses */
 	size_t reads;
@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static bool read_memory(const struct blocked_walk *walk, uint64_t address, void *to, size_t size)
 {
-	struct process *process = container_of(walk, struct process, walk);
+	struct walked_process *process = container_of(walk, struct walked_process, walk);
 
 	if (!process->memory.size || process->reads++ > MAX_READS)
 		return false;
@@ -32,7 +32,7 @@ static bool read_memory(const struct blocked_walk *walk, uint64_t address, void 
 }
 
 /* The layout is any at all, which covers those of every version. */
-static void walk(struct process *process, enum interpreter_kind kind)
+static void walk(struct walked_process *process, enum interpreter_kind kind)
 {
 	struct interpreter *file = &process->walk.tables->files[0];
 
@@ -85,7 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	const struct interpreter_module *module =
 		runtimes__of_file(all_runtimes, files[choice % ARRAY_SIZE(files)])->interpreter;
 	AUTO(free) struct wire_sample *sample = xcalloc(1, WIRE_STAGING_SIZE(STACK_SIZE));
-	struct process process = {
+	struct walked_process process = {
 		{ sample, &tables, { .ring_size = MIB, .stack_limit = STACK_SIZE }, read_memory },
 		cursor__slice(&input, cursor__left(&input)),
 	};

@@ -25,7 +25,7 @@ static bool split_off(char *path, char *part, size_t size)
 
 	if (!colon || colon == path || !colon[1] || strlen(colon) > size)
 		return false;
-	memcpy(part, colon + 1, strlen(colon));
+	snprintf(part, size, "%s", colon + 1);
 	*colon = 0;
 	return true;
 }

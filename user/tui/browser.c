@@ -195,7 +195,7 @@ static bool press_query(struct browser *browser, uint32_t key)
 		browser->recent_only = !browser->recent_only;
 	else if (key == 'e')
 		browser->counter =
-			(browser->counter + 1) % max_u64(browser->snapshot->info->counter_count, 1);
+			(browser->counter + 1) % max_u64(browser__counter_count(browser), 1);
 	else
 		return false;
 	return true;
@@ -234,4 +234,13 @@ bool browser__press(struct browser *browser, uint32_t key)
 	else
 		press_display(browser, key);
 	return true;
+}
+
+uint32_t browser__counter_count(const struct browser *browser)
+{
+	const struct source_info *info = browser->snapshot->info;
+	uint64_t extras = source_info__counters(info, COUNTER_WALL) |
+			  source_info__counters(info, COUNTER_WAKER);
+
+	return extras ? (uint32_t)__builtin_ctzll(extras) : info->counter_count;
 }

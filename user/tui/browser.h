@@ -48,3 +48,5 @@ static inline struct drill_level *browser__level(struct browser *browser)
 {
 	return &browser->levels[browser->depth];
 }
+/* How many counters `e` goes through: not wall time and wakers, which come last. */
+uint32_t browser__counter_count(const struct browser *browser);

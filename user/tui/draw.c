@@ -58,8 +58,8 @@ static void draw_summary(struct pen *pen, const struct browser *browser)
 			    duration_text(span.duration_ns).text);
 	pen__format(pen, "%" PRIu64 " samples of %s", all->samples,
 		    info->counters[browser->counter] ?: "an unknown event");
-	if (info->counter_count > 1)
-		pen__format(pen, " (%u/%u)", browser->counter + 1, info->counter_count);
+	if (browser__counter_count(browser) > 1)
+		pen__format(pen, " (%u/%u)", browser->counter + 1, browser__counter_count(browser));
 	if (shown_counter(browser)->weighing == WEIGH_SPANS) {
 		pen__format(pen, ", %s %s", duration_text(all->period).text,
 			    shown_counter(browser)->words);

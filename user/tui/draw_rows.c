@@ -78,6 +78,8 @@ static void draw_numbers(struct pen *pen, struct browser *browser, const struct 
 				    (double)shown_span(browser).duration_ns);
 	if (shown_counter(browser)->weighing == WEIGH_SPANS)
 		pen__format(pen, "%*s  ", AMOUNT_WIDTH, duration_text(amount.period).text);
+	else if (shown_counter(browser)->weighing == WEIGH_BYTES)
+		pen__format(pen, "%*s  ", AMOUNT_WIDTH, format_size(amount.period).text);
 	else
 		pen__format(pen, "%*" PRIu64 "  ", AMOUNT_WIDTH, amount.samples);
 }
