@@ -70,6 +70,12 @@ def assert_split(result, dso, names):
     assert [count / sum(samples) for count in samples] == pytest.approx([0.6, 0.3, 0.1], abs=0.08)
 
 
+def record_shapes(folder, runtime, script, shapes):
+    """Runs each of the script's shapes, and then its sleeper."""
+    return record(folder / "data", "--off-cpu", "--", *runtime, LANGUAGES / script,
+                  *[name.removeprefix("in_") for name in shapes], "sleeper")
+
+
 def assert_shape(result, comm, pattern):
     """The stacks of the threads named `comm` that end in `spin` all end as `pattern` says."""
     hot = [stack for stack in result.stacks()

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from harness import MIN_SAMPLES, record, run, total
 from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_shape, assert_split,
-                      from_conda, lines_of, record_runtime, tool, versions)
+                      from_conda, lines_of, record_runtime, record_shapes, tool, versions)
 
 NAMES = ["slow_part", "middle_part", "fast_part"]
 TIERS = {
@@ -56,9 +56,7 @@ def test_a_module_is_found_by_its_url(node, tmp_path, data):
 
 @pytest.fixture(scope="module")
 def shapes(node, tmp_path_factory):
-    return record(tmp_path_factory.mktemp("shapes") / "data", "--off-cpu", "--", *node,
-                  LANGUAGES / "shapes.js", *[name.removeprefix("in_") for name in SHAPES],
-                  "sleeper")
+    return record_shapes(tmp_path_factory.mktemp("shapes"), node, "shapes.js", SHAPES)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -3,7 +3,7 @@
 import pytest
 from harness import record, run
 from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_shape, assert_split,
-                      from_conda, from_debian_13, lines_of, versions)
+                      from_conda, from_debian_13, lines_of, record_shapes, versions)
 
 # As from 3.3 on. Before, a method has no class.
 SHAPES = {
@@ -49,9 +49,7 @@ def test_each_method_has_its_share_and_line(ruby, data, jit):
 
 @pytest.fixture(scope="module")
 def shapes(ruby, tmp_path_factory):
-    return record(tmp_path_factory.mktemp("shapes") / "data", "--off-cpu", "--", *ruby,
-                  LANGUAGES / "shapes.rb", *[name.removeprefix("in_") for name in SHAPES],
-                  "sleeper")
+    return record_shapes(tmp_path_factory.mktemp("shapes"), ruby, "shapes.rb", SHAPES)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

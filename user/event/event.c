@@ -14,6 +14,12 @@ uint64_t source_info__counters(const struct source_info *info, enum counter_role
 	return counters;
 }
 
+uint64_t source_info__extra_counters(const struct source_info *info)
+{
+	return source_info__counters(info, COUNTER_WALL) |
+	       source_info__counters(info, COUNTER_WAKER);
+}
+
 const char *event_type__name(enum event_type type)
 {
 	static const char *const names[EVENT_TYPE_COUNT] = {

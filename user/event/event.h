@@ -133,6 +133,8 @@ struct source_info {
 struct counter source_info__counter(const struct source_info *info, uint32_t counter);
 /* A bit for each counter that has this role. */
 uint64_t source_info__counters(const struct source_info *info, enum counter_role role);
+/* A bit for each counter that is shown only if it is asked for. */
+uint64_t source_info__extra_counters(const struct source_info *info);
 
 /* `FORK`, `EXEC` and so on. */
 const char *event_type__name(enum event_type type);

@@ -113,8 +113,7 @@ static void put_source(struct screen *screen, const struct overview *overview)
 	struct field field = { "" };
 	uint64_t spans = source_info__counters(info, COUNTER_BLOCKED) |
 			 source_info__counters(info, COUNTER_QUEUED);
-	uint64_t extras = source_info__counters(info, COUNTER_WALL) |
-			  source_info__counters(info, COUNTER_WAKER);
+	uint64_t extras = source_info__extra_counters(info);
 	bool has_rate = false;
 	char date[32];
 	struct tm fields;

@@ -239,8 +239,7 @@ bool browser__press(struct browser *browser, uint32_t key)
 uint32_t browser__counter_count(const struct browser *browser)
 {
 	const struct source_info *info = browser->snapshot->info;
-	uint64_t extras = source_info__counters(info, COUNTER_WALL) |
-			  source_info__counters(info, COUNTER_WAKER);
+	uint64_t extras = source_info__extra_counters(info);
 
 	return extras ? (uint32_t)__builtin_ctzll(extras) : info->counter_count;
 }
