@@ -136,6 +136,8 @@ def run_stage(stage: str, tally: Tally) -> bool:
     elif stage == "runtimes":
         host_tests(tally, stage, ["ALL_RUNTIMES=1"],
                    [str(path) for path in sorted(Path("tests/e2e").glob("test_*_frames.py"))])
+    elif stage == "peers":
+        host_tests(tally, stage, [], ["-m", "peers"])
     elif stage == "threads":
         thread_tests(tally)
     else:
@@ -147,7 +149,7 @@ def run_stage(stage: str, tally: Tally) -> bool:
 def choose_stages() -> list[str]:
     stages = ["install", "build", "lint", "unit", "fuzz", "e2e",
               *(f"vm-{name}" for name in read_kernels())]
-    on_request = ["threads", "runtimes"]
+    on_request = ["threads", "runtimes", "peers"]
     parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
     parser.add_argument("stages", nargs="*", metavar="STAGE",
                         help=f"{', '.join(stages)}, or vm for every kernel; "
