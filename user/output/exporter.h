@@ -18,6 +18,7 @@ struct export_context {
 	const struct source_search *sources; /* NULL if no source text may be written */
 	bool counts_inlined; /* a table of functions starts with inlined calls in it */
 	const char *filters; /* for people: `--comm cc1 --cpu 0`, or "" */
+	bool served; /* by `truestack view`, which the page may ask for source and instructions */
 };
 
 /* Embed this in a writer. It may write as events arrive, or all at the end. */

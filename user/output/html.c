@@ -84,6 +84,7 @@ static void put_recording(const struct html *html, struct json *json)
 	json__string(json, "kernel", info->kernel_release ?: "");
 	json__string(json, "filters", context->filters);
 	json__bool(json, "countsInlined", context->counts_inlined);
+	json__bool(json, "served", context->served);
 	json__u64(json, "hz", info->frequency_hz);
 	json__u64(json, "startMs", info->start_realtime_ns / NS_PER_MS);
 	json__u64(json, "duration", max_u64(export_context__duration_ns(context), html->latest_ns));
@@ -258,9 +259,9 @@ static int write_html(struct profile_export *export)
 	put_data(html, file.stream);
 	AUTO(free) char *data = memory_file__close(&file);
 
-	html_page__write(
-		&(struct html_page){ title, html_style, html_body, scripts, data, file.size },
-		html->context->out);
+	html_page__write(&(struct html_page){ title, html_style, html_body, scripts, data,
+					      file.size, html->context->served },
+			 html->context->out);
 	return 0;
 }
 

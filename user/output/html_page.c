@@ -13,7 +13,9 @@ EMBED_TEXT(html_flame_script, "user/output/html/flame.js");
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-	"script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
+	"script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
+static const char rest_of_head[] =
+	"\">\n"
 	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	"<meta name=\"generator\" content=\"truestack " STRINGIFY(
 		TRUESTACK_VERSION) "\">\n"
@@ -50,7 +52,8 @@ static void put_data(FILE *out, const struct html_page *page)
 
 void html_page__write(const struct html_page *page, FILE *out)
 {
-	fprintf(out, "%s<title>", head);
+	fprintf(out, "%s%s%s<title>", head, page->may_fetch ? "; connect-src 'self'" : "",
+		rest_of_head);
 	markup_put(out, page->title, 120);
 	fprintf(out, "</title>\n<style>\n%s%s</style>\n</head>\n<body>\n%s", html_base_style,
 		page->style, page->body);

@@ -14,6 +14,7 @@ struct html_page {
 	 */
 	const void *data;
 	size_t data_size;
+	bool may_fetch; /* from the server that it came from, and no other */
 };
 
 /* Write errors are left in the stream. */
