@@ -7,7 +7,6 @@ import pytest
 from harness import CHECKOUT, TRUESTACK, run, truestack
 from screen import screen
 
-MAN_PAGE = CHECKOUT / "man/truestack.1"
 OPTION = re.compile(r"(?<![\w-])(--[a-z][a-z-]*|-[A-Za-z])(?![\w-])")
 SHELLS = {
     "bash": ("bash --norc", f". {CHECKOUT}/completions/truestack.bash; "
@@ -36,35 +35,33 @@ def options_of(command):
 
 @pytest.fixture(scope="module")
 def manual():
-    """The options that each section defines, and its text."""
-    source = re.sub(r"\\f[BIRP]|\\&", "", MAN_PAGE.read_text().replace("\\-", "-"))
-    return {title.strip('"'): (set(OPTION.findall(" ".join(re.findall(r"\.TP\n(.*)", text)))), text)
-            for title, text in re.findall(r"^\.S[HS] ([^\n]*)\n(.*?)(?=^\.S[HS] |\Z)", source,
-                                          re.M | re.S)}
+    """The text of each of the man page's sections, as groff prints it."""
+    source = run(CHECKOUT / "man/make-page", TRUESTACK).stdout
+    done = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=999n", stdin=None, input=source)
+    assert not done.stderr
+    _, *parts = re.split(r"^(?:   )?(\w[\w ]*)$", done.stdout, flags=re.M)
+    return dict(zip(parts[::2], map(plain, parts[1::2])))
 
 
-def test_the_man_page_formats_without_warnings():
-    done = run("groff", "-man", "-ww", "-Tutf8", "-P-cbou", MAN_PAGE)
-    assert not done.stderr and "truestack record" in done.stdout
+def plain(text):
+    return " ".join(text.replace("`", "").split())
 
 
-def test_the_man_page_has_each_commands_options_and_no_others(manual):
+def test_the_man_page_has_each_commands_help(manual):
     for command in entries("", "Commands"):
-        documented, text = manual[command]
-        for title, (shared, _) in manual.items():
-            if title.endswith(" OPTIONS") and title in text.replace("\n", " "):
-                documented = documented | shared
-        assert documented | {"-h", "--help"} == options_of(command), command
-    assert options_of("") == manual["COMMANDS"][0]
-    for command, heading in [("export", "Formats"), ("cache", "Actions")]:
-        tags = re.findall(r"\.TP\n(?:\.B[IR]? )?\"?(\w+)", manual[command][1])
-        assert set(entries(command, heading)) == set(tags)
+        text = manual[command]
+        for other in re.findall(r": as for (\w+)\.", text):
+            text += manual[other]
+        for line in help_of(command).replace("Usage:", "").splitlines():
+            assert plain(line) in text, command
+        assert f"truestack {command}" in manual["SYNOPSIS"]
+    assert options_of("") == set(OPTION.findall(manual["COMMANDS"]))
 
 
 def test_the_man_page_names_our_environment_variables(manual):
     names = {name for path in (CHECKOUT / "user").rglob("*.[ch]")
              for name in re.findall(r'"(TRUESTACK_[A-Z_]+)"', path.read_text())}
-    assert names and names <= set(re.findall(r"\w+", manual["ENVIRONMENT"][1]))
+    assert names and names <= set(re.findall(r"\w+", manual["ENVIRONMENT"]))
 
 
 @pytest.fixture(scope="module", params=SHELLS)

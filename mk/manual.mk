@@ -1,0 +1,7 @@
+# The man page takes its commands and options from the program's --help.
+$(OUT)/truestack.1: $(OUT)/truestack $(wildcard man/*)
+	$(call step,GEN)
+	$(Q)man/make-page $< > $@
+
+install: $(OUT)/truestack.1
+SHARED_FILES := $(patsubst man/%,$(OUT)/%,$(SHARED_FILES))
