@@ -66,7 +66,7 @@ static void push_located(struct pass *pass, struct frame frame, const struct sou
 {
 	struct catalog *catalog = pass->catalog;
 	struct location location = { catalog__add_string(catalog, source->file), source->line,
-				     inlined };
+				     inlined, source->start_line };
 
 	/* An inlined function has no one start. It gets that of the function that holds it. */
 	if (inlined)

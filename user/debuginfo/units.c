@@ -123,16 +123,36 @@ static bool follow_origin(Dwarf_Die *die)
 	       dwarf_formref_die(&link, die);
 }
 
-static const char *text_of(const struct unit *unit, const Dwarf_Die *entry, unsigned name)
+/* Of the entry, or of those that it is an instance or the definition of. */
+static bool find_attribute(const Dwarf_Die *entry, unsigned name, Dwarf_Attribute *attribute)
 {
 	Dwarf_Die die = *entry;
+
+	for (int links = 0; !dwarf_attr(&die, name, attribute); links++)
+		if (links == MAX_LINKS || !follow_origin(&die))
+			return false;
+	return true;
+}
+
+static const char *text_of(const struct unit *unit, const Dwarf_Die *entry, unsigned name)
+{
 	Dwarf_Attribute attribute;
 
-	for (int links = 0; !dwarf_attr(&die, name, &attribute); links++)
-		if (links == MAX_LINKS || !follow_origin(&die))
-			return NULL;
+	if (!find_attribute(entry, name, &attribute))
+		return NULL;
 	return unit->split ? split_unit__string(unit->split, &attribute)
 			   : dwarf_formstring(&attribute);
+}
+
+static uint32_t start_line_of(const Dwarf_Die *entry)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word line;
+
+	if (!find_attribute(entry, DW_AT_decl_line, &attribute) ||
+	    dwarf_formudata(&attribute, &line))
+		return 0;
+	return line;
 }
 
 static void read_unit(struct units *units, struct unit *unit)
@@ -179,6 +199,7 @@ bool units__find(struct units *units, uint64_t vaddr, struct source_frames *sour
 		struct scope *scope = &unit->scopes.items[id];
 
 		source.function = name_of(unit, &scope->die);
+		source.start_line = start_line_of(&scope->die);
 		sources->items[sources->count++] = source;
 		id = scope->outer;
 		if (id == SPANS_NONE)

@@ -11,6 +11,7 @@ struct source_frame {
 	const char *function; /* as the object spells it; NULL if it is not known */
 	const char *file; /* may be empty */
 	uint32_t line;
+	uint32_t start_line; /* of the function's declaration; 0 if unknown */
 };
 
 /* The innermost inlined call first, and last the function that holds them all. */

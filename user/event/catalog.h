@@ -114,11 +114,17 @@ struct frame {
  * A frame's place in the source. An inlined call is a frame of its own, on top of the frame of the
  * function that holds it, with the inlined function as its symbol. In a file it has the same
  * offset.
+ *
+ * A function that left the stack by a tail call may be put back when a recording is read. Its
+ * offset lies inside the jump, or is the function's start if several jumps could have been taken.
  */
 struct location {
 	uint32_t file; /* string; may be empty */
 	uint32_t line; /* 0 if unknown */
 	uint32_t inlined; /* 0 or 1 */
+	/* These are never stored. */
+	uint32_t start_line; /* where the function is declared; 0 if unknown */
+	uint32_t tail_call; /* 1 if the frame was put back */
 };
 
 /* A stack is its innermost frame and the stack of that frame's callers. */

@@ -13,7 +13,7 @@ struct function_key {
 	uint32_t dso, symbol;
 	uint16_t miss;
 	bool inlined, in_kernel;
-	uint32_t unused;
+	uint32_t tail_call;
 };
 
 _Static_assert(sizeof(struct function) == 32 && sizeof(struct function_key) == 24, "no padding");
@@ -48,6 +48,7 @@ void names__release(struct names *names)
 	intern__clear(&names->functions);
 	intern__clear(&names->frames);
 	vec_free(&names->labels);
+	vec_free(&names->file_labels);
 }
 
 void names__copy(struct names *copy, const struct names *names)
@@ -81,6 +82,14 @@ static uint32_t take_text(struct names *names, char *text)
 char *spell_srcline(const char *file, uint32_t line)
 {
 	return xasprintf("%s:%u", *file ? basename(file) : "??", line);
+}
+
+uint32_t names__add_srcline(struct names *names, uint32_t file, uint32_t line)
+{
+	uint32_t label = file < names->file_labels.count ? names->file_labels.items[file] : 0;
+
+	return take_text(names, label ? xasprintf("%s:%u", names__text(names, label), line)
+				      : spell_srcline(names__text(names, file), line));
 }
 
 /* Without the brackets that the object's name may have. */
@@ -167,6 +176,10 @@ static uint32_t add_function(struct names *names, const struct catalog *catalog,
 	function.look |= (inlined ? LOOK_INLINED : 0) | (frame->symbol ? 0 : LOOK_UNNAMED);
 	function.name = frame->symbol ? name_symbol(names, catalog, symbol.name)
 				      : name_address(names, frame, function.object);
+	function.tail_call = catalog__location(catalog, frame->location).tail_call;
+	if (function.tail_call)
+		function.name = take_text(
+			names, xasprintf("%s" TAIL_CALL_MARK, names__text(names, function.name)));
 	if (!names->options.stable && !inlined &&
 	    (dso.build_id.size || (dso.kind == DSO_LANGUAGE && symbol.start))) {
 		if (dso.kind == DSO_LANGUAGE)
@@ -189,12 +202,20 @@ static uint32_t known_function(struct names *names, const struct catalog *catalo
 				    frame->symbol,
 				    frame->miss,
 				    frame__is_inlined(catalog, frame),
-				    in_kernel };
+				    in_kernel,
+				    catalog__location(catalog, frame->location).tail_call };
 	uint32_t id = intern__add(&names->keys, &key);
 
 	if (id == names->by_key.count)
 		vec_push(&names->by_key, add_function(names, catalog, frame, in_kernel));
 	return names->by_key.items[id];
+}
+
+static uint32_t start_line_of(const struct catalog *catalog, const struct frame *frame)
+{
+	if (frame->symbol && catalog__dso(catalog, frame->dso).kind == DSO_LANGUAGE)
+		return language_start__line(catalog__symbol(catalog, frame->symbol).start);
+	return catalog__location(catalog, frame->location).start_line;
 }
 
 static uint32_t add_frame(struct names *names, const struct catalog *catalog, uint32_t id,
@@ -208,6 +229,10 @@ static uint32_t add_frame(struct names *names, const struct catalog *catalog, ui
 				     .frame = names->options.addresses ? id : 0 };
 
 	named.holder = named.function;
+	if (names->options.addresses || names->options.unnamed_offsets)
+		named.offset = frame.offset;
+	if (names->options.lines && names->options.addresses)
+		named.start_line = start_line_of(catalog, &frame);
 	if (location.file)
 		named.file = names__add_text(names, catalog__string(catalog, location.file));
 	return intern__add(&names->frames, &named) |

@@ -26,6 +26,8 @@ static inline bool look__is_code(uint32_t look)
 	return (look & LOOK_KIND_MASK) < LOOK_THREAD;
 }
 
+#define TAIL_CALL_MARK " [tail call]"
+
 /* Several may be shown alike, such as one function in two builds. Views add those up. */
 struct function {
 	uint32_t name; /* a text: demangled, `[module+0xOFFSET]` or `[unknown]` */
@@ -35,15 +37,18 @@ struct function {
 	uint32_t dso; /* for names__dso */
 	uint64_t start; /* with `unnamed_offsets` and no name, the offset that was sampled */
 	uint32_t symbol; /* a text, not demangled; of a language's function, its file */
-	uint32_t miss; /* enum miss */
+	uint16_t miss; /* enum miss */
+	uint16_t tail_call; /* 1 if it was put back on the stack: `name` ends in TAIL_CALL_MARK */
 };
 
 struct named_frame {
 	uint32_t function;
 	uint32_t holder; /* the function whose code it is: another only for an inlined call */
 	uint32_t file, line; /* a text and a number; with `lines` */
+	uint32_t start_line; /* of `function`, or 0; with `lines` and `addresses` */
 	uint32_t frame; /* the catalog's; with `addresses` */
 	uint32_t end; /* of `[truncated]`: the enum stack_end; with `addresses` */
+	uint32_t offset; /* the low half of the frame's; with `addresses` or `unnamed_offsets` */
 };
 
 /* What tells frames apart, beside their objects. */
@@ -59,6 +64,7 @@ struct names {
 	struct strings texts;
 	struct intern dsos, functions, frames;
 	VEC(uint32_t) labels; /* by function: a text, if its name is not enough */
+	VEC(uint32_t) file_labels; /* by a file's text: a text, if its last part is not enough */
 	VEC(uint32_t) by_frame, by_string; /* of one catalog; 0 until it is needed */
 	struct intern keys; /* of that catalog: what its frames of one function share */
 	VEC(uint32_t) by_key;
@@ -114,6 +120,8 @@ static inline uint32_t names__shown(const struct names *names, uint32_t function
 		       ?: names__function(names, function).name;
 }
 
+/* The text for a line of a file: spell_srcline, with the folders that same_names.h has added. */
+uint32_t names__add_srcline(struct names *names, uint32_t file, uint32_t line);
 /* `file.c:12`, without the file's folder; `??:0` if it is not known. The caller frees it. */
 char *spell_srcline(const char *file, uint32_t line);
 /* `[object+0xOFFSET]`, which the caller frees. */

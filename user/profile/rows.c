@@ -31,11 +31,9 @@ static void add_row(struct builder *builder, const struct row_key *key)
 			   profile__text(profile, key->file),
 			   key->line };
 
-	if (keys__has(&builder->rows->keys, KEY_SRCLINE)) {
-		AUTO(free) char *text = spell_srcline(row.file, row.line);
-
-		row.srcline = profile__text(profile, names__add_text(&profile->names, text));
-	}
+	if (keys__has(&builder->rows->keys, KEY_SRCLINE))
+		row.srcline = profile__text(
+			profile, names__add_srcline(&profile->names, key->file, key->line));
 	vec_push(builder->rows, row);
 }
 

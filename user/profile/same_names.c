@@ -8,7 +8,7 @@ struct named_function {
 	const struct build_id *build;
 	uint64_t start;
 	uint32_t id;
-	bool is_language;
+	bool is_language, is_tail_call;
 	char *label; /* or NULL */
 };
 
@@ -104,8 +104,13 @@ static void add_files(struct named_function *run, size_t count)
 
 static void add_parameters(struct named_function *run, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		run[i].label = demangle_with_parameters(run[i].symbol);
+	for (size_t i = 0; i < count; i++) {
+		AUTO(free) char *signature = demangle_with_parameters(run[i].symbol);
+
+		if (signature)
+			run[i].label = xasprintf("%s%s", signature,
+						 run[i].is_tail_call ? TAIL_CALL_MARK : "");
+	}
 	for_each_collision(run, count, add_starts);
 }
 
@@ -114,7 +119,7 @@ static void tell_apart(struct named_function *run, size_t count)
 	(run->is_language ? add_files : add_parameters)(run, count);
 }
 
-void same_names__label(struct names *names)
+static void label_functions(struct names *names)
 {
 	AUTO(free) uint8_t *uses = xcalloc(names->texts.texts.count, 1); /* by name, up to 2 */
 	VEC(struct named_function) functions = { 0 };
@@ -134,7 +139,8 @@ void same_names__label(struct names *names)
 				 (struct named_function){ names__text(names, function.object),
 							  names__text(names, function.name), symbol,
 							  &dso->build_id, function.start, id,
-							  dso->kind == DSO_LANGUAGE });
+							  dso->kind == DSO_LANGUAGE,
+							  function.tail_call });
 	}
 	for_each_collision(functions.items, functions.count, tell_apart);
 	vec_for_each(function, &functions) {
@@ -145,4 +151,83 @@ void same_names__label(struct names *names)
 		free(function->label);
 	}
 	vec_free(&functions);
+}
+
+struct named_file {
+	const char *path;
+	size_t length;
+	uint32_t id;
+};
+
+static size_t common_ending(const struct named_file *a, const struct named_file *b)
+{
+	size_t count = 0;
+
+	while (count < a->length && count < b->length &&
+	       a->path[a->length - 1 - count] == b->path[b->length - 1 - count])
+		count++;
+	return count;
+}
+
+/* The start of a path and a slash come first, so that files of one name are neighbours. */
+static int rank_before_ending(const struct named_file *file, size_t ending)
+{
+	if (ending == file->length)
+		return 0;
+	unsigned char byte = file->path[file->length - 1 - ending];
+
+	return byte == '/' ? 1 : 2 + byte;
+}
+
+static int compare_backwards(const void *left, const void *right)
+{
+	size_t ending = common_ending(left, right);
+
+	return rank_before_ending(left, ending) - rank_before_ending(right, ending);
+}
+
+/* The shortest end of the path, in whole parts, that the other path does not have. */
+static const char *distinct_ending(const struct named_file *file, const struct named_file *other)
+{
+	if (strcmp(basename(file->path), basename(other->path)))
+		return basename(file->path);
+	size_t rest = file->length - common_ending(file, other);
+	const char *slash = rest ? memrchr(file->path, '/', rest - 1) : NULL;
+
+	return slash ? slash + 1 : file->path;
+}
+
+static void label_files(struct names *names)
+{
+	AUTO(free) bool *is_listed = xcalloc(names->texts.texts.count, sizeof(*is_listed));
+	VEC(struct named_file) files = { 0 };
+
+	for (uint32_t id = 0; id < names->frames.count; id++) {
+		uint32_t file = names__frame(names, id).file;
+		const char *path = names__text(names, file);
+
+		if (file && !is_listed[file])
+			vec_push(&files, (struct named_file){ path, strlen(path), file });
+		is_listed[file] = true;
+	}
+	vec_sort(&files, compare_backwards);
+	for (size_t i = 0; i < files.count; i++) {
+		const struct named_file *file = &files.items[i];
+		const char *plain = basename(file->path);
+		const char *before = i ? distinct_ending(file, file - 1) : plain;
+		const char *after = i + 1 < files.count ? distinct_ending(file, file + 1) : plain;
+
+		if (before == plain && after == plain)
+			continue;
+		vec_extend(&names->file_labels, (size_t)file->id + 1);
+		names->file_labels.items[file->id] =
+			names__add_text(names, before < after ? before : after);
+	}
+	vec_free(&files);
+}
+
+void same_names__label(struct names *names)
+{
+	label_functions(names);
+	label_files(names);
 }
