@@ -88,8 +88,9 @@ void perf_file__list_build_id(struct perf_file *file, unsigned int mode, const c
 }
 
 /* Only an event's name is known here, and perf shows that name whatever the type is. */
-static void put_attr(struct perf_bytes *bytes, const struct source_info *info, uint32_t counter)
+static void put_attr(struct perf_bytes *bytes, const struct perf_file *file, uint32_t counter)
 {
+	const struct source_info *info = file->info;
 	bool by_frequency =
 		info->frequency_hz && source_info__counter(info, counter).weighing != WEIGH_SPANS;
 	struct perf_event_attr attr = {
@@ -97,7 +98,7 @@ static void put_attr(struct perf_bytes *bytes, const struct source_info *info, u
 		.size = ATTR_SIZE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_freq = by_frequency ? info->frequency_hz : 1,
-		.sample_type = EXPORTED_FIELDS,
+		.sample_type = EXPORTED_FIELDS & ~(file->is_flat ? PERF_SAMPLE_CALLCHAIN : 0),
 		.freq = by_frequency,
 		.mmap = !counter,
 		.mmap2 = !counter,
@@ -108,12 +109,14 @@ static void put_attr(struct perf_bytes *bytes, const struct source_info *info, u
 	perf_bytes__put(bytes, &attr, ATTR_SIZE);
 }
 
-static void put_event_names(struct perf_bytes *bytes, const struct source_info *info)
+static void put_event_names(struct perf_bytes *bytes, const struct perf_file *file)
 {
+	const struct source_info *info = file->info;
+
 	perf_bytes__u32(bytes, info->counter_count);
 	perf_bytes__u32(bytes, ATTR_SIZE);
 	for (uint32_t counter = 0; counter < info->counter_count; counter++) {
-		put_attr(bytes, info, counter);
+		put_attr(bytes, file, counter);
 		perf_bytes__u32(bytes, 1);
 		put_text(bytes, info->counters[counter]);
 		perf_bytes__u64(bytes, perf_file__id(counter));
@@ -143,7 +146,7 @@ static void put_feature(struct perf_bytes *bytes, const struct perf_file *file,
 		perf_bytes__u32(bytes, 1);
 		put_text(bytes, info->target);
 	} else if (feature == FEATURE_EVENT_DESC) {
-		put_event_names(bytes, info);
+		put_event_names(bytes, file);
 	} else if (feature == FEATURE_CLOCK_DATA && info->start_realtime_ns) {
 		perf_bytes__u32(bytes, 1); /* the section's version */
 		perf_bytes__u32(bytes, CLOCK_MONOTONIC);
@@ -160,7 +163,7 @@ static void start_pipe(struct perf_file *file)
 	perf_bytes__u64(body, PERF_PIPE_HEADER_SIZE);
 	flush(file, body);
 	for (uint32_t counter = 0; counter < file->info->counter_count; counter++) {
-		put_attr(body, file->info, counter);
+		put_attr(body, file, counter);
 		perf_bytes__u64(body, perf_file__id(counter));
 		perf_file__write(file, RECORD_ATTR, 0);
 	}
@@ -201,16 +204,17 @@ static void write_header(struct perf_file *file, uint64_t feature_bits)
 	for (uint32_t counter = 0; counter < count; counter++)
 		perf_bytes__u64(bytes, perf_file__id(counter));
 	for (uint32_t counter = 0; counter < count; counter++) {
-		put_attr(bytes, file->info, counter);
+		put_attr(bytes, file, counter);
 		perf_bytes__u64(bytes, PERF_FILE_HEADER_SIZE + 8ULL * counter);
 		perf_bytes__u64(bytes, 8);
 	}
 	flush(file, bytes);
 }
 
-void perf_file__start(struct perf_file *file, FILE *out, const struct source_info *info)
+void perf_file__start(struct perf_file *file, FILE *out, const struct source_info *info,
+		      bool is_flat)
 {
-	*file = (struct perf_file){ out, info,
+	*file = (struct perf_file){ out, info, is_flat,
 				    ftello(out) != 0 || fileno(out) < 0 ||
 					    (fcntl(fileno(out), F_GETFL) & O_APPEND) };
 	if (file->is_pipe)

@@ -5,7 +5,8 @@
 #include "event/event.h"
 #include "perfdata/format.h"
 
-/* What every sample has. Other records end in those of its fields that identify one. */
+/* What every sample has, unless it is flat. Other records end in those of its fields that identify
+ * one. */
 #define EXPORTED_FIELDS                                                                 \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN)
@@ -32,6 +33,7 @@ static inline void perf_bytes__u64(struct perf_bytes *bytes, uint64_t value)
 struct perf_file {
 	FILE *out;
 	const struct source_info *info;
+	bool is_flat; /* its samples have no call chains */
 	bool is_pipe;
 	uint64_t data_size;
 	struct perf_bytes body; /* of the next record, for the caller to fill */
@@ -45,7 +47,8 @@ static inline uint64_t perf_file__id(uint32_t counter)
 }
 
 /* Write errors are left in `out`. */
-void perf_file__start(struct perf_file *file, FILE *out, const struct source_info *info);
+void perf_file__start(struct perf_file *file, FILE *out, const struct source_info *info,
+		      bool is_flat);
 /* Writes `body` as it is, and empties it. */
 void perf_file__write(struct perf_file *file, uint32_t type, uint16_t misc);
 /* The same for a record other than a sample. A time of 0 puts it before all samples. */

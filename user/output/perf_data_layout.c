@@ -6,9 +6,6 @@
 #include "perfdata/format.h"
 #include "store/build_id.h"
 
-/* Anonymous code keeps its addresses, by which perf looks it up in /tmp/perf-PID.map. */
-#define ANONYMOUS_START 0x1000ULL
-#define FILES_START (1ULL << 48)
 #define FILE_SPAN (1ULL << 32)
 #define MODULES_START 0xfff0000000000000
 #define MODULE_SPAN (1ULL << 28)
@@ -137,11 +134,10 @@ static void place(struct perf_layout *layout, const struct catalog *catalog,
 		place_module(layout, range, frame->dso, name);
 	} else if (dso.kind == DSO_FILE || dso.kind == DSO_VDSO) {
 		range->path = distinct_path(layout, path);
-		range->start = range->origin = FILES_START + frame->dso * FILE_SPAN;
+		range->start = range->origin = PERF_REAL_END + frame->dso * FILE_SPAN;
 		range->end = range->start + FILE_SPAN;
 	} else {
-		*range = (struct object_range){ xstrdup("//anon"), .start = ANONYMOUS_START,
-						.end = FILES_START };
+		*range = (struct object_range){ xstrdup(PERF_ANONYMOUS), .is_anonymous = true };
 	}
 }
 

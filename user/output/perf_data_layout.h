@@ -1,11 +1,16 @@
 /*
  * A frame is an object and an offset, and perf wants an address. So each object gets a range of its
- * own, the same in every process. No mapping then ever replaces another, which perf gets wrong.
+ * own, the same in every process. perf_data_space.h prefers a file's real place to that.
  */
 #pragma once
 
 #include "base/intern.h"
 #include "perfdata/kallsyms_text.h"
+
+/* Where real addresses are kept. The invented ones lie above. */
+#define PERF_REAL_START 0x1000ULL
+#define PERF_REAL_END (1ULL << 48)
+#define PERF_ANONYMOUS "//anon"
 
 struct object_range {
 	char *path; /* as perf is to see it */
@@ -13,6 +18,7 @@ struct object_range {
 	uint64_t start, end;
 	uint64_t origin; /* the address of offset 0 */
 	bool in_kernel, is_core;
+	bool is_anonymous; /* it has only a path */
 };
 
 /* Zeroed is empty. */
