@@ -5,16 +5,16 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 DIST    ?= $(OUT)/dist
 
 # SOURCE:PLACE, under PREFIX.
-SHARED_FILES := man/truestack.1:share/man/man1/truestack.1 \
+SHARED_FILES := $(OUT)/truestack.1:share/man/man1/truestack.1 \
 	completions/truestack.bash:share/bash-completion/completions/truestack \
 	completions/_truestack:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_truestack \
 	packaging/sysusers.conf:lib/sysusers.d/truestack.conf \
-	$(foreach page,$(wildcard README.md docs/*.md),$(page):share/doc/truestack/$(page))
+	$(foreach page,$(wildcard README.md CHANGELOG.md docs/*.md docs/guides/*.md),$(page):share/doc/truestack/$(page))
 INSTALLED_UNIT = $(DESTDIR)$(UNITDIR)/truestack-agent.service
 
 .PHONY: install uninstall dist dist-sources
 
-install: $(OUT)/truestack
+install: $(OUT)/truestack $(OUT)/truestack.1
 	$(Q)install -D -m 755 $< '$(DESTDIR)$(BINDIR)/truestack'
 	$(Q)for pair in $(SHARED_FILES); do \
 		install -D -m 644 "$${pair%:*}" '$(DESTDIR)$(PREFIX)'/"$${pair#*:}" || exit; done
@@ -24,7 +24,8 @@ install: $(OUT)/truestack
 uninstall:
 	$(Q)rm -f '$(DESTDIR)$(BINDIR)/truestack' '$(INSTALLED_UNIT)'
 	$(Q)for pair in $(SHARED_FILES); do rm -f '$(DESTDIR)$(PREFIX)'/"$${pair#*:}"; done
-	$(Q)rmdir '$(DESTDIR)$(PREFIX)'/share/doc/truestack/docs \
+	$(Q)rmdir '$(DESTDIR)$(PREFIX)'/share/doc/truestack/docs/guides \
+		'$(DESTDIR)$(PREFIX)'/share/doc/truestack/docs \
 		'$(DESTDIR)$(PREFIX)'/share/doc/truestack 2>/dev/null || true
 
 # All of truestack's own code, for whoever wants to link it with other builds of the libraries.

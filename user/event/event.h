@@ -88,6 +88,7 @@ struct sample_event {
 	uint32_t count; /* of waits or allocations that it stands for, or 0 */
 	uint64_t length_ns; /* of its own wait so far, or 0 */
 	int32_t woken; /* the thread whose wait it ends, or 0 */
+	const char *container; /* the cgroup's names, as container_names.h packs them; or NULL */
 };
 
 struct event {

@@ -1,7 +1,7 @@
 /* Short names for cgroup v2 paths. */
 #pragma once
 
-#include "base/util.h"
+#include "system/container_names.h"
 
 /*
  * The outermost container in the path, as `docker:0123456789ab` or `lxc:web`; else its innermost

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "profile/cgroup.h"
 
@@ -18,14 +19,23 @@ void filter__release(struct filter *filter)
 	release_names(&filter->dsos);
 	release_names(&filter->cgroups);
 	release_names(&filter->events);
+	release_names(&filter->namespaces);
+	release_names(&filter->pods);
+	release_names(&filter->containers);
 	vec_free(&filter->pids);
 	vec_free(&filter->tids);
 	vec_free(&filter->cpus);
 }
 
+static bool asks_for_place(const struct filter *filter)
+{
+	return filter->cgroups.count || filter->namespaces.count || filter->pods.count ||
+	       filter->containers.count;
+}
+
 static bool needs_samples(const struct filter *filter)
 {
-	return filter->dsos.count || filter->cgroups.count || filter->events.count ||
+	return filter->dsos.count || asks_for_place(filter) || filter->events.count ||
 	       filter->cpus.count || filter->from.set || filter->to.set;
 }
 
@@ -62,12 +72,60 @@ bool filter__selects_thread(const struct filter *filter, int32_t pid, int32_t ti
 	return !needs_samples(filter) && passes_thread(filter, pid, tid, comm);
 }
 
-static bool passes_cgroup(const struct name_list *list, const char *path)
+struct place {
+	const char *path;
+	struct container_path where;
+	struct container_names names;
+};
+
+static bool is_cgroup(const struct place *place, const char *pattern)
+{
+	return cgroup_matches(place->path, pattern) ||
+	       container_names__match(&place->names, place->where.pod_uid, pattern);
+}
+
+static bool is_pod(const struct place *place, const char *pattern)
+{
+	return !strcmp(pattern, place->where.pod_uid) ||
+	       container_names__match_pod(&place->names, place->where.pod_uid, pattern);
+}
+
+static bool is_container(const struct place *place, const char *pattern)
+{
+	return (place->where.length && *pattern != '/' && cgroup_matches(place->path, pattern)) ||
+	       container_names__match_container(&place->names, place->where.pod_uid, pattern);
+}
+
+static bool passes_patterns(const struct name_list *list, const struct place *place,
+			    bool (*matches)(const struct place *place, const char *pattern))
 {
 	for (size_t i = 0; i < list->count; i++)
-		if (cgroup_matches(path, list->items[i]))
+		if (matches(place, list->items[i]))
 			return true;
 	return !list->count;
+}
+
+static bool passes_place(struct filter_sink *sink, const struct sample_event *sample)
+{
+	const struct filter *filter = sink->filter;
+	const char *container = sample->container ?: "";
+	uint64_t hash = hash_bytes(sample->cgroup, strlen(sample->cgroup)) ^
+			hash_bytes(container, strlen(container)) << 1;
+	struct place_verdict *known = &sink->places[hash % ARRAY_SIZE(sink->places)];
+
+	if (known->is_set && known->hash == hash)
+		return known->passes;
+	struct place place = { sample->cgroup, container_path__parse(sample->cgroup),
+			       container_names__unpack(container) };
+
+	*known = (struct place_verdict){
+		hash, true,
+		passes_patterns(&filter->cgroups, &place, is_cgroup) &&
+			passes_name(&filter->namespaces, place.names.namespace) &&
+			passes_patterns(&filter->pods, &place, is_pod) &&
+			passes_patterns(&filter->containers, &place, is_container)
+	};
+	return known->passes;
 }
 
 static bool passes_dso(const struct filter_sink *sink, const struct sample_event *sample)
@@ -85,14 +143,14 @@ static bool passes_dso(const struct filter_sink *sink, const struct sample_event
 	       passes_name(list, catalog__string(catalog, dso.path));
 }
 
-static bool passes(const struct filter_sink *sink, const struct event *event)
+static bool passes(struct filter_sink *sink, const struct event *event)
 {
 	const struct sample_event *sample = &event->sample;
 	const struct filter *filter = sink->filter;
 
 	return passes_number(&filter->cpus, sample->cpu) &&
 	       passes_thread(filter, event->pid, event->tid, sample->comm) &&
-	       passes_dso(sink, sample) && passes_cgroup(&filter->cgroups, sample->cgroup);
+	       passes_dso(sink, sample) && (!asks_for_place(filter) || passes_place(sink, sample));
 }
 
 /* Of a span that was timed exactly, only the part within the range is kept. */

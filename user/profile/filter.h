@@ -27,6 +27,7 @@ struct time_bound {
 /* Zeroed passes everything. */
 struct filter {
 	struct name_list comms, dsos, cgroups, events;
+	struct name_list namespaces, pods, containers;
 	struct range_list pids, tids, cpus;
 	struct time_bound from, to;
 };
@@ -36,6 +37,12 @@ bool filter__is_empty(const struct filter *filter);
 /* Whether the thread's identity alone satisfies the filter, with no condition left for samples. */
 bool filter__selects_thread(const struct filter *filter, int32_t pid, int32_t tid,
 			    const char *comm);
+
+/* What the filter said of a cgroup and its container's names. */
+struct place_verdict {
+	uint64_t hash;
+	bool is_set, passes;
+};
 
 /* Hands on the samples that pass, and every other event. */
 struct filter_sink {
@@ -52,6 +59,7 @@ struct filter_sink {
 	uint64_t wall_parts; /* those whose samples are also handed on as `wall`'s */
 	uint32_t wall;
 	struct sink *all_samples; /* the caller may set this, to see those that do not pass too */
+	struct place_verdict places[256];
 };
 
 /* Reports an event that the source does not have. */

@@ -5,9 +5,17 @@
 const char *key__name(enum key key)
 {
 	static const char *const names[KEY_COUNT] = {
-		[KEY_COMM] = "comm", [KEY_PID] = "pid",		[KEY_TID] = "tid",
-		[KEY_DSO] = "dso",   [KEY_SYM] = "sym",		[KEY_CGROUP] = "cgroup",
-		[KEY_CPU] = "cpu",   [KEY_SRCLINE] = "srcline",
+		[KEY_COMM] = "comm",
+		[KEY_PID] = "pid",
+		[KEY_TID] = "tid",
+		[KEY_DSO] = "dso",
+		[KEY_SYM] = "sym",
+		[KEY_CGROUP] = "cgroup",
+		[KEY_CPU] = "cpu",
+		[KEY_SRCLINE] = "srcline",
+		[KEY_NAMESPACE] = "namespace",
+		[KEY_POD] = "pod",
+		[KEY_CONTAINER] = "container",
 	};
 
 	return names[key];

@@ -12,6 +12,9 @@ enum key {
 	KEY_CGROUP,
 	KEY_CPU,
 	KEY_SRCLINE, /* needs stacks with DETAIL_LINES or more */
+	KEY_NAMESPACE,
+	KEY_POD,
+	KEY_CONTAINER,
 	KEY_COUNT
 };
 

@@ -8,17 +8,43 @@ struct leaf_memo {
 	uint32_t labels, entry_plus_one;
 };
 
-static uint32_t name_cgroup(struct profile *profile, const char *path)
+static uint32_t add_label(struct profile *profile, enum key key, const char *text)
 {
-	uint32_t key = names__add_text(&profile->names, path);
+	return profile->by[key] ? names__add_text(&profile->names, *text ? text : "[none]") : 0;
+}
 
-	if (!u64map__get(&profile->cgroup_names, key)) {
-		AUTO(free) char *name = cgroup_name(path);
+static struct labels name_place(struct profile *profile, const struct sample_event *sample)
+{
+	struct container_path where = container_path__parse(sample->cgroup);
+	struct container_names names = container_names__unpack(sample->container);
+	AUTO(free) char *by_path = cgroup_name(sample->cgroup);
+	AUTO(free)
+	char *by_names =
+		profile->options.stable_names ? container_names__service(&names, where.pod_uid)
+					      : container_names__label(&names);
+	const char *container = *names.name ? names.name : *where.id ? by_path : where.name;
 
-		u64map__set(&profile->cgroup_names, key,
-			    1 + names__add_text(&profile->names, name));
+	return (struct labels){ .cgroup = add_label(profile, KEY_CGROUP, by_names ?: by_path),
+				.namespace = add_label(profile, KEY_NAMESPACE, names.namespace),
+				.pod = add_label(profile, KEY_POD, names.pod),
+				.container = add_label(profile, KEY_CONTAINER, container) };
+}
+
+static struct labels place_of(struct profile *profile, const struct sample_event *sample)
+{
+	const bool *by = profile->by;
+
+	if (!by[KEY_CGROUP] && !by[KEY_NAMESPACE] && !by[KEY_POD] && !by[KEY_CONTAINER])
+		return (struct labels){ 0 };
+	uint64_t key = names__add_text(&profile->names, sample->cgroup);
+
+	if (sample->container && *sample->container)
+		key |= (uint64_t)names__add_text(&profile->names, sample->container) << 32;
+	if (!u64map__get(&profile->place_ids, key)) {
+		vec_push(&profile->places, name_place(profile, sample));
+		u64map__set(&profile->place_ids, key, profile->places.count);
 	}
-	return u64map__get(&profile->cgroup_names, key) - 1;
+	return profile->places.items[u64map__get(&profile->place_ids, key) - 1];
 }
 
 /* A thread's name is too short to repay a call of strcmp. */
@@ -38,22 +64,22 @@ static uint32_t add_labels(struct profile *profile, const struct event *event, u
 	uint32_t *recent = &profile->recent_labels[(uint32_t)event->tid % RECENT_THREADS];
 	const struct labels *old =
 		profile->labels.count ? intern__item(&profile->labels, *recent) : NULL;
-	struct labels labels = {
-		.cgroup = by[KEY_CGROUP] ? name_cgroup(profile, sample->cgroup) : 0,
-		.pid = by[KEY_PID] ? event->pid : 0,
-		.tid = by[KEY_TID] ? event->tid : 0,
-		.cpu = by[KEY_CPU] ? sample->cpu : 0,
-		.counter = sample->counter,
-		.group = group,
-	};
+	struct labels labels = place_of(profile, sample);
 
+	labels.pid = by[KEY_PID] ? event->pid : 0;
+	labels.tid = by[KEY_TID] ? event->tid : 0;
+	labels.cpu = by[KEY_CPU] ? sample->cpu : 0;
+	labels.counter = sample->counter;
+	labels.group = group;
 	if (by[KEY_COMM])
 		labels.comm = old && has_text(profile, old->comm, sample->comm)
 				      ? old->comm
 				      : names__add_text(&profile->names, sample->comm);
 	if (!old || old->comm != labels.comm || old->cgroup != labels.cgroup ||
 	    old->pid != labels.pid || old->tid != labels.tid || old->cpu != labels.cpu ||
-	    old->counter != labels.counter || old->group != labels.group)
+	    old->counter != labels.counter || old->group != labels.group ||
+	    old->namespace != labels.namespace || old->pod != labels.pod ||
+	    old->container != labels.container)
 		*recent = intern__add(&profile->labels, &labels);
 	return *recent;
 }
@@ -169,9 +195,11 @@ uint32_t profile__adopt(struct profile *profile, const struct profile *from, uin
 {
 	struct entry entry = profile__entry(from, id);
 	struct labels labels = profile__labels(from, entry.labels);
+	uint32_t *texts[] = { &labels.comm, &labels.cgroup, &labels.namespace, &labels.pod,
+			      &labels.container };
 
-	labels.comm = names__add_text(&profile->names, profile__text(from, labels.comm));
-	labels.cgroup = names__add_text(&profile->names, profile__text(from, labels.cgroup));
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		*texts[i] = names__add_text(&profile->names, profile__text(from, *texts[i]));
 	labels.group = group;
 	entry.labels = intern__add(&profile->labels, &labels);
 	entry.stack = adopt_stack(profile, from, stacks, entry.stack);
@@ -257,7 +285,8 @@ void profile__free(struct profile *profile)
 	intern__clear(&profile->labels);
 	intern__clear(&profile->entries);
 	vec_free(&profile->amounts);
-	u64map__clear(&profile->cgroup_names);
+	u64map__clear(&profile->place_ids);
+	vec_free(&profile->places);
 	free(profile);
 }
 

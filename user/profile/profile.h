@@ -20,6 +20,7 @@ struct labels {
 	int32_t pid, tid;
 	uint32_t cpu, counter;
 	uint32_t group; /* as given to profile__add */
+	uint32_t namespace, pod, container; /* texts */
 };
 
 /* The samples that have the same labels and stack. */
@@ -33,7 +34,8 @@ struct profile_options {
 	bool leaves_only; /* keep only the innermost frame of each stack */
 	bool addresses; /* keep each frame of the catalog apart, which must then never be reset */
 	bool unnamed_offsets; /* see names.h */
-	bool stable_names; /* see stable_names.h */
+	bool stable_names; /* see stable_names.h; and a container's cgroup is named by its service
+			    */
 };
 
 /* The fields after `totals` are private. */
@@ -50,7 +52,9 @@ struct profile {
 	uint64_t generation;
 	struct stack_fold user_stacks, kernel_stacks;
 	VEC(struct leaf_memo) leaves; /* by the catalog's frame; with `leaves_only` */
-	struct u64map cgroup_names; /* texts, by the text of a path */
+	struct u64map
+		place_ids; /* from 1, by the texts of a cgroup's path and its container's names */
+	VEC(struct labels) places; /* only the labels that follow from those */
 	uint32_t recent_labels[RECENT_THREADS]; /* by tid; mostly those of its next sample too */
 };
 

@@ -9,6 +9,7 @@ struct row {
 	const char *comm, *cgroup, *dso, *sym;
 	const char *srcline, *file; /* `file.c:12`, and that file's path */
 	uint32_t line;
+	const char *namespace, *pod, *container;
 	struct sum sum; /* with a total only if `children` is set */
 };
 

@@ -4,12 +4,12 @@
 
 struct written_thread {
 	int32_t pid;
-	size_t comm_at, cgroup_at; /* in their columns */
+	size_t comm_at, cgroup_at, container_at; /* in their columns */
 };
 
 struct read_thread {
 	int32_t pid, tid;
-	const char *comm, *cgroup;
+	const char *comm, *cgroup, *container;
 };
 
 /*
@@ -40,7 +40,9 @@ static uint64_t thread_row(struct sample_encoder *encoder, const struct event *e
 
 		if (known->pid == event->pid &&
 		    column_has(&columns[THREADS_COMM], known->comm_at, event->sample.comm) &&
-		    column_has(&columns[THREADS_CGROUP], known->cgroup_at, event->sample.cgroup))
+		    column_has(&columns[THREADS_CGROUP], known->cgroup_at, event->sample.cgroup) &&
+		    column_has(&columns[THREADS_CONTAINER], known->container_at,
+			       event->sample.container))
 			return row;
 	}
 	row = encoder->written.count;
@@ -48,11 +50,13 @@ static uint64_t thread_row(struct sample_encoder *encoder, const struct event *e
 
 	vec_push(&encoder->written,
 		 (struct written_thread){ event->pid, columns[THREADS_COMM].count,
-					  columns[THREADS_CGROUP].count });
+					  columns[THREADS_CGROUP].count,
+					  columns[THREADS_CONTAINER].count });
 	bytes__put_uleb(&columns[THREADS_PID], zigzag((int64_t)event->pid - previous_pid));
 	bytes__put_uleb(&columns[THREADS_TID], zigzag((int64_t)event->tid - event->pid));
 	bytes__put_string(&columns[THREADS_COMM], event->sample.comm);
 	bytes__put_string(&columns[THREADS_CGROUP], event->sample.cgroup);
+	bytes__put_string(&columns[THREADS_CONTAINER], event->sample.container);
 	u64map__set(&encoder->by_tid, (uint32_t)event->tid, ++encoder->threads.rows);
 	return encoder->threads.rows;
 }
@@ -132,6 +136,9 @@ static bool read_threads(struct sample_decoder *decoder, struct record *record)
 			(int32_t)(unzigzag(take_uleb(&table.columns[THREADS_TID])) + thread.pid);
 		thread.comm = take_string(&table.columns[THREADS_COMM]);
 		thread.cgroup = take_string(&table.columns[THREADS_CGROUP]);
+		thread.container = table.columns[THREADS_CONTAINER].size
+					   ? take_string(&table.columns[THREADS_CONTAINER])
+					   : NULL;
 		if (table_in__overrun(&table))
 			return false;
 		vec_push(&decoder->threads, thread);
@@ -177,6 +184,7 @@ bool sample_decoder__next(struct sample_decoder *decoder, struct event *event,
 	event->sample = (struct sample_event){
 		.comm = thread->comm,
 		.cgroup = thread->cgroup,
+		.container = thread->container,
 		.cpu = cpu,
 		.counter = counter,
 		.period = slot->period,
