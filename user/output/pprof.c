@@ -30,7 +30,7 @@ enum {
 	MAPPING_HAS_INLINES,
 	LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE,
 	LINE_FUNCTION = 1, LINE_NUMBER,
-	FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE,
+	FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE,
 };
 /* clang-format on */
 
@@ -44,7 +44,7 @@ struct mapping {
 };
 
 struct function_key {
-	uint32_t name, system_name, file;
+	uint32_t name, system_name, file, start_line;
 };
 
 /* A location is a frame and the calls inlined in it, found link by link from the innermost. */
@@ -140,9 +140,9 @@ static void set_flag(struct pprof *pprof, struct mapping mapping, size_t flag)
 
 /* pprof rewrites a name that equals its system name, so that is given only where it differs. */
 static uint32_t add_function(struct pprof *pprof, const char *name, const char *system_name,
-			     const char *file)
+			     const char *file, uint32_t start_line)
 {
-	struct function_key key;
+	struct function_key key = { .start_line = start_line };
 	size_t known = pprof->functions.count;
 
 	key.name = add_string(pprof, name);
@@ -155,6 +155,7 @@ static uint32_t add_function(struct pprof *pprof, const char *name, const char *
 		proto__number(&pprof->inner_part, FUNCTION_NAME, key.name);
 		proto__number(&pprof->inner_part, FUNCTION_SYSTEM_NAME, key.system_name);
 		proto__number(&pprof->inner_part, FUNCTION_FILE, key.file);
+		proto__number(&pprof->inner_part, FUNCTION_START_LINE, start_line);
 		proto__nest(&pprof->message, PROFILE_FUNCTION, &pprof->inner_part);
 	}
 	return id;
@@ -190,7 +191,7 @@ static uint64_t add_location(struct pprof *pprof)
 			 add_function(
 				 pprof, names__text(names, names__shown(names, frame->function)),
 				 catalog__string(catalog, catalog__symbol(catalog, symbol).name),
-				 names__text(names, frame->file)),
+				 names__text(names, frame->file), frame->start_line),
 			 frame->line);
 		if (frame->file)
 			set_flag(pprof, mapping, MAPPING_HAS_FILES);
