@@ -44,7 +44,7 @@ void trim_interrupted(struct catalog *catalog, struct event *event)
 			continue;
 		event->pid = event->tid = 0;
 		event->sample.comm = "[interrupt]";
-		event->sample.cgroup = "";
+		event->sample.cgroup = event->sample.container = "";
 		event->sample.user_stack = 0;
 		event->sample.kernel_stack =
 			catalog__add_frames(catalog, frames.items, frames.count);

@@ -11,15 +11,25 @@
 
 #include "base/log.h"
 #include "base/u64map.h"
+#include "system/container_lookup.h"
+#include "system/container_path.h"
 
-#define MAX_KNOWN_PATHS 4096
+#define MAX_KNOWN_GROUPS 4096
 #define FILEID_KERNFS 0xfe
-#define SHORT_CONTAINER_ID 12
+/* The ring holds a second of samples, beside the recorder's queue. */
+#define NAMES_PATIENCE_NS (400 * NS_PER_MS)
+
+struct known_group {
+	char *path;
+	struct container_lookup *container;
+	bool is_looked_up;
+};
 
 struct cgroups {
 	char *mount;
 	int mount_fd;
-	struct u64map paths;
+	struct u64map known;
+	struct container_readers *readers;
 };
 
 struct cgroups *cgroups__new(void)
@@ -30,6 +40,7 @@ struct cgroups *cgroups__new(void)
 	char buffer[8192];
 
 	cgroups->mount_fd = -1;
+	cgroups->readers = container_readers__new(NAMES_PATIENCE_NS);
 	while (mounts && !cgroups->mount && getmntent_r(mounts, &entry, buffer, sizeof(buffer))) {
 		if (strcmp(entry.mnt_type, "cgroup2"))
 			continue;
@@ -39,18 +50,30 @@ struct cgroups *cgroups__new(void)
 	return cgroups;
 }
 
-static void forget_paths(struct cgroups *cgroups)
+void cgroups__set_patience(struct cgroups *cgroups, uint64_t patience_ns)
 {
-	u64map_for_each(entry, &cgroups->paths)
-		free(entry->pointer);
-	u64map__clear(&cgroups->paths);
+	container_readers__free(cgroups->readers);
+	cgroups->readers = container_readers__new(patience_ns);
+}
+
+static void forget_groups(struct cgroups *cgroups)
+{
+	u64map_for_each(entry, &cgroups->known) {
+		struct known_group *group = entry->pointer;
+
+		container_lookup__free(group->container);
+		free(group->path);
+		free(group);
+	}
+	u64map__clear(&cgroups->known);
 }
 
 void cgroups__free(struct cgroups *cgroups)
 {
 	if (!cgroups)
 		return;
-	forget_paths(cgroups);
+	forget_groups(cgroups);
+	container_readers__free(cgroups->readers);
 	close_auto(&cgroups->mount_fd);
 	free(cgroups->mount);
 	free(cgroups);
@@ -80,32 +103,46 @@ static char *look_up_path(const struct cgroups *cgroups, uint64_t id)
 	return xstrdup(path[prefix] ? path + prefix : "/");
 }
 
-const char *cgroups__path(struct cgroups *cgroups, uint64_t id)
+static struct known_group *group_of(struct cgroups *cgroups, uint64_t id)
 {
-	if (cgroups->mount_fd < 0)
-		return "";
-	char *path = u64map__get_pointer(&cgroups->paths, id);
+	struct known_group *group = u64map__get_pointer(&cgroups->known, id);
 
-	if (!path) {
-		if (cgroups->paths.count >= MAX_KNOWN_PATHS)
-			forget_paths(cgroups);
-		path = look_up_path(cgroups, id);
-		u64map__set_pointer(&cgroups->paths, id, path);
-	}
-	return path;
+	if (group)
+		return group;
+	if (cgroups->known.count >= MAX_KNOWN_GROUPS)
+		forget_groups(cgroups);
+	group = xcalloc(1, sizeof(*group));
+	group->path = cgroups->mount_fd < 0 ? xstrdup("") : look_up_path(cgroups, id);
+	u64map__set_pointer(&cgroups->known, id, group);
+	return group;
 }
 
-static void for_each_group(const char *top, void (*visit)(const FTSENT *group, void *context),
-			   void *context)
+const char *cgroups__path(struct cgroups *cgroups, uint64_t id)
+{
+	return group_of(cgroups, id)->path;
+}
+
+const char *cgroups__container(struct cgroups *cgroups, uint64_t id)
+{
+	struct known_group *group = group_of(cgroups, id);
+
+	if (!group->is_looked_up)
+		group->container = container_lookup__start(cgroups->readers, group->path);
+	group->is_looked_up = true;
+	return group->container ? container_lookup__names(group->container) : "";
+}
+
+void cgroup__walk(const char *top, bool (*visit)(const char *folder, uint64_t id, void *context),
+		  void *context)
 {
 	char *tops[] = { (char *)top, NULL };
 	FTS *walk = fts_open(tops, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
 
 	if (!walk)
 		return;
-	for (const FTSENT *entry; (entry = fts_read(walk));) {
-		if (entry->fts_info == FTS_D)
-			visit(entry, context);
+	for (FTSENT *entry; (entry = fts_read(walk));) {
+		if (entry->fts_info == FTS_D && !visit(entry->fts_path, entry->fts_ino, context))
+			fts_set(walk, entry, FTS_SKIP);
 	}
 	fts_close(walk);
 }
@@ -115,18 +152,22 @@ struct search {
 	char *found, *rival;
 };
 
-static void match_group(const FTSENT *group, void *context)
+/* A container's monitor, conmon, has a group of its own with the same id in its name. */
+static bool match_group(const char *folder, uint64_t id, void *context)
 {
 	struct search *search = context;
+	const char *name = strrchr(folder, '/') + 1;
 	size_t length = strlen(search->name);
-	bool is_id = length >= SHORT_CONTAINER_ID &&
+	bool is_id = length >= CONTAINER_SHORT_ID_LENGTH &&
 		     !search->name[strspn(search->name, "0123456789abcdef")];
-	bool is_unit = !strncmp(group->fts_name, search->name, length) &&
-		       (!group->fts_name[length] || !strcmp(group->fts_name + length, ".service"));
+	bool is_unit = !strncmp(name, search->name, length) &&
+		       (!name[length] || !strcmp(name + length, ".service"));
 	char **slot = search->found ? &search->rival : &search->found;
 
-	if (!*slot && (is_unit || (is_id && strstr(group->fts_name, search->name))))
-		*slot = xstrdup(group->fts_path);
+	if (!*slot &&
+	    (is_unit || (is_id && strstr(name, search->name) && !strstr(name, "-conmon-"))))
+		*slot = xstrdup(folder);
+	return true;
 }
 
 static bool is_group(const char *folder)
@@ -137,7 +178,7 @@ static bool is_group(const char *folder)
 	return !statfs(itself, &info) && info.f_type == CGROUP2_SUPER_MAGIC;
 }
 
-int cgroups__find(const struct cgroups *cgroups, const char *name, char **folder)
+int cgroups__search(const struct cgroups *cgroups, const char *name, char **folder)
 {
 	if (!cgroups->mount)
 		return log_fail(
@@ -150,15 +191,10 @@ int cgroups__find(const struct cgroups *cgroups, const char *name, char **folder
 		*folder = is_group(inside) ? MOVE(inside) : xstrdup(name);
 		return 0;
 	}
-	for_each_group(cgroups->mount, match_group, &search);
+	cgroup__walk(cgroups->mount, match_group, &search);
 	AUTO(free) char *found = search.found;
 	AUTO(free) char *rival = search.rival;
 
-	if (!found)
-		return log_fail(
-			-ENOENT,
-			"no cgroup '%s' under %s; /proc/PID/cgroup shows a process's, on the line that starts with 0::",
-			name, cgroups->mount);
 	if (rival)
 		return log_fail(-EINVAL, "'%s' could be %s or %s; give the whole path", name, found,
 				rival);
@@ -166,9 +202,9 @@ int cgroups__find(const struct cgroups *cgroups, const char *name, char **folder
 	return 0;
 }
 
-static void add_pids(const FTSENT *group, void *context)
+static bool add_pids(const char *folder, uint64_t id, void *context)
 {
-	AUTO(free) char *path = xasprintf("%s/cgroup.procs", group->fts_path);
+	AUTO(free) char *path = xasprintf("%s/cgroup.procs", folder);
 	AUTO(fclose) FILE *file = fopen(path, "re");
 	struct idlist *pids = context;
 	char line[32];
@@ -180,10 +216,23 @@ static void add_pids(const FTSENT *group, void *context)
 		if (pid)
 			vec_push(pids, pid);
 	}
+	return true;
 }
 
 void cgroup__list_pids(const char *folder, struct idlist *pids)
 {
-	for_each_group(folder, add_pids, pids);
+	cgroup__walk(folder, add_pids, pids);
 	idlist__sort(pids);
+}
+
+int cgroups__find(const struct cgroups *cgroups, const char *name, char **folder)
+{
+	int err = cgroups__search(cgroups, name, folder);
+
+	return err || *folder
+		       ? err
+		       : log_fail(
+				 -ENOENT,
+				 "no cgroup '%s' under %s; /proc/PID/cgroup shows a process's, on the line that starts with 0::",
+				 name, cgroups->mount);
 }

@@ -1,0 +1,1 @@
+LIBS := -ljson-c $(LIBS)
