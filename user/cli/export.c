@@ -42,6 +42,8 @@ static const struct format formats[] = {
 	  "The text of `perf script`, for the Firefox Profiler and scripts" },
 	{ "perf", { "perf.data", ".perf" }, perf_data_exporter__new, DETAIL_RECORDED, true,
 	  "A perf.data with whole call chains, for `perf report` and `perf annotate`", true },
+	{ "perf-flat", { ".flat" }, flat_perf_data_exporter__new, DETAIL_RECORDED, true,
+	  "The same without call chains, for `perf2bolt -nl` and AutoFDO", true },
 	{ 0 },
 };
 /* clang-format on */
@@ -107,6 +109,21 @@ static bool has_ending(const char *path, const struct format *format)
 	return false;
 }
 
+/* The format that a tool reads, for those who name the tool. */
+static const char *format_for_tool(const char *tool)
+{
+	static const char *const known[][2] = {
+		{ "firefox", "script" },    { "gecko", "script" },    { "flamegraph", "svg" },
+		{ "collapsed", "folded" },  { "pyroscope", "pprof" }, { "bolt", "perf-flat" },
+		{ "autofdo", "perf-flat" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (!strncasecmp(tool, known[i][0], strlen(known[i][0])))
+			return known[i][1];
+	return NULL;
+}
+
 static int choose_format(struct options *options)
 {
 	const char *name = options->format_name;
@@ -121,6 +138,9 @@ static int choose_format(struct options *options)
 		snprintf(all + strlen(all), sizeof(all) - strlen(all), "%s%s", *all ? "|" : "",
 			 format->name);
 	}
+	if (name && format_for_tool(name))
+		return usage_error("export", "for %s, use --format %s", name,
+				   format_for_tool(name));
 	if (name)
 		return usage_error("export", "cannot write `%s`; use --format %s", name, all);
 	if (strcmp(options->output, "-"))
