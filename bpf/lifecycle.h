@@ -45,7 +45,6 @@ static __always_inline int tell_fork(const __u64 *args)
 	struct task_struct *child = ARGUMENT(struct task_struct *, args, 1);
 	struct wire_task record;
 
-	current_in_cgroup();
 	inherit_marks(parent, child);
 	if (!is_followed(child))
 		return 0;

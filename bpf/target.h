@@ -43,14 +43,21 @@ static __always_inline __u32 marks_of(__u32 kernel_pid)
 	return update_marks(kernel_pid, ~0U, 0);
 }
 
-/* A process once seen in the cgroup is followed for good, since it may leave and come back. */
-static __always_inline bool current_in_cgroup(void)
+/*
+ * Whether the current thread is in the target's cgroup, or is its user's. A process that was once
+ * seen to be is followed for good, since it may leave and come back.
+ */
+static __always_inline bool current_is_member(void)
 {
-	if (settings.filter != WIRE_FILTER_CGROUP ||
-	    bpf_current_task_under_cgroup(&target_cgroup, 0) != 1)
-		return false;
-	update_marks(bpf_get_current_pid_tgid() >> 32, ~0U, WIRE_MARK_FOLLOW);
-	return true;
+	bool is_member = false;
+
+	if (settings.filter == WIRE_FILTER_CGROUP)
+		is_member = bpf_current_task_under_cgroup(&target_cgroup, 0) == 1;
+	else if (settings.filter == WIRE_FILTER_USER)
+		is_member = (__u32)bpf_get_current_uid_gid() == settings.uid;
+	if (is_member)
+		update_marks(bpf_get_current_pid_tgid() >> 32, ~0U, WIRE_MARK_FOLLOW);
+	return is_member;
 }
 
 static __always_inline bool is_followed(const struct task_struct *task)
@@ -59,7 +66,7 @@ static __always_inline bool is_followed(const struct task_struct *task)
 		return false;
 	return settings.filter == WIRE_FILTER_NONE ||
 	       (marks_of(READ(task, tgid)) & WIRE_MARK_FOLLOW) ||
-	       (task == current_task() && current_in_cgroup());
+	       (task == current_task() && current_is_member());
 }
 
 static __always_inline bool current_is_sampled(void)
@@ -69,21 +76,28 @@ static __always_inline bool current_is_sampled(void)
 	if (settings.filter == WIRE_FILTER_MARKS)
 		return (marks_of(ids >> 32) & WIRE_MARK_SAMPLE) ||
 		       (marks_of(ids) & WIRE_MARK_THREAD);
-	return settings.filter == WIRE_FILTER_NONE || current_in_cgroup();
+	return settings.filter == WIRE_FILTER_NONE || current_is_member();
 }
 
+/* Call this in the parent. */
 static __always_inline void inherit_marks(const struct task_struct *parent,
 					  const struct task_struct *child)
 {
 	if (settings.filter == WIRE_FILTER_NONE)
 		return;
+	bool is_member = current_is_member();
 	__u32 parent_pid = READ(parent, tgid), inherited = 0;
 
 	if (READ(child, tgid) != (int)parent_pid) {
-		inherited = marks_of(parent_pid) & (WIRE_MARK_FOLLOW | WIRE_MARK_SAMPLE);
-		/* Under -t a child matters only if it can change its parent's mappings. */
-		if (settings.filter == WIRE_FILTER_MARKS && !(inherited & WIRE_MARK_SAMPLE) &&
-		    READ(child, mm) != READ(parent, mm))
+		inherited = marks_of(parent_pid) &
+			    (WIRE_MARK_FOLLOW | (settings.skips_children ? 0 : WIRE_MARK_SAMPLE));
+		/* A child may be born into the cgroup, whatever its parent's is. */
+		bool may_be_sampled = settings.filter == WIRE_FILTER_MARKS
+					      ? inherited & WIRE_MARK_SAMPLE
+					      : is_member || settings.filter == WIRE_FILTER_CGROUP;
+
+		/* Any other matters only if it can change its parent's mappings. */
+		if (!may_be_sampled && READ(child, mm) != READ(parent, mm))
 			inherited = 0;
 	}
 	update_marks(READ(child, pid), 0, inherited);

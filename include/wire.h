@@ -183,6 +183,7 @@ enum wire_filter {
 	WIRE_FILTER_NONE,
 	WIRE_FILTER_MARKS,
 	WIRE_FILTER_CGROUP,
+	WIRE_FILTER_USER, /* by the real user id, as in perf */
 };
 
 enum wire_counter {
@@ -228,6 +229,8 @@ struct wire_block {
 /* Fixed before loading, so the verifier removes what is not used. */
 struct wire_settings {
 	__u32 filter;
+	__u32 uid; /* for WIRE_FILTER_USER */
+	__u32 skips_children; /* WIRE_MARK_SAMPLE is not inherited */
 	__u32 ring_size;
 	__u32 stack_limit;
 	__u32 wait_hz; /* stacks to copy for each second blocked; 0 if waits are not timed */

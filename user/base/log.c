@@ -12,7 +12,7 @@
 
 #define CLEAR_LINE "\r\033[K"
 
-static atomic_bool status_shown;
+static atomic_bool status_shown, is_quiet;
 
 /* Any call that opens something can fail so, and then no caller's own advice would help. */
 static void advise_on_descriptors(char *text, size_t size)
@@ -63,12 +63,19 @@ void log_error(const char *format, ...)
 
 void log_warning(const char *format, ...)
 {
-	PRINT("truestack: warning: ", "\n", UINT16_MAX);
+	if (!is_quiet)
+		PRINT("truestack: warning: ", "\n", UINT16_MAX);
 }
 
 void log_info(const char *format, ...)
 {
-	PRINT("", "\n", UINT16_MAX);
+	if (!is_quiet)
+		PRINT("", "\n", UINT16_MAX);
+}
+
+void log_be_quiet(void)
+{
+	is_quiet = true;
 }
 
 bool log_debug_enabled(void)
@@ -86,10 +93,9 @@ void log_status(const char *format, ...)
 {
 	struct winsize size;
 
-	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size))
+	if (is_quiet || ioctl(STDERR_FILENO, TIOCGWINSZ, &size))
 		return;
-	/* The cursor goes back to the margin, so that a command's own output overwrites the line.
-	 */
+	/* The cursor goes back to the margin, so that other output overwrites the line. */
 	PRINT("", "\r", (size.ws_col ?: 80) - 1);
 	status_shown = true;
 }

@@ -15,6 +15,8 @@ void log_errors_as_warnings(bool on);
 PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);
 /* Progress and summaries, without a prefix. */
 PRINTF_LIKE(1, 2) void log_info(const char *format, ...);
+/* From now on, only errors are printed. */
+void log_be_quiet(void);
 /* Printed only when TRUESTACK_DEBUG is set. */
 PRINTF_LIKE(1, 2) void log_debug(const char *format, ...);
 bool log_debug_enabled(void);

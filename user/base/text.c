@@ -89,6 +89,14 @@ static int parse_scaled(const char *text, const struct unit *units, size_t count
 	return -EINVAL;
 }
 
+int parse_share(const char *text, double *percent)
+{
+	char *end;
+
+	*percent = strtod(text, &end);
+	return end > text && !end[*end == '%'] && *percent >= 0 && *percent <= 100 ? 0 : -EINVAL;
+}
+
 int parse_size(const char *text, uint64_t *bytes)
 {
 	static const struct unit units[] = {

@@ -19,6 +19,8 @@ size_t bom_length(const void *bytes, size_t size);
 
 /* Whole-string parsers. They return -EINVAL, without a message, for anything else. */
 int parse_u64(const char *text, uint64_t *value);
+/* A number from 0 to 100, which `%` may follow. */
+int parse_share(const char *text, double *percent);
 /* A byte count such as 4096, 64K, 1.5M or 2GiB; the units are powers of 1024. */
 int parse_size(const char *text, uint64_t *bytes);
 /* Seconds such as 10 or 0.5, optionally with a unit: ms, s, m, h or d. */

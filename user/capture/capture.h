@@ -32,6 +32,8 @@ void capture__cut_waits(struct capture *capture, uint64_t first_ns, uint64_t ste
 
 /* Gives the sink the target's running processes, then starts sampling. */
 int capture__start(struct capture *capture, struct sink *sink);
+/* How many processes that found below those of the target. */
+size_t capture__descendants(const struct capture *capture);
 /* Readable, many times a second, when capture__deliver should be called. */
 int capture__fd(const struct capture *capture);
 /* Gives the sink some of what has arrived. The catalog may be reset between calls. */

@@ -111,7 +111,7 @@ static void check_programs(struct checkup *checkup, bool try_fentry)
 
 static void check_counters(struct checkup *checkup)
 {
-	long rate = read_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
+	long rate = read_number(MAX_SAMPLE_RATE_FILE, 0);
 	int clock = counter__probe("cpu-clock"), cycles = counter__probe("cycles");
 
 	if (clock)

@@ -275,6 +275,11 @@ int capture__start(struct capture *capture, struct sink *sink)
 	return 0;
 }
 
+size_t capture__descendants(const struct capture *capture)
+{
+	return scope__descendants(capture->scope);
+}
+
 bool capture__target_has_ended(const struct capture *capture)
 {
 	return scope__has_ended(capture->scope, tracker__model(capture->tracker));

@@ -18,10 +18,13 @@ enum mapping_source {
 /* With nothing set, the whole machine. `cpus` narrows any of the others. */
 struct target {
 	struct idlist cpus;
-	struct idlist pids; /* with their future threads and children */
+	struct idlist pids; /* with their descendants, present and future */
 	struct idlist tids;
 	const char *cgroup; /* with its descendants */
 	int32_t held_child; /* from its next exec, with its descendants */
+	bool skips_children; /* of `pids` and `held_child` */
+	const char *user; /* as it was typed */
+	uint32_t uid;
 };
 
 #define MAX_EVENTS 8

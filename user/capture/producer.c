@@ -108,6 +108,8 @@ static int configure(struct producer *producer, const struct producer_options *o
 	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
 	bpf->rodata->settings =
 		(struct wire_settings){ .filter = options->filter,
+					.uid = options->uid,
+					.skips_children = options->skips_children,
 					.ring_size = options->ring_size,
 					.stack_limit = options->stack_limit,
 					.wait_hz = options->wait_hz,

@@ -9,6 +9,8 @@
 struct producer_options {
 	enum wire_filter filter;
 	int cgroup_fd; /* for WIRE_FILTER_CGROUP */
+	uint32_t uid; /* for WIRE_FILTER_USER */
+	bool skips_children;
 	uint32_t ring_size, stack_limit;
 	struct wire_event events[WIRE_EVENTS];
 	uint32_t event_count;

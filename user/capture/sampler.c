@@ -15,8 +15,6 @@
 #include "capture/counters.h"
 #include "system/procfs.h"
 
-#define MAX_RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
-
 struct reading {
 	uint64_t count, enabled_ns;
 };
@@ -81,7 +79,7 @@ static int open_online_cpus(struct sampler *sampler)
 
 static int explain(const struct capture_options *options, const char *name, int err)
 {
-	long max_rate = read_number(MAX_RATE_FILE, INT32_MAX);
+	long max_rate = read_number(MAX_SAMPLE_RATE_FILE, INT32_MAX);
 
 	if (options->frequency_hz > max_rate)
 		log_error(
@@ -164,7 +162,7 @@ static void adjust_rate(struct sampler *sampler)
 			set_rate(sampler, sampler->clock.period_ns);
 		return;
 	}
-	long limit = read_number(MAX_RATE_FILE, INT32_MAX);
+	long limit = read_number(MAX_SAMPLE_RATE_FILE, INT32_MAX);
 
 	if (!sampler->options->period && limit < sampler->frequency_hz) {
 		sampler->frequency_hz = limit;

@@ -2,15 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "base/log.h"
+#include "base/u64map.h"
 #include "system/procfs.h"
+
+/* Each search finds what the last one's processes started before they were marked. */
+#define MAX_DESCENDANT_SEARCHES 4
 
 struct scope {
 	const struct target *target;
 	struct idlist present, online;
 	char *cgroup_folder;
 	int cgroup_fd;
+	size_t descendants;
 };
 
 static int no_such_task(const char *what, uint32_t id)
@@ -96,6 +102,10 @@ void scope__configure(const struct scope *scope, struct producer_options *option
 	options->filter = target__is_tasks(scope->target) ? WIRE_FILTER_MARKS : WIRE_FILTER_NONE;
 	if (scope->cgroup_folder)
 		options->filter = WIRE_FILTER_CGROUP;
+	if (scope->target->user)
+		options->filter = WIRE_FILTER_USER;
+	options->uid = scope->target->uid;
+	options->skips_children = scope->target->skips_children;
 	options->cgroup_fd = scope->cgroup_fd;
 	options->cpu_slots = scope->present.items[scope->present.count - 1] + 1;
 }
@@ -112,7 +122,80 @@ static bool mark(const struct producer *producer, int32_t pid, int32_t tid, uint
 	return task >= 0 && producer__ask(producer, WIRE_QUERY_MARK, task, marks, 0, 0) == WIRE_YES;
 }
 
-int scope__mark(const struct scope *scope, const struct producer *producer, struct idlist *pids)
+static bool mark_process(const struct producer *producer, int32_t pid)
+{
+	return mark(producer, pid, pid, WIRE_MARK_FOLLOW | WIRE_MARK_SAMPLE);
+}
+
+static int list_processes(struct idlist *pids)
+{
+	int err = procfs__list_ids("/proc", pids);
+
+	return err ? log_fail(err, "cannot list /proc: %s", strerror(-err)) : 0;
+}
+
+/* The marks only say who is running now. After that the kernel looks at each thread's user. */
+static int mark_user(const struct target *target, const struct producer *producer,
+		     struct idlist *pids)
+{
+	AUTO(idlist__release) struct idlist all = { 0 };
+	int err = list_processes(&all);
+
+	vec_for_each(pid, &all)
+		if (procfs__uid_of(*pid) == target->uid && mark_process(producer, *pid))
+			vec_push(pids, *pid);
+	return err;
+}
+
+/*
+ * Adds to `pids`, which are marked, all that descends from them. The profiler is left out: it may
+ * have been started from the target's shell.
+ */
+static int mark_descendants(const struct producer *producer, struct idlist *pids)
+{
+	AUTO(idlist__release) struct idlist all = { 0 };
+	struct u64map first_child = { 0 }, next_sibling = { 0 };
+	int err = list_processes(&all);
+
+	vec_for_each(pid, &all) {
+		int parent = procfs__parent_of(*pid);
+
+		if (parent <= 0 || (pid_t)*pid == getpid() || idlist__has(pids, *pid))
+			continue;
+		u64map__set(&next_sibling, *pid, u64map__get(&first_child, parent));
+		u64map__set(&first_child, parent, *pid);
+	}
+	for (size_t i = 0; i < pids->count; i++)
+		for (uint32_t child = u64map__get(&first_child, pids->items[i]); child;
+		     child = u64map__get(&next_sibling, child)) {
+			mark_process(producer, child);
+			vec_push(pids, child);
+		}
+	u64map__clear(&first_child);
+	u64map__clear(&next_sibling);
+	idlist__sort(pids);
+	return err;
+}
+
+static int mark_processes(struct scope *scope, const struct producer *producer, struct idlist *pids)
+{
+	const struct target *target = scope->target;
+	int searches = target->skips_children ? 0 : MAX_DESCENDANT_SEARCHES, err = 0;
+
+	vec_for_each(pid, &target->pids) {
+		if (!mark_process(producer, *pid))
+			return no_such_task("process", *pid);
+		vec_push(pids, *pid);
+	}
+	for (size_t known = 0; !err && searches && known < pids->count; searches--) {
+		known = pids->count;
+		err = mark_descendants(producer, pids);
+	}
+	scope->descendants = pids->count - target->pids.count;
+	return err;
+}
+
+int scope__mark(struct scope *scope, const struct producer *producer, struct idlist *pids)
 {
 	const struct target *target = scope->target;
 
@@ -122,19 +205,17 @@ int scope__mark(const struct scope *scope, const struct producer *producer, stru
 			mark(producer, *pid, *pid, WIRE_MARK_FOLLOW);
 		return 0;
 	}
-	if (!target__is_tasks(target)) {
-		int err = procfs__list_ids("/proc", pids);
-
-		return err ? log_fail(err, "cannot list /proc: %s", strerror(-err)) : 0;
-	}
+	if (target->user)
+		return mark_user(target, producer, pids);
+	if (!target__is_tasks(target))
+		return list_processes(pids);
 	if (target->held_child &&
 	    !mark(producer, target->held_child, target->held_child, WIRE_MARK_AT_EXEC))
 		return no_such_task("process", target->held_child);
-	vec_for_each(pid, &target->pids) {
-		if (!mark(producer, *pid, *pid, WIRE_MARK_FOLLOW | WIRE_MARK_SAMPLE))
-			return no_such_task("process", *pid);
-		vec_push(pids, *pid);
-	}
+	int err = mark_processes(scope, producer, pids);
+
+	if (err)
+		return err;
 	vec_for_each(tid, &target->tids) {
 		int pid = procfs__pid_of(*tid);
 
@@ -144,6 +225,11 @@ int scope__mark(const struct scope *scope, const struct producer *producer, stru
 	}
 	idlist__sort(pids);
 	return 0;
+}
+
+size_t scope__descendants(const struct scope *scope)
+{
+	return scope->descendants;
 }
 
 void scope__set_recording(const struct scope *scope, const struct producer *producer, bool is_on)

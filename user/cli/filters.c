@@ -3,8 +3,7 @@
 #include "base/text.h"
 #include "cli/usage.h"
 
-/* A name may itself hold a comma, so the whole list is a name too where that can be. */
-static bool add_names(struct name_list *list, const char *text, bool whole_too)
+bool add_names(struct name_list *list, const char *text, bool whole_too)
 {
 	AUTO(free) char *copy = xstrdup(text);
 	size_t before = list->count;

@@ -40,6 +40,9 @@ enum {
 	"      --time FROM,TO     Seconds as `events` prints them, or +SECONDS from the start\n" \
 	"      --event NAMES      These events\n"
 
+/* False if there are none. Where a name may hold a comma, `whole_too` adds the list itself too. */
+bool add_names(struct name_list *list, const char *text, bool whole_too);
+
 /*
  * Takes any result of getopt_long that is not the command's own: 0 for a good filter, else
  * EXIT_USAGE, reported.

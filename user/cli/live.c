@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "system/child.h"
+#include "system/invoker.h"
 
 #define QUIET_WAIT_MS 2000
 
@@ -40,6 +41,21 @@ static int start_child(struct live *live, struct live_options *options, bool std
 	if (live_options__targets_command(options))
 		options->capture.target.held_child = child__pid(live->child);
 	return 0;
+}
+
+/* Few expect it, and the command leaves files that its user cannot remove. */
+static void tell_of_root(void)
+{
+	AUTO(invoker__free) struct invoker *invoker = invoker__new();
+	const struct account *account = invoker->account;
+
+	if (!account || !account->uid)
+		return;
+	AUTO(free)
+	char *user = account->name ? xstrdup(account->name)
+				   : xasprintf("%u:%u", account->uid, account->gid);
+
+	log_info("The command runs as root; `--user %s` would run it as you.", user);
 }
 
 static int catch_signals(struct live *live)
@@ -77,6 +93,8 @@ int live__open(struct live_options *options, bool stdout_is_ours, struct catalog
 	if (catch_signals(live) || capture__new(&options->capture, catalog, &live->capture))
 		return EXIT_FAILURE;
 	capture__info(live->capture)->target = live->target;
+	if (options->command && !options->user)
+		tell_of_root();
 	*out = MOVE(live);
 	return 0;
 }
@@ -164,6 +182,11 @@ bool live__command_has_run(const struct live *live)
 bool live__was_interrupted(const struct live *live)
 {
 	return live->signal;
+}
+
+bool live__was_told_to_exit(const struct live *live)
+{
+	return live->signal && live->signal != SIGINT;
 }
 
 void live__linger(struct live *live)

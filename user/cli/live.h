@@ -31,6 +31,8 @@ int live__run(struct live *live, struct live_hooks *hooks);
 /* Whether the command has been started with success; true if there is none. */
 bool live__command_has_run(const struct live *live);
 bool live__was_interrupted(const struct live *live);
+/* By a signal other than Ctrl-C's. */
+bool live__was_told_to_exit(const struct live *live);
 /* After live__run: waits for a signal or for live__quit_on's descriptor, unless one has come. */
 void live__linger(struct live *live);
 /* The first step of live__exit_status, for a caller that has more to do before it waits. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/usage.h"
 #include "event/counter.h"
+#include "system/account.h"
 #include "system/procfs.h"
 
 #define TASK_FREQUENCY_HZ 999
@@ -44,8 +45,11 @@ static int parse_frequency(const char *command, struct capture_options *capture)
 {
 	uint64_t hz;
 
-	if (parse_u64(optarg, &hz) || !hz || hz > MAX_FREQUENCY_HZ)
-		return usage_error(command, "-F takes samples a second, from 1 to %d, not `%s`",
+	if (!strcmp(optarg, "max"))
+		hz = min_u64(read_number(MAX_SAMPLE_RATE_FILE, MAX_FREQUENCY_HZ), MAX_FREQUENCY_HZ);
+	else if (parse_u64(optarg, &hz) || !hz || hz > MAX_FREQUENCY_HZ)
+		return usage_error(command,
+				   "-F takes samples a second, from 1 to %d or max, not `%s`",
 				   MAX_FREQUENCY_HZ, optarg);
 	capture->frequency_hz = hz;
 	return 0;
@@ -93,6 +97,32 @@ static int parse_mappings(const char *command, struct capture_options *capture)
 			   optarg);
 }
 
+static int parse_user(const char *command, struct target *target)
+{
+	AUTO(account__free) struct account *account = NULL;
+
+	if (target->user)
+		return usage_error(command, "-u takes one user");
+	if (account__find(optarg, &account))
+		return EXIT_FAILURE;
+	target->user = optarg;
+	target->uid = account->uid;
+	return 0;
+}
+
+/* perf's size of a copy is left unread: its largest is a quarter of our default. */
+static int check_call_graph(const char *command)
+{
+	AUTO(free) char *mode = xstrndup(optarg, strcspn(optarg, ","));
+
+	if (!strcmp(mode, "fp") || !strcmp(mode, "dwarf") || !strcmp(mode, "lbr"))
+		return 0;
+	return usage_error(
+		command,
+		"--call-graph takes fp, dwarf or lbr, not `%s`; whole stacks are taken without it too",
+		optarg);
+}
+
 int live_options__parse(struct live_options *options, int option, char **argv)
 {
 	struct capture_options *capture = &options->capture;
@@ -114,6 +144,13 @@ int live_options__parse(struct live_options *options, int option, char **argv)
 			return usage_error(command, "-G takes one cgroup, such as /system.slice");
 		capture->target.cgroup = optarg;
 		return 0;
+	case 'u':
+		return parse_user(command, &capture->target);
+	case OPTION_NO_INHERIT:
+		capture->target.skips_children = true;
+		return 0;
+	case OPTION_CALL_GRAPH:
+		return check_call_graph(command);
 	case 'F':
 		return parse_frequency(command, capture);
 	case 'e':
@@ -165,7 +202,7 @@ bool live_options__targets_command(const struct live_options *options)
 	const struct target *target = &options->capture.target;
 
 	return options->command && !options->whole_machine && !target->cpus.count &&
-	       !target->pids.count && !target->tids.count && !target->cgroup;
+	       !target->pids.count && !target->tids.count && !target->cgroup && !target->user;
 }
 
 static bool has_clock(const struct capture_options *capture)
@@ -198,20 +235,57 @@ static int choose_events(const char *command, struct live_options *options)
 	return 0;
 }
 
+static bool is_id(const char *word)
+{
+	uint64_t number;
+
+	return !parse_u64(word, &number);
+}
+
+/* `-p $(pidof nginx)` gives a word for each, and all but the first would be taken for a command. */
+static int check_stray_ids(const struct target *target, int argc, char **argv)
+{
+	const struct idlist *ids = target->pids.count ? &target->pids : &target->tids;
+	int flag = target->pids.count ? 'p' : 't';
+
+	if (optind == argc || !ids->count || !is_id(argv[optind]) ||
+	    !strcmp(argv[optind - 1], "--"))
+		return 0;
+	AUTO(free) char *list = NULL;
+	size_t size;
+	FILE *out = open_memstream(&list, &size);
+
+	if (!out)
+		out_of_memory();
+	vec_for_each(id, ids)
+		fprintf(out, "%s%u", id == ids->items ? "" : ",", *id);
+	for (int i = optind; i < argc && is_id(argv[i]); i++)
+		fprintf(out, ",%s", argv[i]);
+	if (fclose(out))
+		out_of_memory();
+	return usage_error(argv[0],
+			   "-%c takes one word: put quotes around $(pidof NAME), or type -%c %s",
+			   flag, flag, list);
+}
+
 int live_options__finish(struct live_options *options, int argc, char **argv)
 {
 	struct capture_options *capture = &options->capture;
 	bool tasks = target__is_tasks(&capture->target);
 
+	if (check_stray_ids(&capture->target, argc, argv))
+		return EXIT_USAGE;
 	if (optind < argc) {
 		options->command = argv + optind;
 		options->given = true;
 	}
-	if (options->whole_machine + tasks + !!capture->target.cgroup > 1)
-		return usage_error(argv[0], "give one target: -a, -G, or -p and -t");
+	if (options->whole_machine + tasks + !!capture->target.cgroup + !!capture->target.user > 1)
+		return usage_error(argv[0], "give one target: -a, -G, -u, or -p and -t");
 	if (options->user && optind >= argc)
-		return usage_error(argv[0], "--user says who runs a COMMAND, and none was given");
-	if (capture->alloc_gap && !tasks && !capture->target.cgroup &&
+		return usage_error(
+			argv[0],
+			"--user says who runs a COMMAND, and none was given; -u records all that a user runs");
+	if (capture->alloc_gap && !tasks && !capture->target.cgroup && !capture->target.uid &&
 	    !live_options__targets_command(options))
 		return usage_error(
 			argv[0],
@@ -254,6 +328,8 @@ char *live_options__describe(const struct live_options *options)
 		fprintf(out, "%s%s", word == options->command ? "" : " ", *word);
 	if (target->cgroup)
 		fprintf(out, "cgroup %s", target->cgroup);
+	if (target->user)
+		fprintf(out, "user %s", target->user);
 	describe_ids(out, "pid", &target->pids);
 	describe_ids(out, "thread", &target->tids);
 	describe_ids(out, "CPU", &target->cpus);

@@ -1,7 +1,9 @@
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/live.h"
 #include "cli/usage.h"
 #include "output/progress.h"
@@ -13,21 +15,40 @@
 #define STATUS_INTERVAL_NS (200 * NS_PER_MS)
 /* Starting the catalog afresh bounds memory, and what one damaged chunk can take with it. */
 #define CATALOG_LIMIT (16 * MIB)
+#define MAX_COMPRESSION_LEVEL 22
 
 static const char help[] =
 	"Usage: truestack record [TARGET] [OPTIONS] [-- COMMAND...]\n\n"
 	"Samples stacks into a file until COMMAND or the target ends, or Ctrl-C. Needs root.\n\n" TARGET_HELP
 	"\nOptions:\n"
 	"  -o, --output FILE       Where to write (" DEFAULT_RECORDING
-	"); an earlier FILE becomes FILE.old\n" SAMPLING_HELP LIVE_HELP
+	"); an earlier FILE becomes FILE.old\n"
+	"      --view              At the end, open the recording with `truestack view`\n" SAMPLING_HELP
+		LIVE_HELP
+	"  -z, --compression-level Accepted as in perf; recordings are always compressed\n"
+	"  -q, --quiet             Print only errors\n"
 	"  -h, --help              Print this text\n";
 
+enum {
+	OPTION_VIEW = OPTION_AFTER_LIVE
+};
+
+static const char short_options[] = "+:o:hgiqz::" LIVE_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS;
 static const struct option long_options[] = {
 	{ "output", required_argument, NULL, 'o' },
+	{ "view", no_argument, NULL, OPTION_VIEW },
+	{ "compression-level", optional_argument, NULL, 'z' },
+	{ "quiet", no_argument, NULL, 'q' },
 	{ "help", no_argument, NULL, 'h' },
 	LIVE_LONG_OPTIONS,
 	SAMPLING_LONG_OPTIONS,
 	{ 0 },
+};
+
+struct record_options {
+	struct live_options live;
+	const char *path;
+	bool view, quiet, help;
 };
 
 struct recorder {
@@ -40,6 +61,7 @@ struct recorder {
 	struct outfile *file;
 	struct writer *writer;
 	struct stats stats;
+	char *written; /* the path, once the recording is whole */
 	uint64_t started_ns, flushed_ns, shown_ns;
 };
 
@@ -59,6 +81,7 @@ static void on_started(struct live_hooks *hooks)
 	recorder->started_ns = recorder->flushed_ns = recorder->shown_ns = monotonic_ns();
 	progress_start(recorder->info,
 		       !recorder->options->command && !recorder->options->duration_ns);
+	progress_descendants(capture__descendants(live__capture(recorder->live)));
 }
 
 static bool has_samples(const struct recorder *recorder)
@@ -70,7 +93,8 @@ static int on_tick(struct live_hooks *hooks, uint64_t now)
 {
 	struct recorder *recorder = container_of(hooks, struct recorder, hooks);
 
-	if (now - recorder->shown_ns >= STATUS_INTERVAL_NS) {
+	/* A command shares the terminal, and its lines would be mixed with this one. */
+	if (!recorder->options->command && now - recorder->shown_ns >= STATUS_INTERVAL_NS) {
 		recorder->shown_ns = now;
 		progress_status(&recorder->stats.counts, now - recorder->started_ns,
 				writer__size(recorder->writer));
@@ -140,57 +164,122 @@ static int write_recording(struct recorder *recorder, struct live *live, const c
 		progress_crowding(&recorder->stats.counts);
 	progress_probes(ticks.probe_runs, end_ns - recorder->started_ns);
 	progress_summary(&recorder->stats.counts, end_ns - recorder->started_ns, size,
-			 outfile__path(file), !strcmp(outfile__path(file), DEFAULT_RECORDING));
+			 outfile__path(file));
+	recorder->written = xstrdup(outfile__path(file));
 	return 0;
 }
 
-static int record(struct live_options *options, const char *path)
+static bool is_stdout(const char *path)
+{
+	return !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
+}
+
+/* Gives an exit status, and in `to_view` the recording, if it is to be viewed now. */
+static int record(struct record_options *options, char **to_view)
 {
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
 	AUTO(live__free) struct live *live = NULL;
-	int status = live__open(options, !strcmp(path, "-") || !strcmp(path, "/dev/stdout"),
-				catalog, &live);
+	int status = live__open(&options->live, is_stdout(options->path), catalog, &live);
 
 	if (status)
 		return status;
 	struct recorder recorder = {
 		.hooks = { &recorder.sink, on_started, on_tick },
 		.sink = { on_event },
-		.options = options,
+		.options = &options->live,
 		.info = capture__info(live__capture(live)),
 		.catalog = catalog,
 	};
 
 	stats__init(&recorder.stats, recorder.info, NULL);
-	int err = write_recording(&recorder, live, path);
+	int err = write_recording(&recorder, live, options->path);
+	AUTO(free) char *written = recorder.written;
 
 	stats__release(&recorder.stats);
+	if (written && options->view && !live__was_told_to_exit(live))
+		*to_view = MOVE(written);
+	else if (written)
+		progress_next(written, !strcmp(written, DEFAULT_RECORDING));
 	return live__exit_status(live, err);
+}
+
+/* A fresh process has nothing of the capture left: no thread, no memory, no descriptor. */
+static int become_viewer(char *path)
+{
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	execv("/proc/self/exe", (char *[]){ program_invocation_name, "view", "-i", path, NULL });
+	return log_fail(EXIT_FAILURE, "cannot start `truestack view`: %m");
+}
+
+static int check_compression_level(void)
+{
+	uint64_t level;
+
+	if (!optarg || (!parse_u64(optarg, &level) && level <= MAX_COMPRESSION_LEVEL))
+		return 0;
+	return usage_error("record", "-z takes a level up to %d, or none, not `%s`",
+			   MAX_COMPRESSION_LEVEL, optarg);
+}
+
+static int take_option(struct record_options *options, int option, char **argv)
+{
+	switch (option) {
+	case 'o':
+		options->path = optarg;
+		return 0;
+	case OPTION_VIEW:
+		options->view = true;
+		return 0;
+	case 'q':
+		options->quiet = true;
+		return 0;
+	case 'h':
+		options->help = true;
+		return 0;
+	case 'z':
+		return check_compression_level();
+	case 'g': /* perf's flag for stacks, which are always taken */
+		return 0;
+	case 'i': /* perf's too; other commands need the letter for their input */
+		return live_options__parse(&options->live, OPTION_NO_INHERIT, argv);
+	default:
+		return live_options__parse(&options->live, option, argv);
+	}
+}
+
+static int parse_options(struct record_options *options, int argc, char **argv)
+{
+	int status = 0, option;
+
+	while (!status &&
+	       (option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1)
+		status = take_option(options, option, argv);
+	if (status || options->help)
+		return status;
+	if (options->view && is_stdout(options->path))
+		return usage_error("record",
+				   "--view reads the recording again, so -o needs a file");
+	return live_options__finish(&options->live, argc, argv);
 }
 
 int cmd_record(int argc, char **argv)
 {
-	const char *path = DEFAULT_RECORDING;
-	struct live_options options;
-	bool wants_help = false;
-	int status = 0, option;
+	struct record_options options = { .path = DEFAULT_RECORDING };
+	AUTO(free) char *to_view = NULL;
 
-	live_options__init(&options, "cpu-clock");
-	options.capture.save_files = true;
-	while (!status &&
-	       (option = getopt_long(argc, argv, "+:o:hg" LIVE_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS,
-				     long_options, NULL)) != -1) {
-		if (option == 'o')
-			path = optarg;
-		else if (option == 'h')
-			wants_help = true;
-		else if (option != 'g') /* perf's flag for stacks, which are always taken */
-			status = live_options__parse(&options, option, argv);
-	}
-	if (!status && wants_help)
+	live_options__init(&options.live, "cpu-clock");
+	options.live.capture.save_files = true;
+	int status = parse_options(&options, argc, argv);
+
+	if (options.quiet)
+		log_be_quiet();
+	if (!status && options.help)
 		fputs(help, stdout);
 	else if (!status)
-		status = live_options__finish(&options, argc, argv) ?: record(&options, path);
-	live_options__release(&options);
-	return status;
+		status = record(&options, &to_view);
+	live_options__release(&options.live);
+	return to_view ? become_viewer(to_view) : status;
 }

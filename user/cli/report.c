@@ -5,6 +5,7 @@
 #include "cli/input.h"
 #include "cli/report_options.h"
 #include "output/pager.h"
+#include "profile/symbol_choice.h"
 
 /* One pass over a recording: filter, then the counts, then the view's own sink. */
 struct pass {
@@ -52,6 +53,8 @@ static int run_pass(struct pass *pass, struct sink *view)
 		.lost = pass->stats.lost,
 		.filtered_out = filter.seen - filter.passed - filter.waits_dropped,
 		.waits_filtered_out = filter.waits_dropped,
+		.shows_samples = pass->options->shows_samples,
+		.chooses_symbols = pass->options->symbols.count,
 	};
 	return err;
 }
@@ -69,6 +72,8 @@ static void show_rows(struct pass *pass, struct profile *profile)
 			     .inlined = options->input.inlined == INLINED_SHOWN };
 
 	rows__build(&rows, profile);
+	if (options->symbols.count)
+		keep_chosen_symbols(&options->symbols, &rows);
 	rows__limit(&rows, options->min_percent);
 	if (keys__has(&rows.keys, KEY_SRCLINE)) {
 		blind_spots__add_lineless(&pass->spots);
@@ -127,9 +132,9 @@ static int show_profile(struct pass *pass)
 	AUTO(profile__free)
 	struct profile *profile =
 		profile__new(what_to_keep(options), input__info(pass->input), pass->catalog);
-	bool explains_waits =
-		source_info__counters(input__info(pass->input), COUNTER_BLOCKED) &&
-		(options->function || !(options->stats || options->sorted || options->children));
+	bool explains_waits = source_info__counters(input__info(pass->input), COUNTER_BLOCKED) &&
+			      (options->function || !(options->stats || options->sorted ||
+						      options->children || options->symbols.count));
 	AUTO(wait_table__free)
 	struct wait_table *waits =
 		explains_waits ? wait_table__new(input__info(pass->input), pass->catalog) : NULL;
@@ -147,6 +152,26 @@ static int show_profile(struct pass *pass)
 		show_stats(pass);
 	else
 		show_rows(pass, profile);
+	return 0;
+}
+
+static int show_tree(struct pass *pass)
+{
+	const struct report_options *options = pass->options;
+	struct program_tree view = { options->tree, options->keys, options->max_depth,
+				     &options->symbols };
+	AUTO(profile__free)
+	struct profile *profile =
+		profile__new((struct profile_options){ program_tree__profile_keys(&view) },
+			     input__info(pass->input), pass->catalog);
+	int err = run_pass(pass, &profile->sink);
+
+	if (err)
+		return err;
+	profile__finish(profile);
+	program_tree__build(&view, profile);
+	options->writer->tree(pass->screen, &pass->overview, &view);
+	program_tree__release(&view);
 	return 0;
 }
 
@@ -198,7 +223,10 @@ static int report(const struct report_options *options, struct screen *screen)
 
 	if (err)
 		return err;
-	err = options->tasks ? show_tasks(&pass) : show_profile(&pass);
+	if (options->tasks)
+		err = show_tasks(&pass);
+	else
+		err = options->tree.shape ? show_tree(&pass) : show_profile(&pass);
 	blind_spots__release(&pass.spots);
 	return err;
 }

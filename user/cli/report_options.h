@@ -8,6 +8,9 @@ struct report_options {
 	struct input_options input;
 	struct keys keys;
 	bool sorted, children, tasks, mmaps, stats, no_pager, help;
+	bool said_no_children, shows_samples;
+	struct tree_style tree;
+	struct name_list symbols;
 	const char *function, *source_dir; /* or NULL */
 	double min_percent;
 	uint32_t max_depth;

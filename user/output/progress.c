@@ -13,6 +13,13 @@ void progress_start(const struct source_info *info, bool until_interrupted)
 		 until_interrupted ? "; Ctrl-C stops." : "");
 }
 
+void progress_descendants(size_t count)
+{
+	if (count)
+		log_info("That includes %zu running descendant%s; --no-inherit leaves %s out.",
+			 count, count == 1 ? "" : "s", count == 1 ? "it" : "them");
+}
+
 void progress_status(const struct stats_counts *counts, uint64_t elapsed_ns, uint64_t bytes)
 {
 	log_status("[ %.1f s, %lu samples, %lu lost, %s ]", (double)elapsed_ns / NS_PER_SEC,
@@ -47,14 +54,14 @@ static void advise(const struct stats_counts *counts)
 			"%lu processes got their probes only after they had begun; what they did until then is missing",
 			counts->losses[LOSS_PROBED_LATE]);
 	if (!counts->samples)
-		log_warning("no samples: the target hardly ran; record for longer, or raise -F");
+		log_warning(
+			"no samples: the target hardly ran; record for longer, or see where it waits with --wall");
 }
 
 void progress_summary(const struct stats_counts *counts, uint64_t elapsed_ns, uint64_t bytes,
-		      const char *path, bool is_default_path)
+		      const char *path)
 {
 	double whole = stats_counts__whole_percent(counts);
-	AUTO(free) char *word = shell_word(path);
 	char share[48] = "";
 
 	/* Rounded down: 100% must mean all. */
@@ -67,6 +74,12 @@ void progress_summary(const struct stats_counts *counts, uint64_t elapsed_ns, ui
 		 stats_counts__lost_samples(counts), stats_counts__lost_events(counts),
 		 counts->losses[LOSS_TICKS_MISSED]);
 	advise(counts);
+}
+
+void progress_next(const char *path, bool is_default_path)
+{
+	AUTO(free) char *word = shell_word(path);
+
 	if (is_default_path)
 		log_info("Next: truestack report");
 	else if (strcmp(path, "-"))

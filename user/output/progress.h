@@ -4,10 +4,14 @@
 #include "profile/stats.h"
 
 void progress_start(const struct source_info *info, bool until_interrupted);
+/* Of the processes that were found below the target's, if any. */
+void progress_descendants(size_t count);
 void progress_status(const struct stats_counts *counts, uint64_t elapsed_ns, uint64_t bytes);
-/* Samples, losses, what to do about them, and the next command to type. */
+/* Samples, losses, and what to do about them. */
 void progress_summary(const struct stats_counts *counts, uint64_t elapsed_ns, uint64_t bytes,
-		      const char *path, bool is_default_path);
+		      const char *path);
+/* The next command to type. */
+void progress_next(const char *path, bool is_default_path);
 /* `copied` counts the samples of blocked time; the other two, all waits. */
 void progress_waits(const struct stats_counts *copied, uint64_t waits, uint64_t waited_ns);
 /* These two speak only if it matters. */

@@ -4,6 +4,7 @@
 #include "event/source.h"
 #include "output/screen.h"
 #include "profile/function_view.h"
+#include "profile/program_tree.h"
 #include "profile/rows.h"
 #include "profile/stats.h"
 #include "profile/task_list.h"
@@ -18,6 +19,8 @@ struct overview {
 	const struct blind_spots *spots; /* of this view; NULL if it looks for none */
 	const uint64_t *lost; /* samples, by counter */
 	const struct wait_rows *wait_rows; /* of this view, or of a function its wakers; or NULL */
+	bool shows_samples; /* also beside a time, a size or a number of hits */
+	bool chooses_symbols;
 };
 
 /* Write errors are left in the stream. */
@@ -26,6 +29,8 @@ struct report_writer {
 		     const struct rows *rows);
 	void (*function)(struct screen *screen, const struct overview *overview,
 			 const struct function_view *view);
+	void (*tree)(struct screen *screen, const struct overview *overview,
+		     const struct program_tree *view);
 	void (*tasks)(struct screen *screen, const struct overview *overview,
 		      const struct task_list *tasks, bool with_mappings);
 	void (*stats)(struct screen *screen, const struct overview *overview);

@@ -72,17 +72,10 @@ static void start_document(struct json *json, const struct overview *overview)
 	}
 }
 
-static void put_row(struct json *json, const struct overview *overview, const struct rows *rows,
-		    const struct row *row)
+static void put_keys(struct json *json, const struct keys *keys, const struct row *row)
 {
-	const struct counter_total *all = &rows->totals[row->labels.counter];
-	const char *weight = weight_key(all);
-
-	json__open(json, NULL, '{');
-	if (overview__has_several_events(overview, rows))
-		json__string(json, "event", all->counter.name);
-	for (size_t i = 0; i < rows->keys.count; i++) {
-		enum key key = rows->keys.items[i];
+	for (size_t i = 0; i < keys->count; i++) {
+		enum key key = keys->items[i];
 
 		if (key__is_number(key))
 			json__i64(json, key__name(key), row__number(row, key));
@@ -93,6 +86,18 @@ static void put_row(struct json *json, const struct overview *overview, const st
 			json__u64(json, "line", row->line);
 		}
 	}
+}
+
+static void put_row(struct json *json, const struct overview *overview, const struct rows *rows,
+		    const struct row *row)
+{
+	const struct counter_total *all = &rows->totals[row->labels.counter];
+	const char *weight = weight_key(all);
+
+	json__open(json, NULL, '{');
+	if (overview__has_several_events(overview, rows))
+		json__string(json, "event", all->counter.name);
+	put_keys(json, &rows->keys, row);
 	put_self(json, row->sum.self, weight);
 	if (all->counter.weighing == WEIGH_BYTES)
 		json__u64(json, "calls", row->sum.self.count);
@@ -205,6 +210,65 @@ static void write_function(struct screen *screen, const struct overview *overvie
 	if (overview->wait_rows)
 		put_wait_rows(&json, "woken_by", overview->wait_rows);
 	put_spots(&json, "without_lines", overview);
+	end_document(&json);
+}
+
+static void open_node(struct json *json, const struct program_tree *view,
+		      const struct tree_part *part, uint32_t id)
+{
+	const struct call_tree *tree = &part->tree;
+	const struct row *group = program_tree__group(view, part, id);
+	struct tag tag = call_tree__tag_at(tree, id);
+
+	json__open(json, NULL, '{');
+	if (group) {
+		put_keys(json, &view->groups.keys, group);
+	} else {
+		json__string(json, "sym", call_tree__text(tree, tag.text));
+		json__string(json, "dso", call_tree__text(tree, tag.object));
+	}
+	if (tag.look & LOOK_INLINED)
+		json__bool(json, "inlined", true);
+	if (!group && view->style.by_line) {
+		json__string(json, "file", call_tree__text(tree, tag.file));
+		json__u64(json, "line", tag.line);
+	}
+	put_self(json, program_tree__self(view, part, id), weight_key(part->all));
+	put_amount(json, "total", tree->nodes.items[id].total, weight_key(part->all));
+	json__open(json, "children", '[');
+}
+
+static void put_nodes(struct json *json, const struct program_tree *view,
+		      const struct tree_part *part, uint32_t parent)
+{
+	const struct call_node *nodes = part->tree.nodes.items;
+
+	for (uint32_t id = nodes[parent].first_child; id; id = nodes[id].next_sibling) {
+		open_node(json, view, part, id);
+		put_nodes(json, view, part, id);
+		json__close(json, ']');
+		json__close(json, '}');
+	}
+}
+
+static void write_tree(struct screen *screen, const struct overview *overview,
+		       const struct program_tree *view)
+{
+	struct json json = { .out = screen->out };
+
+	start_document(&json, overview);
+	json__string(&json, "order", view->style.start == START_AT_CALLEE ? "callee" : "caller");
+	json__open(&json, "events", '[');
+	vec_for_each(part, &view->parts) {
+		json__open(&json, NULL, '{');
+		json__string(&json, "event", part->all->counter.name);
+		put_amount(&json, "total", part->all->amount, weight_key(part->all));
+		json__open(&json, "tree", '[');
+		put_nodes(&json, view, part, 0);
+		json__close(&json, ']');
+		json__close(&json, '}');
+	}
+	json__close(&json, ']');
 	end_document(&json);
 }
 
@@ -357,5 +421,5 @@ static void write_stats(struct screen *screen, const struct overview *overview)
 	end_document(&json);
 }
 
-const struct report_writer report_as_json = { write_rows, write_function, write_tasks,
+const struct report_writer report_as_json = { write_rows, write_function, write_tree, write_tasks,
 					      write_stats };

@@ -37,6 +37,25 @@ struct amount_text format_amount(struct amount amount, const struct counter *cou
 	return result;
 }
 
+bool report_text_adds_samples(const struct overview *overview, const struct counter_total *all)
+{
+	return overview->shows_samples && all->counter.json_key;
+}
+
+void report_text_why_empty(struct screen *screen, const struct overview *overview)
+{
+	const char *why = "The recording has no samples.";
+
+	if (overview->counts->samples || overview->waits->samples)
+		why = overview->chooses_symbols
+			      ? "No row has a function that -S names; `truestack report --children` lists them all."
+			      : "No row reaches --percent-limit.";
+	else if (overview->filtered_out || overview->waits_filtered_out)
+		why = "No sample passes the filter.";
+	screen__newline(screen);
+	screen__paragraph(screen, "%s", why);
+}
+
 void report_text_percent(struct screen *screen, struct amount part, struct amount all)
 {
 	double percent = amount__percent(part, all);
@@ -249,4 +268,5 @@ void report_text_lineless(struct screen *screen, const struct overview *overview
 }
 
 const struct report_writer report_as_text = { report_text_rows, report_text_function,
-					      report_text_tasks, report_text_stats };
+					      report_text_tree, report_text_tasks,
+					      report_text_stats };

@@ -1,7 +1,7 @@
 #include "output/report_text.h"
 
 #define MAX_SRCLINE_WIDTH 32
-#define MIN_NAME_WIDTH 24
+#define AMOUNT_WIDTH 19
 
 struct section {
 	struct screen *screen;
@@ -16,64 +16,31 @@ static void put_amount(const struct section *section, struct amount amount)
 		       format_amount(amount, &section->part->all->counter).text);
 }
 
-/* The object is named where it changes. */
-static void put_node(const struct section *section, struct amount amount, const char *sym,
-		     const char *dso, const char *prefix)
+struct calls {
+	struct branches branches;
+	const struct section *section;
+};
+
+static char *begin_node(struct branches *branches, uint32_t node)
 {
-	struct screen *screen = section->screen;
-	size_t length = strlen(prefix);
+	const struct call_tree *tree = branches->tree;
 
-	put_amount(section, amount);
-	/* Deep in a narrow terminal, the name matters more than the branches to its left. */
-	while (screen->width && length &&
-	       screen->column + (int)length + MIN_NAME_WIDTH > screen->width)
-		length--;
-	screen__put(screen, prefix + strlen(prefix) - length);
-	screen__put(screen, sym);
-	if (*dso && (!screen->width || screen->column + text_cells(dso) + 4 <= screen->width)) {
-		screen__style(screen, STYLE_FAINT);
-		screen__printf(screen, *dso == '[' ? "  %s" : "  (%s)", dso);
-		screen__style(screen, STYLE_PLAIN);
-	}
-	screen__newline(screen);
-}
-
-/* An only child stands straight under its parent, so a long chain does not drift to the right. */
-static void put_children(const struct section *section, const struct call_tree *tree,
-			 uint32_t parent_id, const char *parent_dso, const char *prefix)
-{
-	const struct call_node *nodes = tree->nodes.items, *parent = &nodes[parent_id];
-	bool forks = parent->first_child &&
-		     (parent->has_more || nodes[parent->first_child].next_sibling);
-
-	for (uint32_t id = parent->first_child; id; id = nodes[id].next_sibling) {
-		bool is_last = !nodes[id].next_sibling && !parent->has_more;
-		struct tag tag = call_tree__tag_at(tree, id);
-		const char *dso = call_tree__text(tree, tag.object);
-		AUTO(free)
-		char *own = xasprintf("%s%s", prefix, !forks ? "" : is_last ? "`- " : "|- ");
-		AUTO(free)
-		char *below = xasprintf("%s%s", prefix, !forks ? "" : is_last ? "   " : "|  ");
-
-		put_node(section, nodes[id].total, call_tree__text(tree, tag.text),
-			 dso == parent_dso ? "" : dso, own);
-		put_children(section, tree, id, dso, below);
-	}
-	if (parent->has_more) {
-		screen__printf(section->screen, "%19s%s%s...", "", prefix, forks ? "`- " : "");
-		screen__newline(section->screen);
-	}
+	put_amount(container_of(branches, struct calls, branches)->section,
+		   tree->nodes.items[node].total);
+	return xstrdup(call_tree__text(tree, call_tree__tag_at(tree, node).text));
 }
 
 static void put_tree(const struct section *section, const char *title, const struct call_tree *tree)
 {
 	const struct function_part *part = section->part;
+	struct calls calls = { { begin_node, section->screen, tree, AMOUNT_WIDTH }, section };
 
 	screen__newline(section->screen);
 	report_text_heading(section->screen, "%7s %9s  %s", "Total", part->all->counter.heading,
 			    title);
-	put_node(section, part->total, section->name, part->dso, "");
-	put_children(section, tree, 0, part->dso, "");
+	put_amount(section, part->total);
+	report_text_branch(section->screen, "", section->name, part->dso);
+	report_text_branches(&calls.branches, part->dso);
 }
 
 /* Once for each file: where it is, and what is wrong with its text. */

@@ -12,6 +12,7 @@ struct table {
 	const struct rows *rows;
 	const struct row *first, *end;
 	const struct counter_total *all;
+	bool has_samples; /* as a column of their own */
 	int widths[KEY_COUNT];
 };
 
@@ -103,6 +104,8 @@ static void put_table(struct screen *screen, struct table *table)
 	screen__style(screen, STYLE_HEADING);
 	screen__printf(screen, "%s%7s %9s", children ? "  Total " : "", "Self",
 		       table->all->counter.heading);
+	if (table->has_samples)
+		screen__printf(screen, " %9s", "Samples");
 	if (has_calls)
 		screen__printf(screen, " %9s", "Calls");
 	choose_widths(table, screen);
@@ -115,25 +118,16 @@ static void put_table(struct screen *screen, struct table *table)
 			screen__put(screen, " ");
 		}
 		report_text_percent(screen, row->sum.self, table->all->amount);
-		screen__printf(screen, " %9s",
-			       format_amount(children ? row->sum.total : row->sum.self,
-					     &table->all->counter)
-				       .text);
+		struct amount amount = children ? row->sum.total : row->sum.self;
+
+		screen__printf(screen, " %9s", format_amount(amount, &table->all->counter).text);
+		if (table->has_samples)
+			screen__printf(screen, " %9" PRIu64, amount.samples);
 		if (has_calls)
-			screen__printf(screen, " %9" PRIu64,
-				       (children ? row->sum.total : row->sum.self).count);
+			screen__printf(screen, " %9" PRIu64, amount.count);
 		put_keys(screen, table, row);
 		screen__newline(screen);
 	}
-}
-
-static const char *why_no_rows(const struct overview *overview)
-{
-	if (overview->counts->samples || overview->waits->samples)
-		return "No row reaches --percent-limit.";
-	if (overview->filtered_out || overview->waits_filtered_out)
-		return "No sample passes the filter.";
-	return "The recording has no samples.";
 }
 
 void report_text_rows(struct screen *screen, const struct overview *overview,
@@ -141,23 +135,22 @@ void report_text_rows(struct screen *screen, const struct overview *overview,
 {
 	report_text_header(screen, overview);
 	report_text_lineless(screen, overview);
-	if (!rows->count) {
-		screen__newline(screen);
-		screen__paragraph(screen, "%s", why_no_rows(overview));
-	}
+	if (!rows->count)
+		report_text_why_empty(screen, overview);
 	for (size_t first = 0, end = 0; first < rows->count; first = end) {
 		uint32_t counter = rows->items[first].labels.counter;
 
 		while (end < rows->count && rows->items[end].labels.counter == counter)
 			end++;
 		struct table table = { rows, rows->items + first, rows->items + end,
-				       &rows->totals[counter] };
+				       &rows->totals[counter],
+				       report_text_adds_samples(overview, &rows->totals[counter]) };
 
 		screen__newline(screen);
 		report_text_event(screen, table.all, overview__has_several_events(overview, rows));
 		if (overview->wait_rows && (table.all->counter.role == COUNTER_BLOCKED ||
 					    table.all->counter.role == COUNTER_QUEUED))
-			report_text_waits(screen, overview->wait_rows, table.all->counter.name);
+			report_text_waits(screen, overview, table.all->counter.name);
 		else
 			put_table(screen, &table);
 	}

@@ -55,11 +55,10 @@ static void add_line(struct builder *builder, struct function_part *part, struct
 
 	if (id == part->lines.count) {
 		const char *file = names__text(names, frame.file);
-		AUTO(free) char *text = spell_srcline(file, frame.line);
+		uint32_t srcline = names__add_srcline(names, frame.file, frame.line);
 
 		vec_push(&part->lines,
-			 (struct hot_line){ file, names__text(names, names__add_text(names, text)),
-					    frame.line });
+			 (struct hot_line){ file, names__text(names, srcline), frame.line });
 	}
 	struct hot_line *line = &part->lines.items[id];
 

@@ -67,18 +67,34 @@ int procfs__open_task(int32_t pid, int32_t tid)
 	return fd < 0 ? -errno : fd;
 }
 
-int procfs__pid_of(int32_t tid)
+/* The first number after `label`, which begins with a newline, near the start of `status`. */
+static int64_t status_number(int32_t tid, const char *label)
 {
 	char path[64], status[512];
 
 	snprintf(path, sizeof(path), "/proc/%d/status", tid);
 	int err = read_text(path, status, sizeof(status));
-	/* The name, on the line before, has its newlines escaped. */
-	const char *field = strstr(status, "\nTgid:");
+	/* The name, on the first line, has its newlines escaped. */
+	const char *field = strstr(status, label);
 
 	if (err)
 		return err;
-	return field ? (int)strtol(field + strlen("\nTgid:"), NULL, 10) : -EINVAL;
+	return field ? strtoll(field + strlen(label), NULL, 10) : -EINVAL;
+}
+
+int procfs__pid_of(int32_t tid)
+{
+	return (int)status_number(tid, "\nTgid:");
+}
+
+int procfs__parent_of(int32_t pid)
+{
+	return (int)status_number(pid, "\nPPid:");
+}
+
+int64_t procfs__uid_of(int32_t pid)
+{
+	return status_number(pid, "\nUid:");
 }
 
 bool procfs__is_ours(void)

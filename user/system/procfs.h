@@ -17,6 +17,10 @@ int procfs__list_ids(const char *folder, struct idlist *ids);
 int procfs__open_task(int32_t pid, int32_t tid);
 /* The pid of the process that the thread belongs to. */
 int procfs__pid_of(int32_t tid);
+/* The pid of the process's parent. */
+int procfs__parent_of(int32_t pid);
+/* Its real user id. */
+int64_t procfs__uid_of(int32_t pid);
 /* Whether /proc counts pids as this process does. */
 bool procfs__is_ours(void);
 /* What this process's time namespace adds to the kernel's CLOCK_MONOTONIC. */
@@ -30,5 +34,6 @@ bool procfs__parse_code_range(const char *line, uint64_t *start, uint64_t *end);
 /* `online` or `present`. */
 int sysfs__cpus(const char *which, struct idlist *cpus);
 
+#define MAX_SAMPLE_RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
 #define MAX_CPU 8191
 #define MAX_PID 4194303
