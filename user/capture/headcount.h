@@ -1,4 +1,12 @@
-/* How many workers the load needs. TRUESTACK_WORKERS fixes the number, for tests and benchmarks. */
+/*
+ * How many workers the load needs. TRUESTACK_WORKERS fixes the number, for tests and benchmarks.
+ *
+ * For a few megabytes of records at a time, all workers unwind samples ahead of their turn, while
+ * nothing changes the model or the catalog. The main thread then takes the records in order. It
+ * uses such a draft only if the address space and the catalog are still as they were, so the result
+ * does not depend on the number of workers. Samples of a language's runtime keep state for their
+ * process, and stay on the main thread.
+ */
 #pragma once
 
 #include "base/util.h"

@@ -1,4 +1,10 @@
-/* Opening the very file that an MMAP described, whatever has happened to its path since. */
+/*
+ * Opening the very file that an MMAP described, whatever has happened to its path since.
+ *
+ * BPF cannot pin a file, so an MMAP carries the file's identity and a path. The file is opened
+ * through map_files or inside the process's root, and the query program tells whether it is the
+ * same inode. One that is overwritten in place after it was read keeps its first names.
+ */
 #pragma once
 
 #include "capture/producer.h"

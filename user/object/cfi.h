@@ -1,4 +1,10 @@
-/* Runs an FDE's call frame instructions, to learn how to undo the frame at one address. */
+/*
+ * Runs an FDE's call frame instructions, to learn how to undo the frame at one address.
+ *
+ * libdw would not do. It keeps pointers into a live Elf handle, allocates for each lookup and keeps
+ * every FDE that it has parsed, and libelf allocates what a header claims. An image must outlive
+ * its file, stay within a budget, and know where FDEs are missing.
+ */
 #pragma once
 
 #include "object/eh_frame.h"

@@ -1,4 +1,20 @@
-/* From a thread's registers and a copy of its stack to the addresses of its frames. */
+/*
+ * From a thread's registers and a copy of its stack to the addresses of its frames.
+ *
+ * A stack is whole only if every step is proven, and the walk ends at one of these:
+ * - an FDE that leaves the return address undefined: _start, and the child of clone and clone3;
+ * - code without an FDE just past the file's entry point, with the stack pointer where the process
+ *   began: the dynamic loader's _start and _dl_start_user, and musl's _start;
+ * - the child's side of glibc's clone system call, which no FDE covers, or a call from musl's;
+ * - a call that never returns, made without an FDE from where the thread's stack began;
+ * - the address that makecontext or Boost.Context's make_fcontext gives a fiber to return to;
+ * - the end of an Erlang process's own stack;
+ * - in Go: the start-up stubs, runtime.goexit, mstart and rt0_go, a call from runtime.clone, and
+ *   mcall or morestack once it has started the scheduler's stack afresh.
+ *
+ * A walk that follows a frame pointer without proof may skip a caller. Its outer frames are kept,
+ * and it ends as STACK_NO_UNWIND_INFO.
+ */
 #pragma once
 
 #include "base/cursor.h"
