@@ -1,4 +1,9 @@
-/* Two sources of mapping events, which run when a system call has finished: sys_exit and fentry. */
+/*
+ * Two sources of mapping events, which run when a system call has finished: sys_exit and fentry.
+ *
+ * perf_event_mmap and uprobe_munmap would not do as hooks. The first misses mremap and cannot be
+ * attached on 5.10. The second misses anonymous memory and fires for MADV_DONTNEED.
+ */
 #pragma once
 
 #include "copies.h"

@@ -6,6 +6,8 @@
  *
  * The kernel counts the skips of each first copy, and the others count the events that they handle
  * in its place. The difference is the number of events that no copy saw (user/capture/copies.h).
+ *
+ * Disabling preemption would not help: it would only be put off to the program's last instruction.
  */
 #pragma once
 

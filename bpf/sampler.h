@@ -3,6 +3,7 @@
 
 #include "go.h"
 #include "interpreted.h"
+#include "jvm.h"
 #include "scratch.h"
 #include "stack.h"
 #include "staging.h"
@@ -249,6 +250,7 @@ static __always_inline void complete_sample(void *context, void *walkers,
 	if (!(sample->header.flags & WIRE_ENTERING) && add_user_regs(in_kernel) &&
 	    sample->header.pid != WIRE_PID_OUTSIDE) {
 		add_user_stack();
+		add_jvm_counts();
 		hand_to_walker(context, walkers, sample);
 	}
 	finish_sample();

@@ -1,4 +1,9 @@
-/* A thread's user registers, and where the live part of its stack ends. */
+/*
+ * A thread's user registers, and where the live part of its stack ends.
+ *
+ * The kernel does not know where a fiber's stack ends, so it first copies 32 KiB. Once a walk has
+ * found the end, the recorder tells the kernel, and later copies from that page stop there.
+ */
 #pragma once
 
 #include "stream.h"

@@ -1,4 +1,9 @@
-/* The header of every record, and what happens when a record does not fit. */
+/*
+ * The header of every record, and what happens when a record does not fit.
+ *
+ * An epoch rises only when its address space misses an event, not with each change: the ring's
+ * order already tells what a sample has seen.
+ */
 #pragma once
 
 #include "ring.h"

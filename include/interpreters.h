@@ -11,6 +11,8 @@
 #define INTERPRETER_FILE_PROBES 4
 #define INTERPRETER_PROCESS_SLOTS 16384
 #define DESCRIBED_SLOTS 65536
+#define JVM_WATCH_SLOTS 1024
+#define JVM_WATCH_WORDS 6
 
 enum interpreter_kind {
 	INTERPRETER_NONE,
@@ -92,11 +94,18 @@ struct interpreter_process {
 	__u32 file;
 };
 
+/* Where a JVM counts its steps towards freeing code. user/jit/jvm_counters.c explains them. */
+struct jvm_watch {
+	__u64 space;
+	__u64 addresses[JVM_WATCH_WORDS]; /* of 32 bits each; or 0 */
+};
+
 /* BPF and user space share these. Each slot is checked when it is used, so none needs a lock. */
 struct interpreter_tables {
 	struct interpreter files[INTERPRETER_FILE_SLOTS];
 	struct interpreter_process processes[INTERPRETER_PROCESS_SLOTS]; /* by space */
 	__u32 described[DESCRIBED_SLOTS]; /* by identity: what has been described */
+	struct jvm_watch jvms[JVM_WATCH_SLOTS]; /* by space */
 	__u32 kinds; /* a bit for each that is among the files */
 };
 

@@ -7,6 +7,7 @@
 
 enum section_type {
 	SECTION_GO = 1,
+	SECTION_JVM,
 	/* Plus an enum interpreter_kind. It holds the items of interpreters.h. */
 	SECTION_INTERPRETER = 16,
 };
@@ -19,4 +20,9 @@ struct section_header {
 /* Where Go's runtime last left each stack, or 0. */
 struct go_section {
 	__u64 goroutine_sp, scheduler_sp;
+};
+
+/* What the addresses of a jvm_watch held. */
+struct jvm_section {
+	__u32 counts[JVM_WATCH_WORDS];
 };

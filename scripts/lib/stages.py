@@ -109,7 +109,7 @@ def thread_tests(tally: Tally) -> None:
 
 def vm_tests(tally: Tally, kernel: str, subset: str) -> None:
     out = RESULTS / f"vm-{kernel}"
-    selection = ["-m", "core"] if subset == "core" else []
+    selection = ["-m", subset] if subset in ("core", "peers") else []
     status = subprocess.call(["vmtest/run", kernel, "--out", str(out), *selection])
     tally.add_suite(f"vm-{kernel}", status, out / "results.xml")
 
@@ -138,6 +138,8 @@ def run_stage(stage: str, tally: Tally) -> bool:
                    [str(path) for path in sorted(Path("tests/e2e").glob("test_*_frames.py"))])
     elif stage == "peers":
         host_tests(tally, stage, [], ["-m", "peers"])
+        vm_tests(tally, next(name for name, subset in read_kernels().items() if subset != "core"),
+                 "peers")
     elif stage == "threads":
         thread_tests(tally)
     else:

@@ -93,7 +93,8 @@ def assert_each_ran_under_its_own_name(result, pattern, unnamed, share):
     found = [(stack, set(re.findall(pattern, ";".join(stack.user)))) for stack in stacks]
     assert not [stack for stack, names in found if names - {stack.comm}]
     named = total(stack for stack, names in found if names)
-    lost = total(stack for stack, names in found if not names and unnamed in stack.user)
+    lost = total(stack for stack, names in found
+                 if not names and any(frame.startswith((unnamed, "[anon")) for frame in stack.user))
     print(f"{named} named, {lost} not")
     assert named + lost > 200 and named >= share * (named + lost)
 

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from harness import recording, waiting
+from harness import recording, run, waiting
 
 PROGRAMS = {
     "python3": ["-uc", "import sys\ndef inner(): print('ready'); sys.stdin.read()\n"
@@ -24,3 +24,16 @@ def test_a_wait_that_had_begun(data, program):
         time.sleep(0.5)
     assert [stack for stack in result.stacks(None, "--event", "off-cpu")
             if ";outer;inner;" in ";".join(stack.user) and stack.user[0] != "[truncated]"]
+
+
+def test_a_wait_in_a_jvm_that_has_freed_code(data, tmp_path):
+    (tmp_path / "Waits.java").write_text("""public class Waits {
+        static void inner() throws Exception { System.out.println("ready"); System.in.read(); }
+        public static void main(String[] args) throws Exception { System.gc(); inner(); } }""")
+    run("/usr/bin/javac", tmp_path / "Waits.java")
+    with waiting("/usr/bin/java", "-cp", tmp_path, "-Xcomp", "-XX:TieredStopAtLevel=1",
+                 "-XX:SweeperThreshold=0.0001", "Waits") as process, \
+            recording(data, "--off-cpu", "-p", process.pid) as result:
+        time.sleep(0.5)
+    assert [stack for stack in result.stacks(None, "--event", "off-cpu")
+            if "void Waits.inner()" in stack.user and stack.user[0] != "[truncated]"]

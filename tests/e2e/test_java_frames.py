@@ -18,6 +18,11 @@ def jdk(request):
     return from_conda("openjdk", request.param) / "bin"
 
 
+def version_of(jdk):
+    said = run(jdk / "javac", "-version")
+    return int(re.search(r"javac (?:1\.)?(\d+)", said.stdout + said.stderr)[1])
+
+
 def record_java(jdk, folder, *flags, main, others=()):
     run(jdk / "javac", "-d", folder, *(LANGUAGES / f"{name}.java" for name in (main, *others)))
     return record(folder / "data", "--", jdk / "java", *flags, "-cp", ".", main, 2000, cwd=folder)
@@ -41,13 +46,24 @@ def test_the_interpreter_is_shown_on_request(jdk, tmp_path):
 
 @pytest.mark.parametrize("flags", ["-XX:+UsePerfData", "-XX:-UsePerfData"])
 def test_classes_that_come_and_go(jdk, tmp_path, flags):
-    result = record_java(jdk, tmp_path, flags, main="Churn", others=["Made0000"])
-    # Without the JVM's counters, only a method that was met before has a name.
-    assert_each_ran_under_its_own_name(result, r"Made\d{4}", "[java]", 0.8 if "+" in flags else 0)
+    result = record_java(jdk, tmp_path, flags, "-Dclasses=2500", "-Dbetween=1200", main="Churn",
+                         others=["Made0000"])
+    # Before Java 20, only the counters for jstat tell of unloading.
+    is_told = "+" in flags or version_of(jdk) >= 20
+    assert_each_ran_under_its_own_name(result, r"Made\d{4}", "[java]", 0.9 if is_told else 0)
+
+
+def test_code_that_is_replaced_at_once_is_not_misnamed(jdk, tmp_path):
+    """Each loop is compiled, is discarded when it ends, and soon gives its place to another."""
+    sweep_often = ["-XX:SweeperThreshold=0.0001"] if version_of(jdk) == 17 else []
+    result = record_java(jdk, tmp_path, "-Xbatch", "-XX:-TieredCompilation", "-XX:+UseSerialGC",
+                         "-XX:CompileThreshold=500", *sweep_often, "-Dclasses=200", "-Dbetween=1",
+                         "-Dkeep=true", "-Dspin=8000000", main="Churn", others=["Made0000"])
+    assert_each_ran_under_its_own_name(result, r"Made\d{4}", "[java]", 0)
 
 
 def test_a_virtual_thread_has_its_callers_or_is_cut(jdk, tmp_path):
-    if not re.search(r"javac (2[1-9]|[3-9]\d)", run(jdk / "javac", "-version").stdout):
+    if version_of(jdk) < 21:
         pytest.skip("virtual threads came with Java 21")
     result = record_java(jdk, tmp_path, "-Xcomp", "-XX:CompileCommand=quiet",
                          "-XX:CompileCommand=compileonly,Virtual::*",

@@ -1,4 +1,5 @@
-/* The input is a JVM's memory from address 0, with the addresses of its tables at 8 and 16. */
+/* The input is a JVM's memory from address 0, with the addresses of its tables at 8 and 16, and a
+ * counter at 24. */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -17,10 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	free(java_method_name(text, text, text));
 	if (write(fd, bytes, size) != (ssize_t)size)
 		abort();
-	struct jvm_code known = { jvm__new(fd, (struct jvm_tables){ 8, 16 }) };
+	struct jvm_code known = { 0 };
 
+	jvm_code__start(&known, jvm__new(fd, (struct jvm_tables){ 8, 16, { 24 } }));
 	for (uint64_t address = 0; known.jvm && address < size; address += size / 64 + 1) {
-		uint64_t now = monotonic_ns();
+		struct jvm_moment now = { monotonic_ns() };
 
 		jvm_code__read(&known, address, now);
 		if (!jvm_code__find(&known, address, now, &code))

@@ -82,12 +82,8 @@ static void release_file(struct intervals *self, bool failed)
 	make_room(self, true);
 }
 
-static int flush(struct intervals *self)
+static void note_flush(struct intervals *self)
 {
-	int err = writer__flush(self->writer);
-
-	if (err)
-		return err;
 	uint64_t size = writer__size(self->writer);
 
 	self->largest_flush = max_u64(self->largest_flush, size - self->flushed_size);
@@ -95,7 +91,15 @@ static int flush(struct intervals *self)
 	self->unflushed_samples = 0;
 	memset(self->unflushed, 0, sizeof(self->unflushed));
 	make_room(self, false);
-	return 0;
+}
+
+static int flush(struct intervals *self)
+{
+	int err = writer__flush(self->writer);
+
+	if (!err)
+		note_flush(self);
+	return err;
 }
 
 /* The mark comes first, so that no crash leaves a recording that is never pushed. */
@@ -180,11 +184,36 @@ static void turn_over(struct intervals *self, uint64_t now_ns)
 	open_interval(self, seam_ns);
 }
 
+static void count_unflushed(struct intervals *self, const struct event *event)
+{
+	bool is_sample =
+		event->type == EVENT_SAMPLE && !(self->span_counters >> event->sample.counter & 1);
+
+	if (event->type == EVENT_SAMPLE)
+		self->unflushed[is_sample ? LOSS_SAMPLES_UNWRITTEN : LOSS_WAITS]++;
+	else if (event->type == EVENT_LOST)
+		self->unflushed[event->counted.loss] += event->counted.count;
+	*(self->writer ? &self->unflushed_samples : &self->counts.unwritten_samples) += is_sample;
+}
+
+/* The writer also flushes by itself, before or after it takes an event. */
+static void write_event(struct intervals *self, const struct event *event)
+{
+	struct sink *file = writer__sink(self->writer);
+	uint64_t earlier = writer__pending(self->writer);
+	int err = file->event(file, event);
+
+	if (writer__pending(self->writer) <= earlier)
+		note_flush(self);
+	if (writer__pending(self->writer))
+		count_unflushed(self, event);
+	if (err)
+		release_file(self, true);
+}
+
 static int on_event(struct sink *sink, const struct event *event)
 {
 	struct intervals *self = container_of(sink, struct intervals, sink);
-	bool is_sample =
-		event->type == EVENT_SAMPLE && !(self->span_counters >> event->sample.counter & 1);
 
 	if (event->time_ns >= self->end_ns)
 		turn_over(self, event->time_ns);
@@ -192,19 +221,10 @@ static int on_event(struct sink *sink, const struct event *event)
 	self->latest_ns = max_u64(self->latest_ns, event->time_ns);
 	if (event->type != EVENT_SAMPLE)
 		tasks__apply(self->tasks, event);
-	if (event->type == EVENT_SAMPLE)
-		self->unflushed[is_sample ? LOSS_SAMPLES_UNWRITTEN : LOSS_WAITS]++;
-	else if (event->type == EVENT_LOST)
-		self->unflushed[event->counted.loss] += event->counted.count;
-	if (!self->writer) {
-		self->counts.unwritten_samples += is_sample;
-		return 0;
-	}
-	struct sink *file = writer__sink(self->writer);
-
-	self->unflushed_samples += is_sample;
-	if (file->event(file, event))
-		release_file(self, true);
+	if (self->writer)
+		write_event(self, event);
+	else
+		count_unflushed(self, event);
 	return 0;
 }
 

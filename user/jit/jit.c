@@ -157,8 +157,8 @@ static void count_memory(struct jit *jit, struct process_code *process, int32_t 
 
 static struct sighting sighting_of(const struct jit_sample *sample)
 {
-	return (struct sighting){ sample->pid, sample->tid, sample->time_ns,
-				  sample->space->exec_ns };
+	return (struct sighting){ sample->pid, sample->tid, sample->time_ns, sample->space->exec_ns,
+				  sample->generation };
 }
 
 const struct code_page *jit__code_page(struct jit *jit, const struct jit_sample *sample,
@@ -207,7 +207,7 @@ bool jit__find(struct jit *jit, const struct jit_sample *sample, uint64_t addres
 	if (!process->busy && !process->is_dropped) {
 		count_memory(jit, process, sample->pid);
 		process->owes_names |= jit->keeps_late_names && sources->map.may_lag;
-		if (jit_sources__find(sources, address, sample->time_ns, code))
+		if (jit_sources__find(sources, &sighting, address, code))
 			return true;
 	}
 	process->owes_names = jit->keeps_late_names && !process->is_dropped;
@@ -218,15 +218,24 @@ const struct known_method *jit__java_method(struct jit *jit, const struct jit_sa
 					    uint64_t address)
 {
 	struct process_code *process = process_of(jit, sample);
+	struct sighting sighting = sighting_of(sample);
 
 	if (!process->busy && !process->is_dropped &&
-	    jit_sources__prepare_method(&process->sources, address, sample->time_ns))
+	    jit_sources__prepare_method(&process->sources, &sighting, address))
 		read_and_wait(jit, process);
-	const struct known_method *found =
-		process->busy ? NULL
-			      : jvm_code__method(&process->sources.jvm, address, sample->time_ns);
+	return process->busy ? NULL : jit_sources__method(&process->sources, &sighting, address);
+}
 
-	return found && found->from_ns <= sample->time_ns ? found : NULL;
+const uint64_t *jit__jvm_counters(struct jit *jit, const struct jit_sample *sample)
+{
+	struct process_code *process = process_of(jit, sample);
+	struct sighting sighting = sighting_of(sample);
+	const struct jvm_code *known = &process->sources.jvm;
+
+	if (!process->busy && !known->jvm &&
+	    jit_sources__prepare(&process->sources, &sighting, &sample->space->mappings, 0))
+		read_and_wait(jit, process);
+	return !process->busy && known->jvm ? jvm__counters(known->jvm) : NULL;
 }
 
 const struct mapping *jit__moved_from(struct jit *jit, const struct jit_sample *sample,

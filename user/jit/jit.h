@@ -16,6 +16,7 @@ struct jit_sample {
 	int32_t pid, tid;
 	uint64_t time_ns;
 	const struct address_space *space;
+	uint64_t generation; /* of a JVM, if BPF has read it; else 0 */
 };
 
 struct jit;
@@ -39,6 +40,8 @@ struct cursor jit__read(struct jit *jit, const struct jit_sample *sample, uint64
 /* The Java method that lay at this address, after a jit__find for this sample. Likewise. */
 const struct known_method *jit__java_method(struct jit *jit, const struct jit_sample *sample,
 					    uint64_t address);
+/* As jvm__counters, or NULL if the process runs no JVM yet. */
+const uint64_t *jit__jvm_counters(struct jit *jit, const struct jit_sample *sample);
 /* A mapping of the file whose code this anonymous one is proven to be a copy of; else NULL. */
 const struct mapping *jit__moved_from(struct jit *jit, const struct jit_sample *sample,
 				      const struct mapping *mapping);

@@ -29,6 +29,7 @@ struct jvm *jvm__new(int memory_fd, struct jvm_tables tables)
 	struct jvm *jvm = xcalloc(1, sizeof(*jvm));
 
 	jvm->fd = memory_fd;
+	memcpy(jvm->counters, tables.counters, sizeof(jvm->counters));
 	if (jvm_layout__read(&jvm->layout, memory_fd, tables)) {
 		uint64_t list = read_field(jvm, 0, JVM_HEAPS);
 		uint64_t items = read_field(jvm, list, JVM_ARRAY_ITEMS);
@@ -72,11 +73,6 @@ uint32_t jvm__version(const struct jvm *jvm)
 bool jvm__holds(const struct jvm *jvm, uint64_t address)
 {
 	return heap_of(jvm, address);
-}
-
-bool jvm__is_alive(const struct jvm *jvm)
-{
-	return read_field(jvm, 0, JVM_HEAPS) || read_field(jvm, 0, JVM_ONLY_HEAP);
 }
 
 /* Where the blob that holds the address starts, or 0. */
@@ -167,6 +163,7 @@ bool jvm__read_blob(const struct jvm *jvm, uint64_t address, struct jvm_blob *bl
 				   method,
 				   code_of(&header, start) };
 	blob->frame.is_stub = !strncmp(kind, "StubRoutines", strlen("StubRoutines"));
+	blob->is_permanent = blob->frame.is_stub || blob->frame.kind == JIT_FRAME_INTERPRETED;
 	if (method && jvm_version__is_known(jvm->version))
 		jvm__read_scopes(jvm, &header, start, &blob->scopes);
 	/* The code may have been freed while it was being read. */

@@ -7,12 +7,34 @@
 
 #include "jit/code_table.h"
 
+#define JVM_FILE_NAME "libjvm.so"
 #define JVM_MAX_HEAPS 8
 #define JAVA_MAX_INLINE_DEPTH 64
 
-/* The addresses of gHotSpotVMStructs and gHotSpotVMTypes. */
+/* What a JVM counts before it frees code or methods. */
+enum jvm_counter {
+	JVM_MARKINGS,
+	JVM_SWEEPS,
+	JVM_SWEPT,
+	JVM_REDEFINITIONS,
+	JVM_UNLOADED,
+	JVM_SHARED_UNLOADED,
+	JVM_COUNTER_COUNT
+};
+
+/* The addresses of gHotSpotVMStructs, gHotSpotVMTypes, and the counters that have symbols. */
 struct jvm_tables {
 	uint64_t fields, types;
+	uint64_t counters[JVM_COUNTER_COUNT];
+};
+
+#define JVM_GENERATION_OF_METHODS UINT32_MAX /* this part of an id ignores the sweeper */
+
+/* The span during which no counter changes. What runs at any time in it stays until it ends. */
+struct jvm_generation {
+	uint64_t id;
+	bool is_first; /* nothing has been freed yet */
+	bool covers_methods, covers_code; /* a JVM may lack the counters for that */
 };
 
 /* A place in a method. */
@@ -52,6 +74,7 @@ struct jvm_blob {
 	char *name;
 	uint64_t method; /* 0 if it is none */
 	uint64_t code;
+	bool is_permanent; /* it was made before any method was compiled, and is never freed */
 	struct java_scopes scopes;
 };
 
@@ -85,11 +108,14 @@ void jvm__free(struct jvm *jvm);
 uint32_t jvm__version(const struct jvm *jvm);
 /* Whether the address lies in the code cache. Reads nothing. */
 bool jvm__holds(const struct jvm *jvm, uint64_t address);
-bool jvm__is_alive(const struct jvm *jvm);
 /* The blob that holds the address now. A method is named as in the JVM's own perf map. */
 bool jvm__read_blob(const struct jvm *jvm, uint64_t address, struct jvm_blob *blob);
 /* That of the blob which starts there now, or 0. */
 uint64_t jvm__read_identity(const struct jvm *jvm, uint64_t start);
 bool jvm__read_method(const struct jvm *jvm, uint64_t address, struct java_method *method);
-/* How many classes have been unloaded. False if the JVM keeps no count. */
-bool jvm__count_unloaded(const struct jvm *jvm, uint64_t *count);
+/* An address for each counter, or 0. Reads nothing. */
+const uint64_t *jvm__counters(const struct jvm *jvm);
+/* False if the JVM has gone. */
+bool jvm__read_generation(const struct jvm *jvm, struct jvm_generation *generation);
+/* The id that goes with these values of the counters. Its lower half is never 0. */
+uint64_t jvm_generation__id(const uint32_t *counts);

@@ -1,4 +1,14 @@
-/* The counters that a JVM keeps for jstat, unless it runs with -XX:-UsePerfData. */
+/*
+ * A JVM cannot free code or a method that is running. It must first look at the stacks again, and
+ * it counts each such look:
+ *
+ * - From Java 20 on, both are freed only after a marking of the heap that began later.
+ * - Before that, code is freed by the sweeper, which counts its passes and its steps in each.
+ *   Methods are freed with their classes, which it counts for jstat unless -XX:-UsePerfData is
+ * given.
+ * - An agent may also redefine a class.
+ */
+#include "base/hash.h"
 #include "jit/jvm_parts.h"
 
 #define FIRST_ENTRY_AT 24
@@ -6,6 +16,8 @@
 #define NAME_AT 4
 #define DATA_AT 16
 #define MAX_ENTRIES 1024
+/* The count starts at 2, and rises as a marking begins and as it ends. */
+#define IN_FIRST_MARKING 3
 
 void jvm__find_counters(struct jvm *jvm)
 {
@@ -22,17 +34,46 @@ void jvm__find_counters(struct jvm *jvm)
 			      sizeof(name));
 		for (size_t which = 0; which < ARRAY_SIZE(wanted); which++)
 			if (!strcmp(name, wanted[which]))
-				jvm->unload_counters[which] =
+				jvm->counters[JVM_UNLOADED + which] =
 					entry + jvm_read_number(jvm->fd, entry + DATA_AT, 4);
 		entry += jvm_read_number(jvm->fd, entry, 4);
 	}
 }
 
-bool jvm__count_unloaded(const struct jvm *jvm, uint64_t *count)
+const uint64_t *jvm__counters(const struct jvm *jvm)
 {
-	if (!jvm->unload_counters[0] || !jvm->unload_counters[1])
+	return jvm->counters;
+}
+
+uint64_t jvm_generation__id(const uint32_t *counts)
+{
+	uint64_t sweeps = hash_u64((uint64_t)counts[JVM_SWEEPS] << 32 | counts[JVM_SWEPT]);
+	uint32_t others = counts[JVM_MARKINGS] + counts[JVM_REDEFINITIONS] + counts[JVM_UNLOADED] +
+			  counts[JVM_SHARED_UNLOADED];
+
+	return (sweeps | 1) << 32 | (others << 1 | 1);
+}
+
+bool jvm__read_generation(const struct jvm *jvm, struct jvm_generation *generation)
+{
+	const uint64_t *at = jvm->counters;
+	uint32_t counts[JVM_COUNTER_COUNT] = { 0 };
+
+	for (size_t i = 0; i < JVM_COUNTER_COUNT; i++)
+		if (at[i])
+			counts[i] = jvm_read_number(jvm->fd, at[i], sizeof(*counts));
+	if (!read_field(jvm, 0, JVM_HEAPS) && !read_field(jvm, 0, JVM_ONLY_HEAP))
 		return false;
-	*count = jvm_read_number(jvm->fd, jvm->unload_counters[0], 8) +
-		 jvm_read_number(jvm->fd, jvm->unload_counters[1], 8);
+	bool covers_methods = at[JVM_MARKINGS] || (at[JVM_UNLOADED] && at[JVM_SHARED_UNLOADED]);
+
+	*generation = (struct jvm_generation){
+		.id = jvm_generation__id(counts),
+		.is_first = counts[JVM_MARKINGS] <= IN_FIRST_MARKING && counts[JVM_SWEEPS] <= 1 &&
+			    !counts[JVM_SWEPT] && !counts[JVM_REDEFINITIONS] &&
+			    !counts[JVM_UNLOADED] && !counts[JVM_SHARED_UNLOADED],
+		.covers_methods = covers_methods,
+		.covers_code =
+			at[JVM_MARKINGS] || (covers_methods && at[JVM_SWEEPS] && at[JVM_SWEPT]),
+	};
 	return true;
 }

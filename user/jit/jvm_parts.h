@@ -16,7 +16,7 @@ struct jvm {
 	int fd;
 	struct jvm_layout layout;
 	uint32_t version;
-	uint64_t unload_counters[2]; /* their addresses, or 0 */
+	uint64_t counters[JVM_COUNTER_COUNT]; /* their addresses, or 0 */
 	struct code_heap heaps[JVM_MAX_HEAPS];
 	size_t heap_count;
 };

@@ -12,6 +12,7 @@ struct sighting {
 	int32_t pid, tid;
 	uint64_t time_ns;
 	uint64_t exec_ns; /* or 0 */
+	uint64_t generation; /* of a JVM, or 0 */
 };
 
 struct jit_process {

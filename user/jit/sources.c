@@ -41,12 +41,23 @@ size_t jit_sources__memory(const struct jit_sources *sources)
 
 static void note_jvm(struct jit_sources *sources, const struct mapping *mapping)
 {
+	struct jvm_tables *tables = &sources->jvm_tables;
 	struct image *image = mapping__image(mapping);
-	uint64_t fields, types, base = mapping->start - mapping->offset;
+	const struct {
+		enum landmark landmark;
+		uint64_t *address;
+	} wanted[] = {
+		{ LANDMARK_HOTSPOT_FIELDS, &tables->fields },
+		{ LANDMARK_HOTSPOT_TYPES, &tables->types },
+		{ LANDMARK_HOTSPOT_MARKINGS, &tables->counters[JVM_MARKINGS] },
+		{ LANDMARK_HOTSPOT_SWEEPS, &tables->counters[JVM_SWEEPS] },
+		{ LANDMARK_HOTSPOT_SWEPT, &tables->counters[JVM_SWEPT] },
+		{ LANDMARK_HOTSPOT_REDEFINITIONS, &tables->counters[JVM_REDEFINITIONS] },
+	};
 
-	if (image && image__find_landmark(image, LANDMARK_HOTSPOT_FIELDS, &fields) &&
-	    image__find_landmark(image, LANDMARK_HOTSPOT_TYPES, &types))
-		sources->jvm_tables = (struct jvm_tables){ base + fields, base + types };
+	for (size_t i = 0; image && i < ARRAY_SIZE(wanted); i++)
+		if (image__find_landmark(image, wanted[i].landmark, wanted[i].address))
+			*wanted[i].address += mapping->start - mapping->offset;
 }
 
 static void note_mapping(const struct mapping *mapping, void *context)
@@ -54,7 +65,7 @@ static void note_mapping(const struct mapping *mapping, void *context)
 	const char *name = strrchr(mapping->file->path, '/') ?: "";
 	struct jit_sources *sources = context;
 
-	if (!strcmp(name, "/libjvm.so") && !sources->jvm_tables.fields) {
+	if (!strcmp(name, "/" JVM_FILE_NAME) && !sources->jvm_tables.fields) {
 		note_jvm(sources, mapping);
 	} else if (!strncmp(name, "/jit-", 5) && !fnmatch("/jit-[0-9]*.dump", name, 0)) {
 		sources->dump_start = mapping->start;
@@ -62,14 +73,9 @@ static void note_mapping(const struct mapping *mapping, void *context)
 	}
 }
 
-static bool needs_jvm_read(struct jit_sources *sources, uint64_t address, uint64_t time_ns)
+static struct jvm_moment moment_of(const struct sighting *sighting)
 {
-	struct jvm_code *known = &sources->jvm;
-	struct jit_code code;
-
-	return known->jvm && !known->has_gone && jvm__holds(known->jvm, address) &&
-	       !jvm_code__find(known, address, time_ns, &code) &&
-	       monotonic_ns() - time_ns < JVM_MAX_DELAY_NS;
+	return (struct jvm_moment){ sighting->time_ns, sighting->generation };
 }
 
 bool jit_sources__prepare(struct jit_sources *sources, const struct sighting *sighting,
@@ -85,7 +91,7 @@ bool jit_sources__prepare(struct jit_sources *sources, const struct sighting *si
 	if (sources->should_search)
 		space__for_each(space, note_mapping, sources);
 	return sources->should_search || (has_log && sources->read_ns < time_ns) ||
-	       needs_jvm_read(sources, address, time_ns);
+	       jvm_code__needs_read(&sources->jvm, address, moment_of(sighting));
 }
 
 bool jit_sources__prepare_page(struct jit_sources *sources, const struct sighting *sighting,
@@ -112,13 +118,13 @@ bool jit_sources__prepare_copy(struct jit_sources *sources, const struct sightin
 	return true;
 }
 
-bool jit_sources__prepare_method(struct jit_sources *sources, uint64_t address, uint64_t time_ns)
+bool jit_sources__prepare_method(struct jit_sources *sources, const struct sighting *sighting,
+				 uint64_t address)
 {
-	sources->sighting.time_ns = time_ns;
+	sources->sighting = *sighting;
 	sources->address = address;
 	sources->next_read = READ_METHOD;
-	return sources->jvm.jvm && !sources->jvm.has_gone &&
-	       !jvm_code__method(&sources->jvm, address, time_ns);
+	return jvm_code__needs_method(&sources->jvm, address, moment_of(sighting));
 }
 
 void jit_sources__prepare_bytes(struct jit_sources *sources, const struct sighting *sighting,
@@ -177,8 +183,9 @@ static void search(struct jit_sources *sources)
 	if (!look_again(sources))
 		return;
 	if (sources->jvm_tables.fields && !sources->jvm.jvm)
-		sources->jvm.jvm = jvm__new(openat(process->proc_fd, "mem", O_RDONLY | O_CLOEXEC),
-					    sources->jvm_tables);
+		jvm_code__start(&sources->jvm,
+				jvm__new(openat(process->proc_fd, "mem", O_RDONLY | O_CLOEXEC),
+					 sources->jvm_tables));
 	if (!sources->jvm.jvm && (sources->map.fd < 0 || sources->map.is_deleted))
 		jit_process__open_perf_map(process, &sources->map);
 	if (sources->dump_end && sources->dump.fd < 0)
@@ -200,7 +207,8 @@ static void read_log(struct code_log *log, int32_t pid)
 
 static void read_names(struct jit_sources *sources)
 {
-	uint64_t now = monotonic_ns(), time_ns = sources->sighting.time_ns;
+	struct jvm_moment moment = moment_of(&sources->sighting);
+	uint64_t now = monotonic_ns();
 
 	read_log(&sources->map, sources->sighting.pid);
 	/* A map that has been deleted may have a successor. */
@@ -210,8 +218,8 @@ static void read_names(struct jit_sources *sources)
 	}
 	read_log(&sources->dump, sources->sighting.pid);
 	sources->read_ns = now;
-	if (needs_jvm_read(sources, sources->address, time_ns))
-		jvm_code__read(&sources->jvm, sources->address, time_ns);
+	if (jvm_code__needs_read(&sources->jvm, sources->address, moment))
+		jvm_code__read(&sources->jvm, sources->address, moment);
 }
 
 /* A map may be written only at the exit. The JVM's is then no guide to what its code was before. */
@@ -240,7 +248,8 @@ void jit_sources__read(struct jit_sources *sources)
 	else if (sources->next_read == READ_BYTES)
 		read_bytes(sources);
 	else if (sources->next_read == READ_METHOD)
-		jvm_code__read_method(&sources->jvm, sources->address, sources->sighting.time_ns);
+		jvm_code__read_method(&sources->jvm, sources->address,
+				      moment_of(&sources->sighting));
 	else if (sources->next_read != READ_COPY)
 		read_last(sources);
 	else if (look_again(sources))
@@ -248,10 +257,16 @@ void jit_sources__read(struct jit_sources *sources)
 				   sources->process.proc_fd);
 }
 
-bool jit_sources__find(struct jit_sources *sources, uint64_t address, uint64_t time_ns,
-		       struct jit_code *code)
+bool jit_sources__find(struct jit_sources *sources, const struct sighting *sighting,
+		       uint64_t address, struct jit_code *code)
 {
-	return jvm_code__find(&sources->jvm, address, time_ns, code) ||
-	       code_log__find(&sources->dump, address, time_ns, code) ||
-	       code_log__find(&sources->map, address, time_ns, code);
+	return jvm_code__find(&sources->jvm, address, moment_of(sighting), code) ||
+	       code_log__find(&sources->dump, address, sighting->time_ns, code) ||
+	       code_log__find(&sources->map, address, sighting->time_ns, code);
+}
+
+const struct known_method *jit_sources__method(struct jit_sources *sources,
+					       const struct sighting *sighting, uint64_t address)
+{
+	return jvm_code__method(&sources->jvm, address, moment_of(sighting));
 }

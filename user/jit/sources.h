@@ -56,12 +56,15 @@ void jit_sources__prepare_bytes(struct jit_sources *sources, const struct sighti
 bool jit_sources__prepare_copy(struct jit_sources *sources, const struct sighting *sighting,
 			       const struct text_copy *copy);
 /* And for a method of `jvm`. */
-bool jit_sources__prepare_method(struct jit_sources *sources, uint64_t address, uint64_t time_ns);
+bool jit_sources__prepare_method(struct jit_sources *sources, const struct sighting *sighting,
+				 uint64_t address);
 /* For the last read, once the process or the recording has ended. */
 void jit_sources__prepare_last(struct jit_sources *sources, bool has_execed);
 bool jit_sources__has_late_names(const struct jit_sources *sources);
 /* The only step that reads files or the process's memory, so the only one that may block. */
 void jit_sources__read(struct jit_sources *sources);
 /* Leaves `code->frame` as it is unless the runtime describes the frame. */
-bool jit_sources__find(struct jit_sources *sources, uint64_t address, uint64_t time_ns,
-		       struct jit_code *code);
+bool jit_sources__find(struct jit_sources *sources, const struct sighting *sighting,
+		       uint64_t address, struct jit_code *code);
+const struct known_method *jit_sources__method(struct jit_sources *sources,
+					       const struct sighting *sighting, uint64_t address);

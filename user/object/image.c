@@ -128,7 +128,7 @@ static int read_image(struct image *image, struct elf_file *elf)
 		ruby_landmarks__find(&image->symtab, elf);
 		read_landmark_values(image, elf);
 	}
-	for (size_t i = 0; i < LANDMARK_COUNT; i++)
+	for (size_t i = 0; i < LANDMARK_BITS; i++)
 		image->landmark_bits |= (uint32_t) !!image->symtab.landmarks[i] << i;
 	return elf->error;
 }

@@ -52,10 +52,17 @@ enum landmark {
 	LANDMARK_RUBY_NAME,
 	LANDMARK_MAKECONTEXT, /* these two prepare a fiber's stack */
 	LANDMARK_MAKE_FCONTEXT,
+	/* From here on they have no bit in image__landmarks. */
+	LANDMARK_HOTSPOT_MARKINGS,
+	LANDMARK_HOTSPOT_SWEEPS,
+	LANDMARK_HOTSPOT_SWEPT,
+	LANDMARK_HOTSPOT_REDEFINITIONS,
 	LANDMARK_COUNT
 };
 
-_Static_assert(LANDMARK_COUNT <= 32, "a bit for each");
+#define LANDMARK_BITS LANDMARK_HOTSPOT_MARKINGS
+
+_Static_assert(LANDMARK_BITS <= 32, "a bit for each");
 
 #define LANDMARKS_OF_RUNTIMES ((1U << LANDMARK_MAKECONTEXT) - 1)
 

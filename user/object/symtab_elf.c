@@ -86,6 +86,10 @@ static void note_landmark(struct symtab *symtab, const Elf64_Sym *symbol, const 
 		[LANDMARK_RUBY_NAME] = "rb_id2str",
 		[LANDMARK_MAKECONTEXT] = "makecontext",
 		[LANDMARK_MAKE_FCONTEXT] = "make_fcontext",
+		[LANDMARK_HOTSPOT_MARKINGS] = "_ZN9CodeCache9_gc_epochE",
+		[LANDMARK_HOTSPOT_SWEEPS] = "_ZN14NMethodSweeper11_traversalsE",
+		[LANDMARK_HOTSPOT_SWEPT] = "_ZN14NMethodSweeper5_seenE",
+		[LANDMARK_HOTSPOT_REDEFINITIONS] = "_ZN11JvmtiExport19_redefinition_countE",
 	};
 
 	for (size_t i = 0; symbol->st_shndx != SHN_UNDEF && i < LANDMARK_COUNT; i++) {

@@ -17,6 +17,7 @@ struct writer {
 	struct catalog_writer *entries;
 	struct sample_encoder samples;
 	uint64_t untaken; /* samples since the latest event record */
+	uint64_t pending;
 	struct bytes events; /* the records that follow the chunk's tables */
 	struct event_base base;
 	struct bytes scratch;
@@ -45,7 +46,11 @@ int writer__flush(struct writer *writer)
 	bytes__put(&writer->body.bytes, writer->events.items, writer->events.count);
 	writer->events.count = 0;
 	writer->base = (struct event_base){ 0 };
-	return chunk_writer__write(writer->chunks, writer->epoch, &writer->body);
+	int err = chunk_writer__write(writer->chunks, writer->epoch, &writer->body);
+
+	if (!err)
+		writer->pending = 0;
+	return err;
 }
 
 static int follow_reset(struct writer *writer)
@@ -89,20 +94,19 @@ static int add_sample(struct writer *writer, const struct event *event)
 static int on_event(struct sink *sink, const struct event *event)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
+	int err = 0;
 
 	if (event->type == EVENT_SAMPLE) {
-		int err = add_sample(writer, event);
-
-		if (err)
-			return err;
+		err = add_sample(writer, event);
 	} else {
 		take_samples(writer);
 		event_encode(event, &writer->base, &writer->scratch, &writer->events);
 	}
-	size_t pending = catalog_writer__pending(writer->entries) +
-			 sample_encoder__pending(&writer->samples) + writer->events.count;
+	writer->pending++;
+	size_t size = catalog_writer__pending(writer->entries) +
+		      sample_encoder__pending(&writer->samples) + writer->events.count;
 
-	return pending > CHUNK_TARGET_RAW ? writer__flush(writer) : 0;
+	return err ?: size > CHUNK_TARGET_RAW ? writer__flush(writer) : 0;
 }
 
 int writer__new(int fd, const char *name, const struct source_info *info,
@@ -148,6 +152,11 @@ int writer__finish(struct writer *writer, uint64_t end_ns)
 	take_samples(writer);
 	put_number_record(writer, RECORD_END, end_ns);
 	return writer__flush(writer);
+}
+
+uint64_t writer__pending(const struct writer *writer)
+{
+	return writer->pending;
 }
 
 uint64_t writer__size(const struct writer *writer)

@@ -19,5 +19,7 @@ struct sink *writer__sink(struct writer *writer);
 int writer__flush(struct writer *writer);
 /* Flushes and marks the recording as complete, as of `end_ns` on the events' clock. */
 int writer__finish(struct writer *writer, uint64_t end_ns);
+/* How many of the events so far are not in the file yet. They are the latest. */
+uint64_t writer__pending(const struct writer *writer);
 /* Bytes written so far. */
 uint64_t writer__size(const struct writer *writer);

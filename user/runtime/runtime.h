@@ -1,4 +1,11 @@
-/* A language's runtime is a folder here and a row in table.c. */
+/*
+ * A language's runtime is a folder here and a row in table.c.
+ *
+ * A runtime adds frames to a sample's native ones, and gives its interpreter's own frames a role.
+ * All are stored, and --frames chooses among them when the recording is read. HotSpot's frames are
+ * in the stack copy, so user space finds them. The others' are on a heap that changes at once, so
+ * BPF reads them.
+ */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,5 +1,7 @@
 #include "fleet/intervals.h"
 
+#include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "fleet/recover.h"
@@ -167,10 +169,35 @@ static void what_was_flushed_before_a_crash_is_recovered(void **state)
 	rig__release(&rig);
 }
 
+/* After a reset of the catalog, the writer flushes what it has before it takes the next sample. */
+static void a_sample_is_either_written_or_counted_as_unwritten(void **state)
+{
+	struct rlimit limit;
+	struct rig rig;
+
+	rig__start(&rig, *state, (struct interval_options){ 60 * NS_PER_SEC, MIB });
+	for (uint64_t number = 1; number <= 5; number++) {
+		if (number == 4)
+			catalog__reset(rig.tape.catalog);
+		rig__put(&rig, number, rig.info.start_ns + number);
+	}
+	getrlimit(RLIMIT_FSIZE, &limit);
+	signal(SIGXFSZ, SIG_IGN);
+	struct diversion messages = divert(STDERR_FILENO);
+
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 0, limit.rlim_max });
+	intervals__tick(rig.intervals, rig.info.start_ns + 2 * NS_PER_SEC);
+	setrlimit(RLIMIT_FSIZE, &limit);
+	free(diversion__end(&messages));
+	assert_int_equal(intervals__counts(rig.intervals)->unwritten_samples, 2);
+	rig__release(&rig);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(no_sample_is_lost_or_repeated_at_a_seam),
+		scratch_test(a_sample_is_either_written_or_counted_as_unwritten),
 		scratch_test(a_quiet_interval_is_closed_too),
 		scratch_test(the_bound_holds_inside_one_long_interval),
 		scratch_test(what_was_flushed_before_a_crash_is_recovered),

@@ -99,6 +99,8 @@ void hotspot__add_frames(struct splice *splice)
 	if (!(splice->landmarks >> LANDMARK_HOTSPOT_FIELDS & 1) || !splice->jit ||
 	    !splice->sample->space)
 		return;
+	if (splice->tables)
+		hotspot__watch(splice->jit, splice->sample, splice->tables);
 	for (size_t i = splice->native_count; i--;) {
 		const struct unwind_frame *frame = &splice->native[i];
 		struct jit_code code = { 0 };
