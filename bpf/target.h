@@ -17,10 +17,22 @@ struct {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
-	__uint(max_entries, 1);
+	__uint(max_entries, WIRE_TARGET_CGROUPS);
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(__u32));
-} target_cgroup SEC(".maps");
+} target_cgroups SEC(".maps");
+
+/* The first empty slot gives an error, and ends the search. */
+__noinline int is_under_target_cgroup(void)
+{
+	for (__u32 i = 0; i < WIRE_TARGET_CGROUPS; i++) {
+		long answer = bpf_current_task_under_cgroup(&target_cgroups, i);
+
+		if (answer)
+			return answer == 1;
+	}
+	return 0;
+}
 
 /* Keeps the marks in `keep`, adds those in `add`, and returns the result. */
 __noinline int update_marks(__u32 kernel_pid, __u32 keep, __u32 add)
@@ -52,7 +64,7 @@ static __always_inline bool current_is_member(void)
 	bool is_member = false;
 
 	if (settings.filter == WIRE_FILTER_CGROUP)
-		is_member = bpf_current_task_under_cgroup(&target_cgroup, 0) == 1;
+		is_member = is_under_target_cgroup();
 	else if (settings.filter == WIRE_FILTER_USER)
 		is_member = (__u32)bpf_get_current_uid_gid() == settings.uid;
 	if (is_member)

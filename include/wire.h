@@ -18,6 +18,7 @@
 #define WIRE_HOLE_WORDS 9
 #define WIRE_REG_COUNT 17
 #define WIRE_CODE_SIZE 63
+#define WIRE_TARGET_CGROUPS 256
 #define WIRE_PID_LIMIT (1U << 22) /* the kernel's PID_MAX_LIMIT */
 #define WIRE_PID_OUTSIDE (-1)
 #define WIRE_COPIES 5 /* of each life-cycle program, where the kernel preempts them */

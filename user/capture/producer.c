@@ -155,10 +155,6 @@ static int load(struct producer *producer, const struct producer_options *option
 	if (!(producer->cpus = share(bpf->maps.cpus)) ||
 	    !(producer->interpreters = share(bpf->maps.interpreters)))
 		return -errno;
-	if (options->filter == WIRE_FILTER_CGROUP &&
-	    bpf_map_update_elem(bpf_map__fd(bpf->maps.target_cgroup), &(uint32_t){ 0 },
-				&options->cgroup_fd, BPF_ANY))
-		return -errno;
 	if (producer__ask(producer, WIRE_QUERY_SELF, 0, 0, 0, 0) != WIRE_YES)
 		return -EOPNOTSUPP;
 	return producer_bpf__attach(bpf)
@@ -396,4 +392,9 @@ void *producer__read_vdso(struct producer *producer, const struct wire_file_id *
 		       WIRE_PAGE_SIZE);
 	}
 	return MOVE(bytes);
+}
+
+int producer__cgroup_map(const struct producer *producer)
+{
+	return bpf_map__fd(producer->bpf->maps.target_cgroups);
 }

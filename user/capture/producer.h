@@ -8,7 +8,6 @@
 
 struct producer_options {
 	enum wire_filter filter;
-	int cgroup_fd; /* for WIRE_FILTER_CGROUP */
 	uint32_t uid; /* for WIRE_FILTER_USER */
 	bool skips_children;
 	uint32_t ring_size, stack_limit;
@@ -82,3 +81,6 @@ enum wire_answer producer__ask(const struct producer *producer, enum wire_query 
 			       uint64_t b, uint64_t c, uint64_t d);
 /* The vDSO that an MMAP described, which the caller frees; NULL if it cannot be read. */
 void *producer__read_vdso(struct producer *producer, const struct wire_file_id *id);
+
+/* The array of cgroups that WIRE_FILTER_CGROUP lets through. */
+int producer__cgroup_map(const struct producer *producer);

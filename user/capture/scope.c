@@ -5,17 +5,19 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "capture/target_cgroups.h"
 #include "base/u64map.h"
 #include "system/procfs.h"
 
 /* Each search finds what the last one's processes started before they were marked. */
 #define MAX_DESCENDANT_SEARCHES 4
 
+_Static_assert(MAX_TARGET_CGROUPS == WIRE_TARGET_CGROUPS, "a slot for each");
+
 struct scope {
 	const struct target *target;
 	struct idlist present, online;
-	char *cgroup_folder;
-	int cgroup_fd;
+	struct target_cgroups *cgroups;
 	size_t descendants;
 };
 
@@ -60,27 +62,15 @@ static int check_cpus(struct scope *scope)
 	return 0;
 }
 
-static int open_cgroup(struct scope *scope, const struct cgroups *cgroups)
-{
-	int err = cgroups__find(cgroups, scope->target->cgroup, &scope->cgroup_folder);
-
-	if (err)
-		return err;
-	scope->cgroup_fd = open(scope->cgroup_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return scope->cgroup_fd < 0 ? log_fail(-errno, "cannot open %s: %m", scope->cgroup_folder)
-				    : 0;
-}
-
 int scope__new(const struct target *target, const struct cgroups *cgroups, struct scope **out)
 {
 	AUTO(scope__free) struct scope *scope = xcalloc(1, sizeof(*scope));
 
 	scope->target = target;
-	scope->cgroup_fd = -1;
 	int err = check_tasks(target) ?: check_cpus(scope);
 
 	if (!err && target->cgroup)
-		err = open_cgroup(scope, cgroups);
+		err = target_cgroups__find(cgroups, target->cgroup, &scope->cgroups);
 	if (!err)
 		*out = MOVE(scope);
 	return err;
@@ -92,21 +82,19 @@ void scope__free(struct scope *scope)
 		return;
 	vec_free(&scope->present);
 	vec_free(&scope->online);
-	free(scope->cgroup_folder);
-	close_auto(&scope->cgroup_fd);
+	target_cgroups__free(scope->cgroups);
 	free(scope);
 }
 
 void scope__configure(const struct scope *scope, struct producer_options *options)
 {
 	options->filter = target__is_tasks(scope->target) ? WIRE_FILTER_MARKS : WIRE_FILTER_NONE;
-	if (scope->cgroup_folder)
+	if (scope->cgroups)
 		options->filter = WIRE_FILTER_CGROUP;
 	if (scope->target->user)
 		options->filter = WIRE_FILTER_USER;
 	options->uid = scope->target->uid;
 	options->skips_children = scope->target->skips_children;
-	options->cgroup_fd = scope->cgroup_fd;
 	options->cpu_slots = scope->present.items[scope->present.count - 1] + 1;
 }
 
@@ -199,8 +187,12 @@ int scope__mark(struct scope *scope, const struct producer *producer, struct idl
 {
 	const struct target *target = scope->target;
 
-	if (scope->cgroup_folder) {
-		cgroup__list_pids(scope->cgroup_folder, pids);
+	if (scope->cgroups) {
+		int err = target_cgroups__install(scope->cgroups, producer__cgroup_map(producer),
+						  pids);
+
+		if (err)
+			return err;
 		vec_for_each(pid, pids)
 			mark(producer, *pid, *pid, WIRE_MARK_FOLLOW);
 		return 0;

@@ -64,6 +64,14 @@ int filter_option(struct filter *filter, int option, char **argv)
 	case OPTION_CGROUP:
 		return check(add_names(&filter->cgroups, optarg, true), argv, "cgroup",
 			     "names or paths");
+	case OPTION_NAMESPACE:
+		return check(add_names(&filter->namespaces, optarg, false), argv, "namespace",
+			     "names");
+	case OPTION_POD:
+		return check(add_names(&filter->pods, optarg, false), argv, "pod", "names");
+	case OPTION_CONTAINER:
+		return check(add_names(&filter->containers, optarg, false), argv, "container",
+			     "names");
 	case OPTION_EVENT:
 		return check(add_names(&filter->events, optarg, false), argv, "event", "names");
 	case OPTION_PID:

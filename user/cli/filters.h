@@ -8,6 +8,9 @@ enum {
 	OPTION_PID = 256,
 	OPTION_TID,
 	OPTION_CGROUP,
+	OPTION_NAMESPACE,
+	OPTION_POD,
+	OPTION_CONTAINER,
 	OPTION_TIME,
 	OPTION_EVENT,
 	OPTION_AFTER_FILTERS
@@ -25,6 +28,9 @@ enum {
 	{ "pid", required_argument, NULL, OPTION_PID }, \
 	{ "tid", required_argument, NULL, OPTION_TID }, \
 	{ "cgroup", required_argument, NULL, OPTION_CGROUP }, \
+	{ "namespace", required_argument, NULL, OPTION_NAMESPACE }, \
+	{ "pod", required_argument, NULL, OPTION_POD }, \
+	{ "container", required_argument, NULL, OPTION_CONTAINER }, \
 	{ "time", required_argument, NULL, OPTION_TIME }, \
 	{ "event", required_argument, NULL, OPTION_EVENT }
 /* clang-format on */
@@ -35,7 +41,10 @@ enum {
 	"      --pid PIDS         These processes\n"                                             \
 	"      --tid TIDS         These threads\n"                                               \
 	"  -d, --dso NAMES        Samples taken in these objects, by name or path\n"             \
-	"      --cgroup NAMES     Units or containers, or paths with their descendants\n"        \
+	"      --cgroup NAMES     Units, containers or pods, or paths with their descendants\n"  \
+	"      --namespace NAMES  These Kubernetes namespaces\n"                                 \
+	"      --pod NAMES        These pods or workloads, as NAME or NAMESPACE/NAME\n"          \
+	"      --container NAMES  These containers, by name or id\n"                             \
 	"  -C, --cpu CPUS         These CPUs, as in 0,2-3\n"                                     \
 	"      --time FROM,TO     Seconds as `events` prints them, or +SECONDS from the start\n" \
 	"      --event NAMES      These events\n"

@@ -48,15 +48,15 @@ enum {
 	{ "stack-limit", required_argument, NULL, OPTION_STACK_LIMIT }
 /* clang-format on */
 
-#define TARGET_HELP                                                                                \
-	"Target (COMMAND and its descendants, or without one the whole machine):\n"                \
-	"  -a, --all-cpus          The whole machine\n"                                            \
-	"  -C, --cpu CPUS          These CPUs, such as 0-3,8\n"                                    \
-	"  -p, --pid PID[,PID]     These processes and their descendants, present and future\n"    \
-	"  -t, --tid TID[,TID]     These threads\n"                                                \
-	"  -G, --cgroup CGROUP     This cgroup and those below it: a path, unit or container id\n" \
-	"  -u, --uid USER          All that this user runs, by name or number\n"                   \
-	"      --no-inherit        Leave out the descendants of COMMAND or of -p\n"                \
+#define TARGET_HELP                                                                                    \
+	"Target (COMMAND and its descendants, or without one the whole machine):\n"                    \
+	"  -a, --all-cpus          The whole machine\n"                                                \
+	"  -C, --cpu CPUS          These CPUs, such as 0-3,8\n"                                        \
+	"  -p, --pid PID[,PID]     These processes and their descendants, present and future\n"        \
+	"  -t, --tid TID[,TID]     These threads\n"                                                    \
+	"  -G, --cgroup CGROUP     A cgroup's path or unit; a container, pod, workload or namespace\n" \
+	"  -u, --uid USER          All that this user runs, by name or number\n"                       \
+	"      --no-inherit        Leave out the descendants of COMMAND or of -p\n"                    \
 	"With both a target and a COMMAND: the target, for as long as COMMAND runs.\n"
 #define LIVE_HELP                                                                                        \
 	"      --duration SECONDS  Stop after this long, and end COMMAND\n"                              \

@@ -7,7 +7,7 @@
 #include "cli/filters.h"
 #include "cli/usage.h"
 
-#define KEY_LIST "comm,pid,tid,dso,sym,srcline,cgroup,cpu"
+#define KEY_LIST "comm,pid,tid,dso,sym,srcline,cgroup,cpu,namespace,pod,container"
 #define DEFAULT_FUNCTION_PERCENT 1
 #define DEFAULT_TREE_PERCENT 0.5
 #define DEFAULT_DEPTH 64

@@ -19,9 +19,17 @@ struct table {
 static const char *heading(enum key key)
 {
 	static const char *const headings[KEY_COUNT] = {
-		[KEY_COMM] = "Command", [KEY_PID] = "PID",	  [KEY_TID] = "TID",
-		[KEY_DSO] = "Object",	[KEY_SYM] = "Symbol",	  [KEY_CGROUP] = "Cgroup",
-		[KEY_CPU] = "CPU",	[KEY_SRCLINE] = "Source",
+		[KEY_COMM] = "Command",
+		[KEY_PID] = "PID",
+		[KEY_TID] = "TID",
+		[KEY_DSO] = "Object",
+		[KEY_SYM] = "Symbol",
+		[KEY_CGROUP] = "Cgroup",
+		[KEY_CPU] = "CPU",
+		[KEY_SRCLINE] = "Source",
+		[KEY_NAMESPACE] = "Namespace",
+		[KEY_POD] = "Pod",
+		[KEY_CONTAINER] = "Container",
 	};
 
 	return headings[key];
