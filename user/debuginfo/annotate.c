@@ -2,6 +2,7 @@
 #include "debuginfo/annotate.h"
 
 #include "debuginfo/debug_object.h"
+#include "debuginfo/tail_calls.h"
 #include "event/stack_fold.h"
 
 struct annotated {
@@ -35,7 +36,6 @@ struct pass {
 	struct catalog *catalog;
 	enum detail detail;
 	struct debug_context context;
-	VEC(struct debug_object *) objects; /* by dso */
 	VEC(struct expansion) expansions; /* by frame */
 	struct stack_fold stacks;
 	VEC(uint32_t) frames;
@@ -43,14 +43,6 @@ struct pass {
 	struct bits changed_frames, changed_stacks;
 	struct source_frames sources;
 };
-
-static struct debug_object *object_of(struct pass *pass, uint32_t dso)
-{
-	vec_extend(&pass->objects, (size_t)dso + 1);
-	if (!pass->objects.items[dso])
-		pass->objects.items[dso] = debug_object__new(&pass->context, dso);
-	return pass->objects.items[dso];
-}
 
 static void set_name(struct catalog *catalog, struct frame *frame, const char *name, uint64_t start)
 {
@@ -61,6 +53,17 @@ static void set_name(struct catalog *catalog, struct frame *frame, const char *n
 	frame->into = 0;
 }
 
+static bool is_tail_call(const struct catalog *catalog, const struct frame *frame)
+{
+	return catalog__location(catalog, frame->location).tail_call;
+}
+
+static bool is_at_start(const struct catalog *catalog, const struct frame *frame)
+{
+	return frame->symbol ? frame->offset == catalog__symbol(catalog, frame->symbol).start
+			     : !frame->into;
+}
+
 static void push_located(struct pass *pass, struct frame frame, const struct source_frame *source,
 			 bool inlined)
 {
@@ -68,6 +71,7 @@ static void push_located(struct pass *pass, struct frame frame, const struct sou
 	struct location location = { catalog__add_string(catalog, source->file), source->line,
 				     inlined, source->start_line };
 
+	location.tail_call = !inlined && is_tail_call(catalog, &frame);
 	/* An inlined function has no one start. It gets that of the function that holds it. */
 	if (inlined)
 		set_name(catalog, &frame, source->function,
@@ -78,8 +82,9 @@ static void push_located(struct pass *pass, struct frame frame, const struct sou
 
 static void push_frames(struct pass *pass, struct frame frame)
 {
-	struct debug_object *object = object_of(pass, frame.dso);
+	struct debug_object *object = debug_context__object(&pass->context, frame.dso);
 	struct source_frames *sources = &pass->sources;
+	bool is_restored = is_tail_call(pass->catalog, &frame);
 	struct image_symbol symbol;
 
 	if (!frame.symbol && debug_object__name(object, &frame, &symbol)) {
@@ -87,12 +92,17 @@ static void push_frames(struct pass *pass, struct frame frame)
 
 		set_name(pass->catalog, &frame, name, symbol.start_off);
 	}
-	if (pass->detail < DETAIL_LINES || frame.location ||
+	if (pass->detail < DETAIL_LINES || (frame.location && !is_restored) ||
 	    !debug_object__source_frames(object, &frame, sources)) {
 		vec_push(&pass->frames, catalog__add_frame(pass->catalog, &frame));
 		return;
 	}
-	push_located(pass, frame, &sources->items[--sources->count], false);
+	struct source_frame own = sources->items[--sources->count];
+
+	/* It is not known which of its jumps was taken. */
+	if (is_restored && is_at_start(pass->catalog, &frame))
+		own.line = sources->count = 0;
+	push_located(pass, frame, &own, false);
 	while (pass->detail == DETAIL_INLINES && sources->count--)
 		if (sources->items[sources->count].function)
 			push_located(pass, frame, &sources->items[sources->count], true);
@@ -214,13 +224,14 @@ static int run(struct source *source, struct catalog *catalog, struct sink *sink
 	};
 	struct frame_choice_sink choice = frame_choice_sink(
 		annotated->frames, catalog, pass.detail == DETAIL_RECORDED ? sink : &pass.sink);
-	int err = annotated->inner->run(annotated->inner, catalog, &choice.sink);
+	struct tail_call_sink tail_calls = tail_call_sink(&pass.context, catalog, &choice.sink);
+	int err = annotated->inner->run(annotated->inner, catalog,
+					pass.detail == DETAIL_INLINES ? &tail_calls.sink
+								      : &choice.sink);
 
+	tail_call_sink__release(&tail_calls);
 	frame_choice_sink__release(&choice);
-	vec_for_each(object, &pass.objects)
-		debug_object__free(*object);
-	mapped_parts__clear(&pass.context.mapped);
-	vec_free(&pass.objects);
+	debug_context__release(&pass.context);
 	vec_free(&pass.expansions);
 	stack_fold__release(&pass.stacks);
 	vec_free(&pass.frames);

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "debuginfo/relocatable.h"
 #include "object/bare_code.h"
-#include "object/symtab.h"
+#include "object/image_parts.h"
 #include "store/identity.h"
 #include "system/io.h"
 
@@ -17,7 +17,7 @@ struct debug_object {
 	struct debug_context *context;
 	uint32_t id;
 	struct dso dso;
-	bool tried_image, tried_symbols, tried_dwarf, tried_addresses;
+	bool tried_image, tried_symbols, tried_dwarf, tried_addresses, tried_jumps;
 	struct image *image; /* of the binary */
 	struct symtab symtab; /* of the debug file */
 	struct eh_frame eh_frame; /* this and the next are the binary's, and bound those symbols */
@@ -27,6 +27,8 @@ struct debug_object {
 	struct sections *sections, *supplement;
 	struct split_files split_files;
 	struct units *units;
+	struct jumps *jumps;
+	struct exported_names exports;
 };
 
 uint64_t dwarf_memory_limit(void)
@@ -103,7 +105,10 @@ static bool find_anchor(struct debug_object *object, const struct frame *frame, 
 	return into < anchor.size;
 }
 
-/* The kernel lays out a module's sections as it likes, so only a function's name can lead back. */
+/*
+ * The kernel lays out a module's sections as it likes, so only a function's name can lead back. Its
+ * own code is found by the distance from `_stext`; without a build-id, the name must agree too.
+ */
 static bool vaddr_of(struct debug_object *object, const struct frame *frame, uint64_t *vaddr)
 {
 	struct anchor text;
@@ -186,8 +191,7 @@ static bool name_from_debug_file(struct debug_object *object, const struct frame
 	return *entry->name;
 }
 
-static bool name_from_binary(struct debug_object *object, const struct frame *frame,
-			     struct image_symbol *symbol)
+const struct image *debug_object__image(struct debug_object *object)
 {
 	if (!object->tried_image) {
 		AUTO(close) int fd = open_own(object, WANT_BINARY);
@@ -196,7 +200,14 @@ static bool name_from_binary(struct debug_object *object, const struct frame *fr
 		if (fd >= 0)
 			image__from_fd(fd, &object->image);
 	}
-	return object->image && image__find_symbol(object->image, frame->offset, symbol);
+	return object->image;
+}
+
+static bool name_from_binary(struct debug_object *object, const struct frame *frame,
+			     struct image_symbol *symbol)
+{
+	return debug_object__image(object) &&
+	       image__find_symbol(object->image, frame->offset, symbol);
 }
 
 bool debug_object__name(struct debug_object *object, const struct frame *frame,
@@ -274,17 +285,71 @@ static void load_dwarf(struct debug_object *object)
 	prepare_addresses(object, &debug);
 }
 
+static struct units *units_of(struct debug_object *object)
+{
+	if (!object->tried_dwarf)
+		load_dwarf(object);
+	return object->units;
+}
+
+static bool described_vaddr(struct debug_object *object, const struct frame *frame, uint64_t *vaddr)
+{
+	return can_be_traced(object, frame) && units_of(object) && vaddr_of(object, frame, vaddr);
+}
+
 bool debug_object__source_frames(struct debug_object *object, const struct frame *frame,
 				 struct source_frames *sources)
 {
 	uint64_t vaddr;
 
-	if (!can_be_traced(object, frame))
+	return described_vaddr(object, frame, &vaddr) && units__find(object->units, vaddr, sources);
+}
+
+struct jumps *debug_object__jumps(struct debug_object *object)
+{
+	AUTO(close_elf) struct elf_file binary = { .fd = -1 };
+
+	if (!object->tried_jumps && units_of(object) &&
+	    open_elf(&binary, open_own(object, WANT_BINARY)))
+		object->jumps = jumps__new(object->units, &binary, &object->context->dwarf_budget);
+	object->tried_jumps = true;
+	return object->jumps;
+}
+
+bool debug_object__call(struct debug_object *object, const struct frame *frame, struct jump *call)
+{
+	struct call_site site;
+	uint64_t vaddr;
+
+	/* Where a compiler describes no calls, the code need not be read. */
+	return object->dso.kind == DSO_FILE && described_vaddr(object, frame, &vaddr) &&
+	       units__call_site(object->units, vaddr, vaddr + 1, &site) &&
+	       debug_object__jumps(object) && jumps__call(object->jumps, vaddr, call);
+}
+
+bool debug_object__entry(struct debug_object *object, const struct frame *frame, uint64_t *vaddr)
+{
+	uint64_t start = frame->symbol
+				 ? catalog__symbol(object->context->catalog, frame->symbol).start
+				 : frame->offset - frame->into;
+
+	if (object->dso.kind != DSO_FILE || !can_be_traced(object, frame))
 		return false;
-	if (!object->tried_dwarf)
-		load_dwarf(object);
-	return object->units && vaddr_of(object, frame, &vaddr) &&
-	       units__find(object->units, vaddr, sources);
+	if (described_vaddr(object, frame, vaddr) && units__entry(object->units, *vaddr, vaddr))
+		return true;
+	return debug_object__image(object) && image__vaddr(object->image, start, vaddr);
+}
+
+struct exported debug_object__export(struct debug_object *object, const char *name)
+{
+	if (!debug_object__image(object))
+		return (struct exported){ EXPORT_AMBIGUOUS };
+	return exported_names__find(&object->exports, object->image, name);
+}
+
+uint64_t debug_object__file_off(const struct debug_object *object, uint64_t vaddr)
+{
+	return layout__file_off(&object->layout, vaddr);
 }
 
 struct debug_object *debug_object__new(struct debug_context *context, uint32_t dso)
@@ -301,6 +366,8 @@ void debug_object__free(struct debug_object *object)
 {
 	if (!object)
 		return;
+	exported_names__clear(&object->exports);
+	jumps__free(object->jumps);
 	units__free(object->units);
 	split_files__release(&object->split_files);
 	sections__free(object->sections);
@@ -312,4 +379,20 @@ void debug_object__free(struct debug_object *object)
 	symtab__clear(&object->symtab);
 	image__free(object->image);
 	free(object);
+}
+
+struct debug_object *debug_context__object(struct debug_context *context, uint32_t dso)
+{
+	vec_extend(&context->objects, (size_t)dso + 1);
+	if (!context->objects.items[dso])
+		context->objects.items[dso] = debug_object__new(context, dso);
+	return context->objects.items[dso];
+}
+
+void debug_context__release(struct debug_context *context)
+{
+	vec_for_each(object, &context->objects)
+		debug_object__free(*object);
+	vec_free(&context->objects);
+	mapped_parts__clear(&context->mapped);
 }

@@ -84,3 +84,11 @@ bool layout__vaddr(const struct layout *layout, uint64_t file_off, uint64_t *vad
 	}
 	return false;
 }
+
+uint64_t layout__file_off(const struct layout *layout, uint64_t vaddr)
+{
+	vec_for_each(segment, layout)
+		if (vaddr - segment->p_vaddr < segment->p_filesz)
+			return segment->p_offset + (vaddr - segment->p_vaddr);
+	return 0;
+}

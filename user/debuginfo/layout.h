@@ -29,3 +29,5 @@ void layout__from_binary(struct layout *layout, const struct elf_file *elf);
 void layout__from_mappings(struct layout *layout, const struct elf_file *debug,
 			   struct mapped_parts *parts, const char *path);
 bool layout__vaddr(const struct layout *layout, uint64_t file_off, uint64_t *vaddr);
+/* 0 if no segment has the address. */
+uint64_t layout__file_off(const struct layout *layout, uint64_t vaddr);

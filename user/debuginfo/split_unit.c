@@ -78,6 +78,11 @@ static uint64_t address_at(const struct split_unit *unit, uint64_t index)
 	return table_item(unit->addresses, 0, index, unit->header.address_size);
 }
 
+uint64_t split_unit__address(const struct split_unit *unit, Dwarf_Attribute *attribute)
+{
+	return address_at(unit, raw_value(attribute, &unit->header));
+}
+
 static bool only_range(const struct split_unit *unit, Dwarf_Die *die, Dwarf_Addr *start,
 		       Dwarf_Addr *end)
 {

@@ -17,6 +17,8 @@ DEFINE_AUTO(split_unit__free, struct split_unit)
 Dwarf_Die split_unit__die(const struct split_unit *unit);
 /* As dwarf_formstring. */
 const char *split_unit__string(const struct split_unit *unit, Dwarf_Attribute *attribute);
+/* UINT64_MAX if the attribute is no address. */
+uint64_t split_unit__address(const struct split_unit *unit, Dwarf_Attribute *attribute);
 /* As dwarf_ranges. */
 ptrdiff_t split_unit__ranges(const struct split_unit *unit, Dwarf_Die *die, ptrdiff_t at,
 			     Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end);

@@ -29,7 +29,10 @@ static void add_row(struct builder *builder, const struct row_key *key)
 			   profile__text(profile, key->name),
 			   "",
 			   profile__text(profile, key->file),
-			   key->line };
+			   key->line,
+			   profile__text(profile, labels.namespace),
+			   profile__text(profile, labels.pod),
+			   profile__text(profile, labels.container) };
 
 	if (keys__has(&builder->rows->keys, KEY_SRCLINE))
 		row.srcline = profile__text(
@@ -66,6 +69,10 @@ const char *row__text(const struct row *row, enum key key)
 		return row->srcline;
 	if (key == KEY_DSO || key == KEY_SYM)
 		return key == KEY_DSO ? row->dso : row->sym;
+	if (key == KEY_NAMESPACE || key == KEY_POD)
+		return key == KEY_POD ? row->pod : row->namespace;
+	if (key == KEY_CONTAINER)
+		return row->container;
 	return key == KEY_COMM ? row->comm : row->cgroup;
 }
 

@@ -155,7 +155,10 @@ static void search_caches(struct finder *finder, struct search *search)
 
 	if (finder->perf_cache && !rights.refused)
 		search_perf_cache(search, finder->perf_cache);
-	/* The least trusted come last, and only in place of a file that is gone. */
+	/*
+	 * Anyone can give a program any build-id. So what `record` saved comes last, only in place
+	 * of a file that is gone, and only at the recorded size.
+	 */
 	if (search->wanted.kind == WANT_BINARY)
 		file_set__offer(finder->cached, ROLE_MAPPED, search);
 }

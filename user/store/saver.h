@@ -1,4 +1,8 @@
-/* Copies mapped files to the cache, in the background, if a report would not find them. */
+/*
+ * Copies mapped files to the cache, in the background, if a report would not find them. A file is
+ * checked at its first sample, a second after its last mapping ends, and when recording ends.
+ * Saving never removes an added or imported entry to make room.
+ */
 #pragma once
 
 #include "base/util.h"

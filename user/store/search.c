@@ -32,6 +32,10 @@ void search__free(struct search *search)
 	free(search);
 }
 
+/*
+ * A debug file must also agree with the binary on the size of .text. One without a build-id must
+ * have the CRC of the binary's debuglink.
+ */
 static bool is_same_build(const struct search *search, int fd, const struct identity *identity)
 {
 	const struct wanted_file *wanted = &search->wanted;
