@@ -6,7 +6,7 @@ struct block {
 	struct event
 		event; /* with its stack in the heap's own catalog, since the other may be reset */
 	char comm[COMM_SIZE];
-	uint32_t cgroup;
+	uint32_t cgroup, container;
 };
 
 struct heap {
@@ -27,6 +27,7 @@ static void add_block(struct heap *heap, struct u64map *blocks, const struct wir
 		return;
 	snprintf(block.comm, sizeof(block.comm), "%s", block.event.sample.comm);
 	block.cgroup = catalog__add_string(heap->own, block.event.sample.cgroup);
+	block.container = catalog__add_string(heap->own, block.event.sample.container);
 	block.event.sample.user_stack =
 		stack_copier__copy(&heap->in, block.event.sample.user_stack);
 	block.event.sample.counter++;
@@ -63,6 +64,7 @@ static void end_space(struct heap *heap, uint64_t space, bool is_told)
 			continue;
 		sample->comm = block->comm;
 		sample->cgroup = catalog__string(heap->own, block->cgroup);
+		sample->container = catalog__string(heap->own, block->container);
 		sample->user_stack = stack_copier__copy(&heap->out, sample->user_stack);
 		tracker__emit(heap->tracker, &block->event);
 	}

@@ -285,6 +285,7 @@ struct event samples__event(struct samples *samples, const struct wire_sample *s
 		.time_ns = header->time_ns,
 		.sample = { .comm = header->pid == PID_OUTSIDE ? "[outside]" : sample->comm,
 			    .cgroup = cgroups__path(samples->cgroups, sample->cgroup),
+			    .container = cgroups__container(samples->cgroups, sample->cgroup),
 			    .cpu = sample->cpu,
 			    .counter = sample->counter,
 			    .count = sample->count,
