@@ -210,6 +210,7 @@ struct wire_event {
 /* A probe's cookie: what a function of the allocator takes. */
 enum wire_heap_call {
 	WIRE_MALLOC = 1,
+	WIRE_THROWING_NEW, /* gets no return probe, since an exception cannot pass one */
 	WIRE_NEW, /* the same, but it may call that */
 	WIRE_CALLOC,
 	WIRE_REALLOC,
@@ -217,6 +218,7 @@ enum wire_heap_call {
 	WIRE_POSIX_MEMALIGN,
 	WIRE_RELEASE,
 	WIRE_RETURN,
+	WIRE_NEW_EXIT, /* a return instruction of a WIRE_THROWING_NEW */
 };
 
 struct wire_block {

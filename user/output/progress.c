@@ -2,15 +2,17 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "output/event_list.h"
 
 #define PROBE_COST_NS 1000
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
 
 void progress_start(const struct source_info *info, bool until_interrupted)
 {
-	log_info("Recording %.100s%s (%s, %u Hz)%s", info->target,
-		 strlen(info->target) > 100 ? "..." : "", info->counters[0], info->frequency_hz,
-		 until_interrupted ? "; Ctrl-C stops." : "");
+	AUTO(free) char *events = spell_events(info);
+
+	log_info("Recording %.100s%s (%s)%s", info->target, strlen(info->target) > 100 ? "..." : "",
+		 events, until_interrupted ? "; Ctrl-C stops." : "");
 }
 
 void progress_descendants(size_t count)
@@ -104,7 +106,7 @@ void progress_crowding(const struct stats_counts *counts)
 
 void progress_probes(uint64_t runs, uint64_t elapsed_ns)
 {
-	if (runs * PROBE_COST_NS > elapsed_ns / 10)
+	if (runs * PROBE_COST_NS > max_u64(elapsed_ns, NS_PER_SEC) / 10)
 		log_warning(
 			"the probes ran %lu times, which cost the target about %.1f s of CPU time",
 			runs, (double)(runs * PROBE_COST_NS) / NS_PER_SEC);

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "output/event_list.h"
 
 #define HOT_PERCENT 5
 #define WARM_PERCENT 0.5
@@ -130,10 +131,7 @@ static void put_source(struct screen *screen, const struct overview *overview)
 	const struct source_info *info = overview->info;
 	time_t start = (time_t)(info->start_realtime_ns / NS_PER_SEC);
 	struct field field = { "" };
-	uint64_t spans = source_info__counters(info, COUNTER_BLOCKED) |
-			 source_info__counters(info, COUNTER_QUEUED);
-	uint64_t extras = source_info__extra_counters(info);
-	bool has_rate = false;
+	AUTO(free) char *events = spell_events(info);
 	char date[32];
 	struct tm fields;
 
@@ -144,17 +142,8 @@ static void put_source(struct screen *screen, const struct overview *overview)
 	if (start && gmtime_r(&start, &fields) && strftime(date, sizeof(date), "%F %T", &fields))
 		append(&field, ", %s UTC", date);
 	put_field(screen, "Machine:", &field);
-	for (uint32_t i = 0; i < info->counter_count; i++)
-		has_rate |= !source_info__counter(info, i).json_key;
-	for (uint32_t i = 0; i < info->counter_count; i++)
-		if (!((spans | extras) >> i & 1))
-			append(&field, "%s%s", *field.text ? ", " : "", info->counters[i]);
-	if (info->frequency_hz && has_rate)
-		append(&field, " at %u Hz", info->frequency_hz);
-	for (uint32_t i = 0; i < info->counter_count; i++)
-		if (spans >> i & 1)
-			append(&field, "%s%s", *field.text ? " and " : "", info->counters[i]);
-	append(&field, " for %.2f s", (double)overview__duration_ns(overview) / NS_PER_SEC);
+	append(&field, "%s%s for %.2f s", events, strchr(events, ',') ? "," : "",
+	       (double)overview__duration_ns(overview) / NS_PER_SEC);
 	put_field(screen, "Event:", &field);
 }
 
