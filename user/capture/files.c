@@ -9,6 +9,7 @@
 #include "base/thread.h"
 #include "base/u64map.h"
 #include "capture/locate.h"
+#include "store/debug_symbols.h"
 #include "store/digest.h"
 #include "store/saver.h"
 #include "system/io.h"
@@ -35,6 +36,9 @@ struct file {
 	struct wire_file_id id;
 	bool is_vdso;
 	bool is_copy; /* `fd` is not the file itself. Only the job uses this */
+	/* The job's too: who had it mapped when it was opened, and where in their root. */
+	int32_t mapper_tid;
+	char *path_in_root;
 	_Atomic(struct image *) image;
 	struct job job;
 	/* The rest is under the lock. */
@@ -86,6 +90,9 @@ static enum miss read_image(struct file *file, int fd, struct image **image)
 		return why;
 	if (err)
 		return err == -ENOEXEC || err == -EFBIG ? MISS_BAD_ELF : MISS_FILE_UNREADABLE;
+	if (file->path_in_root)
+		file->binary.debug_symbols =
+			debug_symbols__load(read, fd, file->path_in_root, file->mapper_tid);
 	*image = MOVE(read);
 	return MISS_NONE;
 }
@@ -96,6 +103,16 @@ static bool offer(const struct file *file, int fd)
 	return file->files->saver && file->path && file->image && fd >= 0 &&
 	       saver__offer(file->files->saver, fd, file->path, file->has_other_paths,
 			    hash_bytes(&file->id, sizeof(file->id)));
+}
+
+static void note_mapper(struct file *file, const struct mmap_copy *copy)
+{
+	struct mmap_path path;
+
+	mmap_path__decode(&path, &copy->mmap, copy->size);
+	free(file->path_in_root);
+	file->path_in_root = xstrdup(path.text + path.in_root);
+	file->mapper_tid = copy->mmap.range.header.tid;
 }
 
 /* These two are called with the lock held, and drop it while they work. */
@@ -116,6 +133,7 @@ static void open_file(struct file *file)
 	int fd = locate_file(files->producer, &last_mmap->mmap, last_mmap->size, neighbour, &why);
 
 	file->is_copy = fd < 0 && (fd = copy_from_users_mount(&last_mmap->mmap)) >= 0;
+	note_mapper(file, last_mmap);
 	pthread_mutex_lock(&files->lock);
 	if (!neighbour) {
 		known->mount_ns = last_mmap->mmap.mount_ns;
@@ -305,7 +323,9 @@ struct binary *files__get(struct files *files, const struct wire_mmap *mmap, siz
 static void file__free(struct file *file)
 {
 	close_auto(&file->fd);
+	debug_symbols__free(file->binary.debug_symbols);
 	image__free(file->image);
+	free(file->path_in_root);
 	free(file->last_mmap);
 	free(file->path);
 	free(file);
@@ -361,6 +381,7 @@ void files__tend(struct files *files)
 		struct file *file = *it;
 
 		image_bytes += file->image ? image__memory(file->image) : 0;
+		image_bytes += debug_symbols__memory(file->binary.debug_symbols);
 		if (now > file->used_ns + KEEP_OPEN_NS && offer(file, file->fd))
 			file->fd = -1;
 		bool keep_long = file->image && file->fd < 0 && image_bytes <= IDLE_IMAGE_BYTES;

@@ -10,6 +10,7 @@
 #include "object/image.h"
 
 struct binary;
+struct debug_symbols;
 
 struct binary_ops {
 	/* The image, which lives while the caller holds a reference; or NULL and the reason. */
@@ -28,6 +29,7 @@ struct binary {
 	uint64_t key; /* by which BPF knows the file, or 0 */
 	/* The identity to record if there is no image or no build-id. Set before `load` returns. */
 	struct build_id digest;
+	struct debug_symbols *debug_symbols; /* may be NULL; set likewise */
 };
 
 /* Both accept NULL. */

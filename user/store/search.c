@@ -14,6 +14,7 @@
 #include "system/io.h"
 
 #define MAX_KALLSYMS_LINES (4 << 20)
+#define MAX_HURRIED_CRC_SIZE (256 * MIB)
 
 struct search *search__new(const struct wanted_file *wanted)
 {
@@ -47,6 +48,8 @@ static bool is_same_build(const struct search *search, int fd, const struct iden
 		return false;
 	if (identity->build_id.size && wanted->build_id.size)
 		return build_id__matches(&wanted->build_id, &identity->build_id);
+	if (search->is_in_a_hurry && identity->size > MAX_HURRIED_CRC_SIZE)
+		return false;
 	if (search->debuglink.name[0] && !crc_file(fd, &crc) && crc == search->debuglink.crc)
 		return true;
 	if (build_id__is_digest(&wanted->build_id))
@@ -101,7 +104,7 @@ static void keep(struct search *search, enum fit fit, int *fd)
 void search__offer(struct search *search, int fd)
 {
 	bool is_text = search->wanted.kind == WANT_KALLSYMS;
-	AUTO(close) int plain = is_text ? fd : unpack_elf(fd);
+	AUTO(close) int plain = is_text || search->is_in_a_hurry ? fd : unpack_elf(fd);
 	struct identity identity;
 
 	if (fd >= 0 && plain < 0 && plain != -ENOEXEC)

@@ -15,6 +15,7 @@ struct search {
 	/* Of the binary, when its debug file is wanted. */
 	struct debuglink debuglink;
 	uint64_t text_size;
+	bool is_in_a_hurry; /* a file is passed over if it needs unpacking, or a long checksum */
 	bool saw_another_build, saw_other_format;
 	int refusal; /* why the recorded path could not be opened, if not for its absence */
 	/* The best so far. */

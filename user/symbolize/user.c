@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "object/binary.h"
+#include "store/debug_symbols.h"
 #include "symbolize/memo.h"
 
 #define DSO_SLOTS 1024
@@ -103,7 +104,8 @@ static uint32_t named_frame(struct user_symbolizer *symbolizer, struct mapped_fi
 
 	if (slot->frame)
 		return slot->frame;
-	if (image__find_symbol(image, file_off, &symbol)) {
+	if (image__find_symbol(image, file_off, &symbol) ||
+	    debug_symbols__find(file->binary->debug_symbols, file_off, &symbol)) {
 		AUTO(free) char *name = image_symbol__full_name(&symbol);
 
 		frame.symbol = catalog__add_symbol(
