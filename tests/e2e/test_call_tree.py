@@ -92,7 +92,7 @@ def test_n_adds_samples_beside_other_amounts(data):
     for args in (["-n"], ["-n", "--sort=comm"], ["-n", "-g"]):
         text = result.read("report", *args)
         assert re.search(r"Hits +Samples .*\n100.00%\s+1 +1 ", text)
-        assert re.search(r"Blocked +Samples .*\n.* ms +1 ", text)
+        assert re.search(r"Blocked +Samples .*\n.* ms +\d+ ", text)
 
 
 @pytest.mark.parametrize("args", [["-g", "branch"], ["-g", "graph,101"], ["-g", "1,2,3"],

@@ -1,8 +1,10 @@
 /* perf's spellings of events. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "capture/counters.h"
+#include "capture/tracepoint_categories.h"
 
 static const struct {
 	const char *name;
@@ -30,6 +32,15 @@ static bool split_off(char *path, char *part, size_t size)
 	return true;
 }
 
+static char *check_probed_path(const char *path)
+{
+	if (strchr(path, '/') || !access(path, F_OK))
+		return NULL;
+	return xasprintf(
+		"a probe needs the path of `%s`; /proc/PID/maps has those of a running program and its libraries",
+		path);
+}
+
 static char *parse_probe(struct event_spec *event, const char *rest, enum event_kind kind)
 {
 	event->kind = kind;
@@ -37,7 +48,7 @@ static char *parse_probe(struct event_spec *event, const char *rest, enum event_
 	if (split_off(event->path, event->what, sizeof(event->what)) &&
 	    (kind == EVENT_IS_UPROBE ||
 	     split_off(event->path, event->provider, sizeof(event->provider))))
-		return NULL;
+		return check_probed_path(event->path);
 	return xasprintf("`%s` is not uprobe:PATH:FUNCTION or usdt:PATH:PROVIDER:NAME",
 			 event->name);
 }
@@ -72,8 +83,24 @@ static char *parse_counter(struct event_spec *event, const char *modifiers)
 	event->skips_kernel = strchr(modifiers, 'u') && !strchr(modifiers, 'k');
 	if (counter__exists(event->what))
 		return NULL;
+	AUTO(free) char *category = tracepoint__other_category(event->what, "");
+
+	if (category)
+		return xasprintf("unknown event `%s`; did you mean %s:%s?", event->name, category,
+				 event->what);
 	return xasprintf("unknown event `%s`%s%s -e takes a tracepoint, a probe, or one of %s",
 			 event->name, hint, *hint ? "" : ";", names);
+}
+
+static char *check_tracepoint(const struct event_spec *event)
+{
+	AUTO(free) char *given = xstrndup(event->name, strcspn(event->name, ":"));
+	AUTO(free) char *category = tracepoint__other_category(event->what, given);
+
+	if (!category)
+		return NULL;
+	return xasprintf("unknown event `%s`; did you mean %s:%s?", event->name, category,
+			 event->what);
 }
 
 char *event_spec__parse(struct event_spec *event, const char *word)
@@ -94,5 +121,9 @@ char *event_spec__parse(struct event_spec *event, const char *word)
 	}
 	event->kind = EVENT_IS_TRACEPOINT;
 	COPY(event->what, rest, strlen(rest));
-	return after(word, "syscalls:") ? parse_syscall(event, rest) : NULL;
+	if (strpbrk(word, "*?"))
+		return xasprintf(
+			"-e takes no pattern such as `%s`; list up to %d tracepoints by name", word,
+			MAX_EVENTS);
+	return after(word, "syscalls:") ? parse_syscall(event, rest) : check_tracepoint(event);
 }

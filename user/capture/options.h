@@ -22,6 +22,7 @@ struct target {
 	struct idlist tids;
 	const char *cgroup; /* with its descendants */
 	int32_t held_child; /* from its next exec, with its descendants */
+	const char *command; /* the first word of what that child will run */
 	bool skips_children; /* of `pids` and `held_child` */
 	const char *user; /* as it was typed */
 	uint32_t uid;

@@ -38,8 +38,10 @@ static int start_child(struct live *live, struct live_options *options, bool std
 		return STATUS_NOT_FOUND;
 	if (err)
 		return err == -EACCES ? STATUS_CANNOT_RUN : EXIT_FAILURE;
-	if (live_options__targets_command(options))
+	if (live_options__targets_command(options)) {
 		options->capture.target.held_child = child__pid(live->child);
+		options->capture.target.command = options->command[0];
+	}
 	return 0;
 }
 

@@ -53,6 +53,7 @@ static int run_pass(struct pass *pass, struct sink *view)
 		.lost = pass->stats.lost,
 		.filtered_out = filter.seen - filter.passed - filter.waits_dropped,
 		.waits_filtered_out = filter.waits_dropped,
+		.counters = filter.counters,
 		.shows_samples = pass->options->shows_samples,
 		.chooses_symbols = pass->options->symbols.count,
 	};
@@ -100,7 +101,7 @@ static int show_function(struct pass *pass, struct profile *profile)
 		return err;
 	function_view__build(&view, profile, &pass->spots);
 	explain_spots(pass);
-	if (pass->waits)
+	if (overview__has_waits(&pass->overview))
 		pass->overview.wait_rows =
 			wait_table__wakers(pass->waits, view.name, options->min_percent);
 	options->writer->function(pass->screen, &pass->overview, &view);
@@ -126,13 +127,24 @@ static struct profile_options what_to_keep(const struct report_options *options)
 					 .addresses = keys__has(&options->keys, KEY_SRCLINE) };
 }
 
+static bool has_waits_or_hits(const struct source_info *info)
+{
+	for (uint32_t i = 0; i < info->counter_count; i++) {
+		struct counter counter = source_info__counter(info, i);
+
+		if (wait_table__explains(&counter))
+			return true;
+	}
+	return false;
+}
+
 static int show_profile(struct pass *pass)
 {
 	const struct report_options *options = pass->options;
 	AUTO(profile__free)
 	struct profile *profile =
 		profile__new(what_to_keep(options), input__info(pass->input), pass->catalog);
-	bool explains_waits = source_info__counters(input__info(pass->input), COUNTER_BLOCKED) &&
+	bool explains_waits = has_waits_or_hits(input__info(pass->input)) &&
 			      (options->function || !(options->stats || options->sorted ||
 						      options->children || options->symbols.count));
 	AUTO(wait_table__free)

@@ -19,6 +19,7 @@ struct overview {
 	const struct blind_spots *spots; /* of this view; NULL if it looks for none */
 	const uint64_t *lost; /* samples, by counter */
 	const struct wait_rows *wait_rows; /* of this view, or of a function its wakers; or NULL */
+	uint64_t counters; /* a bit for each that passes the filter */
 	bool shows_samples; /* also beside a time, a size or a number of hits */
 	bool chooses_symbols;
 };

@@ -106,21 +106,30 @@ static void put_row(struct json *json, const struct overview *overview, const st
 	json__close(json, '}');
 }
 
-static void put_wait_rows(struct json *json, const char *key, const struct wait_rows *rows)
+static void put_wait_rows(struct json *json, const char *key, const struct wait_rows *rows,
+			  bool of_hits)
 {
 	json__open(json, key, '[');
 	vec_for_each(row, rows) {
+		if (of_hits != (row->all->counter.weighing == WEIGH_COUNTS))
+			continue;
 		json__open(json, NULL, '{');
 		json__string(json, "event", row->all->counter.name);
 		json__string(json, "comm", row->comm);
-		json__string(json, "kind", row->kind);
+		if (!of_hits)
+			json__string(json, "kind", row->kind);
 		json__open(json, "stack", '[');
 		for (size_t i = 0; i < ARRAY_SIZE(row->code) && row->code[i]; i++)
 			json__string(json, NULL, row->code[i]);
 		json__close(json, ']');
-		json__u64(json, "ns", row->amount.period);
-		json__u64(json, "count", row->amount.count);
-		json__u64(json, "longest_ns", row->longest_ns);
+		json__u64(json, of_hits ? "hits" : "ns", row->amount.period);
+		if (!of_hits) {
+			json__u64(json, "count",
+				  row->longest_ns || row->all->counter.role != COUNTER_WALL
+					  ? row->amount.count
+					  : 0);
+			json__u64(json, "longest_ns", row->longest_ns);
+		}
 		json__close(json, '}');
 	}
 	json__close(json, ']');
@@ -136,8 +145,10 @@ static void write_rows(struct screen *screen, const struct overview *overview,
 	vec_for_each(row, rows)
 		put_row(&json, overview, rows, row);
 	json__close(&json, ']');
-	if (overview->wait_rows)
-		put_wait_rows(&json, "waits", overview->wait_rows);
+	if (overview->wait_rows) {
+		put_wait_rows(&json, "waits", overview->wait_rows, false);
+		put_wait_rows(&json, "hits", overview->wait_rows, true);
+	}
 	put_spots(&json, "without_lines", overview);
 	end_document(&json);
 }
@@ -208,7 +219,7 @@ static void write_function(struct screen *screen, const struct overview *overvie
 		put_part(&json, part);
 	json__close(&json, ']');
 	if (overview->wait_rows)
-		put_wait_rows(&json, "woken_by", overview->wait_rows);
+		put_wait_rows(&json, "woken_by", overview->wait_rows, false);
 	put_spots(&json, "without_lines", overview);
 	end_document(&json);
 }

@@ -194,14 +194,31 @@ static void put_waits(struct screen *screen, const struct overview *overview)
 	const struct stats_counts *waits = overview->waits;
 	struct field field = { "" };
 
-	append(&field, "%s over all threads, apart from the above; samples: ",
-	       format_blocked(waits->period).text);
+	append(&field, "%s over all threads; samples: ", format_blocked(waits->period).text);
 	append_samples(&field, waits->samples, overview->waits_filtered_out);
 	if (stats_counts__whole_percent(waits) >= 0) {
 		append(&field, ", ");
 		append_stacks(&field, waits);
 	}
 	put_field(screen, "Blocked:", &field);
+}
+
+static void put_samples(struct screen *screen, const struct overview *overview)
+{
+	const struct stats_counts *counts = overview->counts;
+	uint64_t apart = source_info__counters(overview->info, COUNTER_BLOCKED) |
+			 source_info__counters(overview->info, COUNTER_QUEUED) |
+			 source_info__counters(overview->info, COUNTER_WAKER);
+	struct field field = { "" };
+
+	/* "0 of 812 pass the filter" above a full table of waits would read as a failure. */
+	if (!(overview->counters & ~apart))
+		return;
+	append_samples(&field, counts->samples, overview->filtered_out);
+	if (counts->idle_samples)
+		append(&field, " (and %" PRIu64 " idle, not in any percentage)",
+		       counts->idle_samples);
+	put_field(screen, "Samples:", &field);
 }
 
 void report_text_header(struct screen *screen, const struct overview *overview)
@@ -211,17 +228,14 @@ void report_text_header(struct screen *screen, const struct overview *overview)
 
 	if (overview->info->counter_count)
 		put_source(screen, overview);
-	append_samples(&field, counts->samples, overview->filtered_out);
-	if (counts->idle_samples)
-		append(&field, " (and %" PRIu64 " idle, not in any percentage)",
-		       counts->idle_samples);
-	put_field(screen, "Samples:", &field);
+	put_samples(screen, overview);
 	put_losses(screen, overview);
 	if (stats_counts__whole_percent(counts) >= 0) {
 		append_stacks(&field, counts);
 		put_field(screen, "Stacks:", &field);
 	}
-	if (overview__has_waits(overview) && (overview->waits->samples || !overview->filtered_out))
+	if (overview->counters & source_info__counters(overview->info, COUNTER_BLOCKED) &&
+	    (overview->waits->samples || !overview->filtered_out))
 		put_waits(screen, overview);
 	if (stats_counts__was_crowded(counts) && !overview->filtered_out &&
 	    !overview__has_queues(overview)) {

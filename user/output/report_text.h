@@ -39,8 +39,9 @@ void report_text_branches(struct branches *branches, const char *root_dso);
 void report_text_branch(struct screen *screen, const char *prefix, const char *sym,
 			const char *dso);
 
-/* The rows of the counter that has this very name. */
-void report_text_waits(struct screen *screen, const struct overview *overview, const char *counter);
+/* The overview's rows of waits or hits for this counter. */
+void report_text_waits(struct screen *screen, const struct overview *overview,
+		       const struct counter_total *all);
 void report_text_wakers(struct screen *screen, const struct wait_rows *rows);
 
 void report_text_rows(struct screen *screen, const struct overview *overview,

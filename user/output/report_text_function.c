@@ -7,6 +7,7 @@ struct section {
 	struct screen *screen;
 	const struct function_part *part;
 	const char *name;
+	const struct wait_rows *wakers; /* or NULL */
 };
 
 static void put_amount(const struct section *section, struct amount amount)
@@ -107,6 +108,8 @@ static void put_part(const struct section *section)
 			  "more where it was inlined, which count for its callers");
 	if (!part->total.samples)
 		return;
+	if (section->wakers && part->all->counter.role == COUNTER_BLOCKED)
+		report_text_wakers(section->screen, section->wakers);
 	if (part->lines.count)
 		put_lines(section);
 	put_tree(section, "Callers", &part->callers);
@@ -124,8 +127,6 @@ void report_text_function(struct screen *screen, const struct overview *overview
 	vec_for_each(part, &view->parts) {
 		screen__newline(screen);
 		report_text_event(screen, part->all, overview->info->counter_count > 1);
-		put_part(&(struct section){ screen, part, view->name });
-		if (overview->wait_rows && part->all->counter.role == COUNTER_BLOCKED)
-			report_text_wakers(screen, overview->wait_rows);
+		put_part(&(struct section){ screen, part, view->name, overview->wait_rows });
 	}
 }

@@ -156,9 +156,8 @@ void report_text_rows(struct screen *screen, const struct overview *overview,
 
 		screen__newline(screen);
 		report_text_event(screen, table.all, overview__has_several_events(overview, rows));
-		if (overview->wait_rows && (table.all->counter.role == COUNTER_BLOCKED ||
-					    table.all->counter.role == COUNTER_QUEUED))
-			report_text_waits(screen, overview, table.all->counter.name);
+		if (overview->wait_rows && wait_table__explains(&table.all->counter))
+			report_text_waits(screen, overview, table.all);
 		else
 			put_table(screen, &table);
 	}

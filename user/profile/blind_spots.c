@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "debuginfo/debug_object.h"
+#include "profile/debug_packages.h"
 #include "store/identity.h"
 
 struct spot_key {
@@ -81,6 +82,7 @@ void blind_spots__add_lineless(struct blind_spots *spots)
 
 struct verdict {
 	const char *reason, *fix;
+	bool wants_debug_file;
 };
 
 static const struct verdict mismatch = {
@@ -163,7 +165,8 @@ static struct verdict judge_name(const struct blind_spot *spot, struct findings 
 		};
 	return (struct verdict){
 		"stripped",
-		"Install its debug package, set DEBUGINFOD_URLS, or give an unstripped copy to `truestack cache add`."
+		"Install its debug package, set DEBUGINFOD_URLS, or give an unstripped copy to `truestack cache add`.",
+		true
 	};
 }
 
@@ -197,7 +200,7 @@ static struct verdict judge_line(const struct blind_spot *spot, enum dso_kind ki
 		return missing;
 	return (struct verdict){
 		"no_debug_info",
-		"Build it with -g, install its debug package, or set DEBUGINFOD_URLS."
+		"Build it with -g, install its debug package, or set DEBUGINFOD_URLS.", true
 	};
 }
 
@@ -235,6 +238,10 @@ static int compare_spots(const void *left, const void *right)
 
 void blind_spots__explain(struct blind_spots *spots, struct finder *finder)
 {
+	struct packaged_file files[MAX_BLIND_SPOTS];
+	struct blind_spot *wanting[MAX_BLIND_SPOTS];
+	size_t count = 0;
+
 	vec_sort(spots, compare_spots);
 	spots->left_out = spots->count - min_u64(spots->count, MAX_BLIND_SPOTS);
 	spots->count -= spots->left_out;
@@ -249,11 +256,22 @@ void blind_spots__explain(struct blind_spots *spots, struct finder *finder)
 
 		spot->reason = verdict.reason;
 		spot->fix = verdict.fix;
+		if (!verdict.wants_debug_file)
+			continue;
+		wanting[count] = spot;
+		files[count++] = (struct packaged_file){ spot->path, spot->build_id };
+	}
+	debug_packages__advise(files, count);
+	for (size_t i = 0; i < count; i++) {
+		wanting[i]->advice = files[i].advice;
+		wanting[i]->fix = files[i].advice ?: wanting[i]->fix;
 	}
 }
 
 void blind_spots__release(struct blind_spots *spots)
 {
+	vec_for_each(spot, spots)
+		free(spot->advice);
 	intern__clear(&spots->index);
 	vec_free(spots);
 }

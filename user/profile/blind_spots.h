@@ -24,6 +24,7 @@ struct blind_spot {
 	struct build_id build_id; /* of size 0 if it has none */
 	const char *reason; /* an identifier, such as `stripped` */
 	const char *fix; /* a sentence */
+	char *advice; /* private */
 };
 
 /* Set `catalog` and `profile`, which has addresses, and zero the rest. */

@@ -4,7 +4,7 @@
 
 #include "event/counter.h"
 
-#define POLL 1
+#define POLL 2
 
 /* A later kind wins over an earlier one in the same stack. A function has a kind if it holds a
  * word. */
@@ -13,6 +13,7 @@ static const struct {
 	const char *words[16];
 } kinds[] = {
 	{ "other" },
+	[WAIT_KIND_RUNNING] = { "running" },
 	[POLL] = { "poll", { "epoll_", "sys_poll", "do_select", "io_cqring_wait" } },
 	{ "signal", { "sigtimedwait", "sigsuspend", "sys_pause", "send_signal", "signal_stop" } },
 	{ "sleep", { "nanosleep", "hrtimer_wakeup" } },

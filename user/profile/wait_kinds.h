@@ -4,6 +4,7 @@
 #include "event/catalog.h"
 
 #define WAIT_KIND_OTHER 0
+#define WAIT_KIND_RUNNING 1 /* the rest of wall time; no stack has it */
 #define WAIT_KINDS 16
 
 /* Also for a waker's stack, which tells what a wait for several things was ended by. */

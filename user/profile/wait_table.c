@@ -2,6 +2,12 @@
 
 #include "profile/wait_kinds.h"
 
+/* So many functions tell rows apart. Up to the second number are shown, where a row's stacks agree.
+ */
+#define KEY_CODE_DEPTH 3
+#define WAIT_CODE_DEPTH 5
+#define IDLE_SHARE 0.98
+
 /*
  * A sample's group is its kind, and above that its waker's entry plus one. The waker's sample comes
  * first, and names the thread that it wakes.
@@ -12,6 +18,12 @@ struct wait_table {
 	struct profile *waits, *wakers;
 	struct stack_fold kinds; /* each plus one */
 	struct u64map last_wakers; /* by the woken thread: such a group */
+	struct {
+		int32_t tid;
+		uint64_t time_ns;
+		uint32_t waker;
+	} latest; /* wait, which may come again as wall time */
+	uint64_t first_ns, last_ns; /* of all samples */
 	VEC(uint64_t) longest_ns; /* by entry */
 	struct intern row_keys;
 	struct wait_rows rows;
@@ -42,6 +54,13 @@ static int add_waker(struct sink *sink, const struct event *event)
 {
 	struct wait_table *table = container_of(sink, struct wait_table, waker_sink);
 
+	if (event->type == EVENT_SAMPLE) {
+		uint64_t start_ns =
+			event->time_ns - min_u64(event->sample.length_ns, event->time_ns);
+
+		table->first_ns = min_u64(table->first_ns, start_ns);
+		table->last_ns = max_u64(table->last_ns, event->time_ns);
+	}
 	if (role_of(table, event) != COUNTER_WAKER)
 		return 0;
 	uint32_t kind = kind_of(table, &event->sample);
@@ -51,17 +70,46 @@ static int add_waker(struct sink *sink, const struct event *event)
 	return 0;
 }
 
-void wait_table__add(struct wait_table *table, const struct event *event)
+bool wait_table__explains(const struct counter *counter)
+{
+	return counter->weighing == WEIGH_SPANS
+		       ? counter->role != COUNTER_WAKER
+		       : counter->weighing == WEIGH_COUNTS && counter->json_key;
+}
+
+static uint32_t take_waker(struct wait_table *table, const struct event *event)
+{
+	if (role_of(table, event) == COUNTER_WALL && table->latest.tid == event->tid &&
+	    table->latest.time_ns == event->time_ns)
+		return table->latest.waker;
+	table->latest.tid = event->tid;
+	table->latest.time_ns = event->time_ns;
+	table->latest.waker = u64map__get(&table->last_wakers, (uint32_t)event->tid);
+	u64map__remove(&table->last_wakers, (uint32_t)event->tid);
+	return table->latest.waker;
+}
+
+static uint32_t group_of(struct wait_table *table, const struct event *event)
 {
 	enum counter_role role = role_of(table, event);
 
-	if (role != COUNTER_BLOCKED && role != COUNTER_QUEUED)
-		return;
-	uint32_t waker = u64map__get(&table->last_wakers, (uint32_t)event->tid);
-	uint32_t kind = wait_kind__refine(kind_of(table, &event->sample), waker % WAIT_KINDS);
-	uint32_t entry = profile__add(table->waits, event, waker - waker % WAIT_KINDS + kind);
+	if (role == COUNTER_OTHER)
+		return WAIT_KIND_OTHER;
+	if (role == COUNTER_WALL && !event->sample.length_ns)
+		return WAIT_KIND_RUNNING;
+	uint32_t waker = take_waker(table, event);
 
-	u64map__remove(&table->last_wakers, (uint32_t)event->tid);
+	return waker - waker % WAIT_KINDS +
+	       wait_kind__refine(kind_of(table, &event->sample), waker % WAIT_KINDS);
+}
+
+void wait_table__add(struct wait_table *table, const struct event *event)
+{
+	if (event->type != EVENT_SAMPLE ||
+	    !wait_table__explains(&table->waits->totals[event->sample.counter].counter))
+		return;
+	uint32_t entry = profile__add(table->waits, event, group_of(table, event));
+
 	vec_extend(&table->longest_ns, (size_t)entry + 1);
 	table->longest_ns.items[entry] =
 		max_u64(table->longest_ns.items[entry], event->sample.length_ns);
@@ -118,12 +166,19 @@ static void add_to_row(struct wait_table *table, const struct profile *profile, 
 				wait_kind__name(labels.group % WAIT_KINDS) };
 
 	find_code(profile, entry.stack, depth, &key);
+	struct wait_row found = key;
+
+	for (size_t i = KEY_CODE_DEPTH; profile == table->waits && i < depth; i++)
+		key.code[i] = NULL;
 	uint32_t id = intern__add(&table->row_keys, &key);
 
 	if (id == table->rows.count)
-		vec_push(&table->rows, key);
+		vec_push(&table->rows, found);
 	struct wait_row *row = &table->rows.items[id];
 
+	for (size_t i = 1; i < depth; i++)
+		if (!row->code[i - 1] || row->code[i] != found.code[i])
+			row->code[i] = NULL;
 	amount__add(&row->amount, table->waits->amounts.items[counted]);
 	row->longest_ns = max_u64(row->longest_ns, table->longest_ns.items[counted]);
 }
@@ -154,6 +209,12 @@ const struct wait_rows *wait_table__waits(struct wait_table *table, double min_p
 	profile__finish(table->waits);
 	for (uint32_t id = 0; id < table->waits->entries.count; id++)
 		add_to_row(table, table->waits, id, id, WAIT_CODE_DEPTH);
+	double idle_ns = IDLE_SHARE * (double)(table->last_ns - table->first_ns);
+
+	vec_for_each(row, &table->rows)
+		row->is_idle =
+			row->longest_ns && (double)row->amount.period >=
+						   idle_ns * (double)max_u64(row->amount.count, 1);
 	return finish_rows(table, min_percent, NULL);
 }
 
@@ -178,7 +239,9 @@ const struct wait_rows *wait_table__wakers(struct wait_table *table, const char 
 		struct entry entry = profile__entry(waits, id);
 		uint32_t waker = profile__labels(waits, entry.labels).group / WAIT_KINDS;
 
-		if (!waker || !has_function(waits, entry.stack, name))
+		if (!waker ||
+		    waits->totals[profile__counter_of(waits, id)].counter.role != COUNTER_BLOCKED ||
+		    !has_function(waits, entry.stack, name))
 			continue;
 		add_to_row(table, table->wakers, waker - 1, id, WAKER_CODE_DEPTH);
 		amount__add(&whole, waits->amounts.items[id]);
@@ -199,6 +262,7 @@ struct wait_table *wait_table__new(const struct source_info *info, const struct 
 				    profile__new(options, info, catalog),
 				    profile__new(options, info, catalog),
 				    { add_kind },
+				    .first_ns = UINT64_MAX,
 				    .row_keys = INTERN_OF(struct wait_row) };
 
 	return xmemdup(&table, sizeof(table));

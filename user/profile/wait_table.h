@@ -1,9 +1,11 @@
-/* Waits by the code that waited and by their kind, and who ended them. */
+/*
+ * Waits by the code that waited and by their kind, and who ended them. Hits get such rows too: like
+ * waits, they nearly all have the same innermost frame, which therefore tells nothing.
+ */
 #pragma once
 
 #include "profile/profile.h"
 
-#define WAIT_CODE_DEPTH 3
 #define WAKER_CODE_DEPTH 8
 
 struct wait_row {
@@ -13,6 +15,7 @@ struct wait_row {
 	const char *code[WAKER_CODE_DEPTH];
 	struct amount amount;
 	uint64_t longest_ns;
+	bool is_idle; /* its waits lasted from the first sample of any event to the last */
 };
 
 /* By counter, and then the heaviest first. */
@@ -22,6 +25,9 @@ struct wait_rows {
 };
 
 struct wait_table;
+
+/* Whether the table has rows for this counter. */
+bool wait_table__explains(const struct counter *counter);
 
 struct wait_table *wait_table__new(const struct source_info *info, const struct catalog *catalog);
 void wait_table__free(struct wait_table *table);
