@@ -1,3 +1,5 @@
 # The pages' sources are included by the assembler, which the compiler's dependency lists miss.
-$(filter %/output/html.o %/output/html_page.o,$(OBJECTS) $(SANITIZED)): $(wildcard user/output/html/*)
-$(filter %/output/svg.o,$(OBJECTS) $(SANITIZED)): $(wildcard user/output/svg/*)
+embedding = $(filter $(foreach name,$(1),%/output/$(name).o),$(OBJECTS) $(SANITIZED))
+$(call embedding,html): $(wildcard user/output/html/*.*)
+$(call embedding,html_page svg): $(wildcard user/output/html/common/*)
+$(call embedding,svg): $(wildcard user/output/svg/*)

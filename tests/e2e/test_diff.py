@@ -45,7 +45,8 @@ def test_the_threshold_fails_a_job(builds):
 def test_the_page_colours_the_changes(builds, tmp_path):
     def frames():
         return {name: rest for name, *rest in driver.execute_script(
-            "return diffPage.flame.rows.flat().map(n => [n.name, n.verdict, n.value, fillOf(n)])")}
+            "return page.flame.rows.flat().map("
+            "n => [n.name, n.verdict, n.value, page.flame.view.style(n).fill])")}
 
     truestack("diff", *builds, "-o", tmp_path / "diff.html")
     with chromium() as driver:
@@ -58,7 +59,8 @@ def test_the_page_colours_the_changes(builds, tmp_path):
         assert frames()["sort_hot"][1] > 2 * after["sort_hot"][1]
 
         driver.find_element(By.ID, "search").send_keys("parse")
-        rows = [row.text for row in driver.find_elements(By.CSS_SELECTOR, "#rows tr")]
+        rows = [" ".join(row.text.split())
+                for row in driver.find_elements(By.CSS_SELECTOR, "#changes tbody tr")]
         assert rows[0].startswith("slower +") and rows[0].endswith(f"{HOSTILE} parse_hot")
         assert all("parse" in row for row in rows)
         assert HOSTILE in driver.title and not driver.find_elements(By.TAG_NAME, "img")

@@ -1,102 +1,17 @@
-"""export --format html, used in Chromium by mouse and keyboard."""
+"""export --format html, used in a browser by mouse and keyboard."""
 
 import random
 
 import pytest
-from browser import chromium, errors, open_page, wait_for
-from composed import HOSTILE, compose, export, inlined, random_samples, report_rows, spin, story
-from selenium.webdriver import ActionChains, Keys
-
-CPU = ("--event", "cpu-clock")
+from composed import HOSTILE, compose, inlined, random_samples, spin, story
+from page_user import blank_page, each_browser  # noqa: F401 (fixtures)
+from selenium.webdriver import Keys
 
 
-class Page:
-    def __init__(self, driver, folder):
-        self.driver = driver
-        self.folder = folder
-
-    def open(self, recording, *options):
-        open_page(self.driver, export(recording, self.folder / "page.html", *options))
-
-    def value(self, expression, *arguments):
-        return self.driver.execute_script(f"return {expression}", *arguments)
-
-    def text(self, name):
-        return self.value("byId(arguments[0]).textContent", name)
-
-    def click(self, selector):
-        self.driver.find_element("css selector", selector).click()
-
-    def keys(self, *keys):
-        ActionChains(self.driver).send_keys(*keys).perform()
-
-    def mouse(self, *points):
-        """Presses at the first point of the window, and lets go at the last."""
-        actions = ActionChains(self.driver, duration=0)
-        pointer = actions.w3c_actions.pointer_action
-        pointer.move_to_location(*map(round, points[0])).pointer_down()
-        pointer.move_to_location(*map(round, points[-1])).pointer_up()
-        actions.perform()
-
-    def table(self, name):
-        return self.value("[...byId(arguments[0]).querySelector('tbody').rows]"
-                          ".map(row => [...row.cells].map(cell => cell.textContent))", name)
-
-    def functions(self):
-        self.value("page.functionTable.extend(Infinity)")
-        return {(row[4], row[3]): (row[1], row[2]) for row in self.table("functions")}
-
-    def flame(self):
-        """What is drawn, row by row."""
-        return self.value("page.flame.rows.map(row => row.map(f => `${f.name} ${f.value}`))")
-
-    def frame_point(self, name):
-        """Near the right end of the first frame of that name, clear of its text."""
-        return self.value("""(frame => {
-            const { x, y, width } = page.flame.boxOf(frame);
-            const { left, top } = page.flame.surface.canvas.getBoundingClientRect();
-            return [left + x + width - 4, top + y + 3];
-        })(page.flame.rows.flat().find(frame => frame.name === arguments[0]))""", name)
-
-    def colours(self, name):
-        """The colours along a strip at the top of a frame."""
-        return frozenset(self.value("""(([x, y]) => {
-            const { canvas } = page.flame.surface, { left, top } = canvas.getBoundingClientRect();
-            const strip = canvas.getContext('2d').getImageData(x - left - 12, y - top - 2, 12, 1);
-            return [...new Uint32Array(strip.data.buffer)];
-        })(arguments[0])""", self.frame_point(name)))
-
-    def lane_point(self, ms, row):
-        return self.value(f"[page.timeline.axis.xOfTime({ms}e6), "
-                          f"byId('lanes').getBoundingClientRect().top + {row + 0.5} * LANE]")
-
-    def range(self):
-        return [self.value(f"byId('{end}').value") for end in ("from", "to")]
-
-    def assert_matches_report(self, recording, *filters):
-        rows = report_rows(recording, "dso,sym", *CPU, *filters)
-        whole = sum(row["samples"] for row in rows)
-        shown = self.functions()
-        assert shown.keys() == {(row["dso"], row["sym"]) for row in rows}
-        for row in rows:
-            own, total = shown[row["dso"], row["sym"]]
-            assert own == f"{row['samples']:,}", row
-            assert float(total[:-1]) == pytest.approx(100 * row["total"] / whole, abs=0.0051), row
-        assert self.flame()[0] == [f"all {whole}"]
-
-
-@pytest.fixture(scope="module")
-def driver():
-    with chromium() as driver:
-        yield driver
-
-
-@pytest.fixture
-def page(driver, tmp_path):
-    page = Page(driver, tmp_path)
+@pytest.fixture(autouse=True)
+def at_the_story(page):
     page.open(story())
-    yield page
-    assert not errors(driver)
+    yield
     assert page.value("performance.getEntriesByType('resource').length") == 0
 
 
@@ -113,7 +28,7 @@ def test_names_stay_text(page):
     page.mouse(page.frame_point(HOSTILE))
     assert page.text("status").startswith(HOSTILE)
     assert page.driver.title == "truestack: sh -c '</title><b>]]>'"
-    page.keys("3", Keys.DOWN * 8, "1", Keys.DOWN)
+    page.keys(Keys.ESCAPE, "/img", Keys.DOWN * 2, "1", Keys.DOWN)
     assert "<img src=x>" in page.text("clear-function") and HOSTILE in page.text("status")
     assert page.value("document.querySelectorAll('img, b:not(#status > b), script').length") == 2
 
@@ -141,18 +56,19 @@ def test_inverting_and_merging_show_callers_and_callees(page):
         "all 1000", "memcpy 400", "a::walk 300", "main 300", "app 300", "sh 100"]
     page.keys("3", Keys.DOWN, "m")
     assert page.flame()[:2] == [["memcpy 400"], ["a::walk 300", "[libc.so.6+0x1234] 100"]]
-    page.keys("mi/parse", Keys.ENTER, Keys.DOWN, "m")
+    page.keys("mi/parse", Keys.DOWN, Keys.DOWN, "m")
     assert page.flame() == [["parse 100"], ["parse 100"], ["lex 100"]]
 
 
-@pytest.mark.parametrize("query, share, names", [
-    ("PARSE", "10.00%", {"parse"}), ("/^(lex|memcpy)$/", "50.00%", {"lex", "memcpy"}),
-    ("[jit+", "15.00%", {"[jit+0x1234]"}), ("/(/", "0.00%", set()),
+@pytest.mark.parametrize("query, summary, names", [
+    ("PARSE", "10.00% matched", {"parse"}), ("lex ", "10.00% matched", {"lex"}),
+    ("/^(lex|memcpy)$/", "50.00% matched", {"lex", "memcpy"}),
+    ("[jit+", "15.00% matched", {"[jit+0x1234]"}), ("/(/", "Not a valid regular expression", set()),
 ])
-def test_search_counts_each_sample_once(page, query, share, names):
+def test_search_counts_each_sample_once(page, query, summary, names):
     before = {name: page.colours(name) for name in names}
     page.keys("/", query)
-    assert page.text("matched") == f"{share} matched"
+    assert page.text("matched") == summary
     assert {name for _, name in page.functions()} == names
     assert all(page.colours(name) != colours for name, colours in before.items())
 
@@ -171,7 +87,7 @@ def test_a_long_table_grows_as_it_is_scrolled(page, data):
     page.open(compose(data, random_samples(300, 5, 1000, (1, 3))))
     assert len(page.table("functions")) == 100
     page.value("byId('functions').scrollTop = 1e6")
-    wait_for(page.driver, "page.functionTable.body.rows.length > 100")
+    page.wait_for("page.functions.table.body.rows.length > 100")
 
 
 def test_panels_fold_and_resize(page):
@@ -191,6 +107,10 @@ def test_the_timeline_has_forks_execs_renames_and_a_reused_pid(page):
         "renamed, pid 20", "650 samples", "app", "0.1000 s  forked by pid 10",
         "0.1002 s  exec app", f"0.5001 s  thread 21 renamed to {HOSTILE}",
         "0.6001 s  renamed to renamed", "0.7502 s  exited"]
+    page.keys(Keys.DOWN * 2)
+    assert page.text("status").split(" · ") == [
+        f"{HOSTILE}, tid 21", "100 samples", "a thread of renamed, pid 20", "0.5000 s  started",
+        "0.6000 s  ended"]
     page.keys(Keys.DOWN)
     assert page.text("status").startswith("reused, pid 20 · 250 samples")
 
@@ -201,7 +121,7 @@ def test_a_dragged_range_and_a_process_filter_everything(page):
     assert [float(start), float(end)] == pytest.approx([0.05, 0.55], abs=0.002)
     page.assert_matches_report(story(), "--time", f"+{start},+{end}")
     page.keys("z")
-    assert page.value("page.timeline.rows.map(process => process.name)") == ["sh", "renamed"]
+    assert [lane.split()[0] for lane in page.lanes()] == ["sh", "renamed", "renamed", HOSTILE]
     page.mouse(page.lane_point(300, 1))
     page.assert_matches_report(story(), "--time", f"+{start},+{end}", "--pid", "20")
     page.keys(Keys.ESCAPE * 3)
@@ -222,8 +142,7 @@ def test_random_ranges_of_random_stacks_agree_with_report(page, data):
     dice = random.Random(4)
     for _ in range(5):
         start, end = (ms / 1000 for ms in sorted(dice.sample(range(2000), 2)))
-        page.value("(byId('from').value = arguments[0], byId('to').value = arguments[1], "
-                   "byId('to').onchange())", start, end)
+        page.type_over("#from", str(start), Keys.TAB, str(end), Keys.ENTER)
         page.assert_matches_report(recording, "--time", f"+{start},+{end}")
 
 
@@ -234,8 +153,8 @@ def test_waiting_is_time_and_stays_apart(page):
                                 ("app", "main"): ("0 ns", "66.67%"),
                                 ("app", "wait"): ("0 ns", "66.67%"),
                                 ("sh", "main"): ("0 ns", "33.33%")}
-    assert page.value("page.timeline.peak / new Activity(page.timeline.axis).oneThread(1)") == \
-        pytest.approx(1, abs=0.05)
+    one_thread = page.value("page.timeline.axis.ticksPerBar * page.model.profile.tick")
+    assert page.value("page.timeline.highestBar") == pytest.approx(one_thread, rel=0.05)
     page.value("page.change({ range: [5000, 9000] })")
     assert page.functions()["[kernel.kallsyms]", "schedule"][0] == "400 ms"
 
@@ -249,10 +168,12 @@ def test_kinds_of_frame_look_different_in_light_and_dark(page):
     assert len({*light, *dark}) == 2 * len(names)
     assert [len(colours) > 1 for colours in light] == [name.endswith("1234]") for name in names]
     page.keys("t")
+    if page.driver.name == "firefox":
+        return  # Its driver cannot change the system's theme.
     page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
         "features": [{"name": "prefers-color-scheme", "value": "dark"}]})
     try:
-        wait_for(page.driver, "theme.dark")
+        page.wait_for("document.documentElement.dataset.theme === 'dark'")
         assert page.colours("memcpy") == dark[0]
     finally:
         page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": []})
@@ -276,7 +197,7 @@ def test_a_real_program_has_inlined_frames_and_source_lines(page):
     assert "inlined.c:8" not in page.text("lines")
     page.open(inlined(), "--inline")
     assert ["inlined.c:8", "in step"] in [row[2:] for row in page.table("lines")[:2]]
-    assert page.value("page.profile.source") == []
+    assert page.value("page.model.profile.recording.source") == []
 
 
 def test_extremes(page, data):

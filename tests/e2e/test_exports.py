@@ -10,11 +10,11 @@ import subprocess
 from collections import Counter
 
 import pytest
-from browser import chromium, errors, wait_for
+from browser import chromium, wait_for
 from composed import HOSTILE, compose, export, inlined, random_samples, report_rows, story
 from exported import pprof, pprof_top, svg_stacks
 from harness import CHECKOUT, TRUESTACK, run, truestack
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import ActionChains
 
 CPU = ("--event", "cpu-clock")
 
@@ -185,21 +185,6 @@ def test_svg_draws_the_folded_stacks(tmp_path, data):
     assert svg_stacks(export(story(), tmp_path / "a.svg", "--event", "off-cpu")) == {
         "renamed;main;wait;schedule": 500, "sh;main;schedule": 250}
     assert svg_stacks(export(story(), tmp_path / "a.svg", "--pid", "99")) == {}
-
-
-def test_svg_zooms_and_searches_in_a_browser(driver, tmp_path):
-    errors(driver)
-    driver.get(export(story(), tmp_path / "a.svg").as_uri())
-    assert driver.find_element("id", "losses").text == "7 samples lost, 100 stacks truncated"
-    box = driver.execute_script("return frames.find(f => f.name === arguments[0]).box", HOSTILE)
-    assert box.get_dom_attribute("width") == "117.50"
-    ActionChains(driver).click(box).send_keys("/").perform()
-    driver.switch_to.alert.send_keys("PARSE")
-    driver.switch_to.alert.accept()
-    assert box.get_dom_attribute("width") == "1179.50"
-    assert "10.00%" in driver.find_element("id", "search").text
-    ActionChains(driver).send_keys(Keys.ESCAPE).perform()
-    assert box.get_dom_attribute("width") == "117.50" and not errors(driver)
 
 
 def test_svg_of_many_deep_stacks_keeps_to_its_widest_frames(tmp_path, data):

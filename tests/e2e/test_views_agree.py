@@ -93,9 +93,9 @@ def of_script(text):
 
 def of_page(driver, path, scale):
     open_page(driver, path)
-    scale = 1 if driver.execute_script("return page.spans") else scale
+    scale = 1 if driver.execute_script("return page.model.event.spans") else scale
     return {name: (own * scale, total * scale) for name, own, total in driver.execute_script(
-        "return page.functionRows.map(row => [row.item.name, row.self, row.total])")}
+        "return page.model.focus.functions.map(row => [row.item.name, row.self, row.total])")}
 
 
 @pytest.fixture(scope="module")

@@ -25,7 +25,7 @@ page.change(arguments[0]);
 requestAnimationFrame(() => setTimeout(() => arguments[1](performance.now() - start)));
 """
 CHANGES = {"range": {"range": [0, 500_000]}, "search": {"query": "_12"},
-           "invert": {"inverted": True}}
+           "invert": {"inverted": True}, "chart": {"chart": True}}
 
 
 def main():
@@ -39,7 +39,7 @@ def main():
                                    {"source": NOTE_FIRST_FRAME})
             open_page(driver, page)
             times["open"].append(driver.execute_async_script(TIME_OPENING))
-            nodes = driver.execute_script("return page.profile.tag.length")
+            nodes = driver.execute_script("return page.model.profile.tag.length")
             for name, change in CHANGES.items():
                 times[name].append(driver.execute_async_script(TIME_CHANGE, change))
     print(f"{STACKS} stacks, {nodes} nodes, {page.stat().st_size / 2**20:.1f} MiB")

@@ -209,23 +209,26 @@ static int open_side(struct input_options *options, const char **path, struct in
 }
 
 /* Lost samples are time that seems not to have been spent. */
-static void warn_of_losses(const struct compared_recording *recording)
+static void warn_of_losses(struct comparison *comparison,
+			   const struct compared_recording *recording)
 {
 	double factor = compared_recording__loss_factor(recording);
 	uint64_t lost_waits = recording->counts.losses[LOSS_WAITS];
 
 	if (factor > 1)
-		log_warning(
+		comparison__warn(
+			comparison,
 			"%s lacks %.1f%% of its samples; its amounts are scaled up to make up for them",
 			recording->path, 100 - 100 / factor);
 	if (lost_waits)
-		log_warning("%s lost %lu waits, so it waited longer than it shows", recording->path,
-			    lost_waits);
+		comparison__warn(comparison, "%s lost %lu waits, so it waited longer than it shows",
+				 recording->path, lost_waits);
 }
 
 static int read_side(struct input *input, const struct filter *filter, struct comparison_feed *feed,
-		     enum side side, struct compared_recording *recording)
+		     enum side side, struct comparison *comparison)
 {
+	struct compared_recording *recording = &comparison->recordings[side];
 	AUTO(catalog__free) struct catalog *catalog = catalog__new();
 	struct filter_sink sink;
 	int err = filter_sink__init(&sink, filter, recording->info, catalog,
@@ -240,7 +243,7 @@ static int read_side(struct input *input, const struct filter *filter, struct co
 	recording->duration_ns = from_ns && to_ns > from_ns ? to_ns - from_ns : 0;
 	recording->unfiltered_samples =
 		recording->counts.samples + sink.seen - sink.passed - sink.waits_dropped;
-	warn_of_losses(recording);
+	warn_of_losses(comparison, recording);
 	return 0;
 }
 
@@ -277,8 +280,8 @@ static int diff(const struct options *options)
 	if (open_side(&sides[BEFORE], &paths[BEFORE], &before, &recordings[BEFORE]) ||
 	    open_side(&sides[AFTER], &paths[AFTER], &after, &recordings[AFTER]) ||
 	    comparison_feed__new(&comparison, &feed) ||
-	    read_side(before, &options->filter, feed, BEFORE, &recordings[BEFORE]) ||
-	    read_side(after, &options->filter, feed, AFTER, &recordings[AFTER]))
+	    read_side(before, &options->filter, feed, BEFORE, &comparison) ||
+	    read_side(after, &options->filter, feed, AFTER, &comparison))
 		return EXIT_FAILURE;
 	comparison__add_rows(&comparison);
 	if (comparison__judge(&comparison) || write_result(options, &comparison))

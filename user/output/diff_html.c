@@ -1,10 +1,18 @@
 #include "output/diff.h"
 #include "output/html_page.h"
+#include "output/memory_file.h"
 #include "profile/comparison_rows.h"
 
-EMBED_TEXT(diff_page_body, "user/output/diff_page/body.html");
-EMBED_TEXT(diff_page_style, "user/output/diff_page/page.css");
-EMBED_TEXT(diff_page_script, "user/output/diff_page/page.js");
+EMBED_TEXT(diff_page_body, EMBEDDED("diff_page/body.html"));
+EMBED_TEXT(diff_page_style, EMBEDDED("diff_page/page.css"));
+/* clang-format off */
+EMBED_TEXT(diff_page_modules,
+	EMBEDDED("diff_page/changes.js")
+	EMBEDDED("diff_page/calls.js")
+	EMBEDDED("diff_page/columns.js")
+	EMBEDDED("diff_page/header.js")
+	EMBEDDED("diff_page/page.js"));
+/* clang-format on */
 
 /* The root has the first. */
 static void put_routines(struct json *json, const struct call_tree *calls)
@@ -63,17 +71,13 @@ void diff_as_html(FILE *out, const struct comparison *comparison)
 	AUTO(free)
 	char *title = xasprintf("%s to %s", comparison->recordings[BEFORE].path,
 				comparison->recordings[AFTER].path);
-	AUTO(free) char *data = NULL;
-	size_t size;
-	FILE *memory = open_memstream(&data, &size);
+	struct memory_file file;
 
-	if (!memory)
-		out_of_memory();
-	put_data(memory, comparison);
-	if (ferror(memory) || fclose(memory))
-		out_of_memory();
+	memory_file__open(&file);
+	put_data(file.stream, comparison);
+	AUTO(free) char *data = memory_file__close(&file);
+
 	html_page__write(&(struct html_page){ title, diff_page_style, diff_page_body,
-					      (const char *[]){ diff_page_script, NULL }, data,
-					      size },
+					      diff_page_modules, data, file.size },
 			 out);
 }

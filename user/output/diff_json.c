@@ -78,6 +78,10 @@ void diff_put_json(struct json *json, const char *key, const struct comparison *
 	else
 		json__null(json, "threshold");
 	json__bool(json, "fails", comparison->fails);
+	json__open(json, "warnings", '[');
+	vec_for_each(warning, &comparison->warnings)
+		json__string(json, NULL, *warning);
+	json__close(json, ']');
 	json__open(json, "events", '[');
 	vec_for_each(event, &comparison->events)
 		put_event(json, &keys, event);

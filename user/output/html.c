@@ -1,6 +1,6 @@
 /*
  * The page gets the call tree and the samples, and works out every view itself, so that each can
- * follow the filters. html/profile.js reads what put_data writes.
+ * follow the filters. html/schema.js and profile.js describe what put_data writes.
  */
 #include "output/html.h"
 
@@ -9,19 +9,46 @@
 #include "output/html_page.h"
 #include "output/html_processes.h"
 #include "output/html_source.h"
+#include "output/html_threads.h"
 #include "output/memory_file.h"
 #include "output/profile_export.h"
 
-EMBED_TEXT(html_style, "user/output/html/page.css");
-EMBED_TEXT(html_body, "user/output/html/page.html");
-EMBED_TEXT(html_profile_script, "user/output/html/profile.js");
-EMBED_TEXT(html_trees_script, "user/output/html/trees.js");
-EMBED_TEXT(html_ranges_script, "user/output/html/ranges.js");
-EMBED_TEXT(html_timeline_script, "user/output/html/timeline.js");
-EMBED_TEXT(html_tables_script, "user/output/html/tables.js");
-EMBED_TEXT(html_header_script, "user/output/html/header.js");
-EMBED_TEXT(html_panels_script, "user/output/html/panels.js");
-EMBED_TEXT(html_page_script, "user/output/html/page.js");
+EMBED_TEXT(html_style, EMBEDDED("html/page.css"));
+EMBED_TEXT(html_body, EMBEDDED("html/page.html"));
+/* clang-format off */
+EMBED_TEXT(html_modules,
+	EMBEDDED("html/looks.js")
+	EMBEDDED("html/short_paths.js")
+	EMBEDDED("html/tasks.js")
+	EMBEDDED("html/profile.js")
+	EMBEDDED("html/sample_set.js")
+	EMBEDDED("html/matches.js")
+	EMBEDDED("html/frame.js")
+	EMBEDDED("html/trees.js")
+	EMBEDDED("html/chart.js")
+	EMBEDDED("html/state.js")
+	EMBEDDED("html/analysis.js")
+	EMBEDDED("html/model.js")
+	EMBEDDED("html/panels.js")
+	EMBEDDED("html/axis.js")
+	EMBEDDED("html/activity.js")
+	EMBEDDED("html/lanes.js")
+	EMBEDDED("html/lane_pen.js")
+	EMBEDDED("html/timeline.js")
+	EMBEDDED("html/range_fields.js")
+	EMBEDDED("html/graph.js")
+	EMBEDDED("html/columns.js")
+	EMBEDDED("html/functions_panel.js")
+	EMBEDDED("html/no_lines.js")
+	EMBEDDED("html/server.js")
+	EMBEDDED("html/listing.js")
+	EMBEDDED("html/source_view.js")
+	EMBEDDED("html/instructions_view.js")
+	EMBEDDED("html/code_panel.js")
+	EMBEDDED("html/controls.js")
+	EMBEDDED("html/header.js")
+	EMBEDDED("html/page.js"));
+/* clang-format on */
 
 #define MAX_CELLS 500000
 #define MAX_LOSS_MARKS 10000
@@ -32,6 +59,7 @@ struct html {
 	struct call_tree tree;
 	struct cells cells;
 	struct tasks *tasks;
+	struct html_threads threads;
 	VEC(uint64_t) loss_times_ns;
 	uint64_t latest_ns, gaps;
 };
@@ -42,14 +70,19 @@ static void mark_loss(struct html *html, uint64_t time_ns)
 		vec_push(&html->loss_times_ns, time_ns);
 }
 
-static void add_cell(struct html *html, const struct sample_event *sample, struct cell cell,
+static void add_cell(struct html *html, const struct event *event, uint32_t process, uint32_t entry,
 		     uint64_t time_ns)
 {
-	bool is_span =
-		html->export.profile->totals[sample->counter].counter.weighing == WEIGH_SPANS;
+	const struct profile *profile = html->export.profile;
+	const struct sample_event *sample = &event->sample;
+	struct labels labels = profile__labels(profile, profile__entry(profile, entry).labels);
+	uint32_t thread = html_threads__note_sample(&html->threads, process, event->tid,
+						    profile__text(profile, labels.comm));
+	bool is_span = profile->totals[sample->counter].counter.weighing == WEIGH_SPANS;
 
-	cells__add(&html->cells, cell, time_ns - (is_span ? min_u64(time_ns, sample->period) : 0),
-		   time_ns, amount__of_sample(sample).period);
+	cells__add(&html->cells, (struct cell){ .thread = thread, entry },
+		   time_ns - (is_span ? min_u64(time_ns, sample->period) : 0), time_ns,
+		   amount__of_sample(sample).period);
 }
 
 static int on_event(struct sink *sink, const struct event *event)
@@ -66,8 +99,9 @@ static int on_event(struct sink *sink, const struct event *event)
 	}
 	html->latest_ns = max_u64(html->latest_ns, time_ns);
 	if (event->type == EVENT_SAMPLE)
-		add_cell(html, &event->sample, (struct cell){ .process = task->id - 1, entry },
-			 time_ns);
+		add_cell(html, event, task->id - 1, entry, time_ns);
+	if (task && (event->type == EVENT_FORK || event->type == EVENT_EXIT))
+		html_threads__note_life(&html->threads, task->id - 1, event, time_ns);
 	/* Missed ticks are counted long after they happen, so their time says nothing. */
 	if (event->type == EVENT_LOST && event->counted.loss != LOSS_TICKS_MISSED)
 		mark_loss(html, time_ns);
@@ -211,7 +245,7 @@ static void put_cells(const struct html *html, FILE *numbers, const uint32_t *no
 		put_number(numbers,
 			   cell.tick < tick ? 2 * (tick - cell.tick) + 1 : 2 * (cell.tick - tick));
 		put_number(numbers, cell.span);
-		put_number(numbers, cell.process);
+		put_number(numbers, cell.thread);
 		put_number(numbers, position[nodes[cell.entry]]);
 		put_number(numbers, counter);
 		put_number(numbers, unit__convert_next(&units[counter], cells->weights.items[i]));
@@ -233,6 +267,7 @@ static void put_data(struct html *html, FILE *out)
 	put_losses(html, &json);
 	html_processes__write(&json, "processes", html->tasks, html->context->info->start_ns,
 			      !*html->context->filters);
+	html_threads__write(&html->threads, &json, "threads");
 	html_source__write(&json, "source", &html->tree, html->context);
 	put_tags(&html->tree, &json, numbers.stream);
 	json__close(&json, '}');
@@ -248,18 +283,13 @@ static int write_html(struct profile_export *export)
 {
 	struct html *html = container_of(export, struct html, export);
 	AUTO(free) char *title = xasprintf("truestack: %s", html->context->info->target ?: "");
-	const char *const scripts[] = {
-		html_profile_script,  html_trees_script,  html_ranges_script,
-		html_timeline_script, html_tables_script, html_header_script,
-		html_panels_script,   html_page_script,	  NULL
-	};
 	struct memory_file file;
 
 	memory_file__open(&file);
 	put_data(html, file.stream);
 	AUTO(free) char *data = memory_file__close(&file);
 
-	html_page__write(&(struct html_page){ title, html_style, html_body, scripts, data,
+	html_page__write(&(struct html_page){ title, html_style, html_body, html_modules, data,
 					      file.size, html->context->served },
 			 html->context->out);
 	return 0;
@@ -272,6 +302,7 @@ static void release(struct exporter *exporter)
 	call_tree__release(&html->tree);
 	cells__release(&html->cells);
 	tasks__free(html->tasks);
+	html_threads__release(&html->threads);
 	vec_free(&html->loss_times_ns);
 	profile_export__free(exporter);
 }
@@ -289,6 +320,7 @@ struct exporter *html_exporter__new(const struct export_context *context)
 	html->tasks = tasks__new((struct tasks_options){
 		.keeps_past = true, .gaps = &context->outcome->damaged_chunks });
 	call_tree__init(&html->tree, export->profile);
+	html_threads__init(&html->threads);
 	cells__init(&html->cells, MAX_CELLS);
 	return &export->exporter;
 }

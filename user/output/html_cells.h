@@ -1,4 +1,4 @@
-/* Samples by tick of time, process and stack. Ticks grow longer to keep their number bounded. */
+/* Samples by tick of time, thread and stack. Ticks grow longer to keep their number bounded. */
 #pragma once
 
 #include "base/intern.h"
@@ -6,7 +6,7 @@
 struct cell {
 	uint64_t tick;
 	uint32_t span; /* how many earlier ticks share the weight: a wait is sampled at its end */
-	uint32_t process, entry;
+	uint32_t thread, entry;
 	uint32_t unused;
 };
 

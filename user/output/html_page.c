@@ -5,10 +5,24 @@
 #include "output/gzip.h"
 #include "output/memory_file.h"
 
-EMBED_TEXT(html_base_style, "user/output/html/base.css");
-EMBED_TEXT(html_base_script, "user/output/html/base.js");
-EMBED_TEXT(html_looks_script, "user/output/html/looks.js");
-EMBED_TEXT(html_flame_script, "user/output/html/flame.js");
+EMBED_TEXT(html_common_style, EMBEDDED("html/common/base.css"));
+/* clang-format off */
+EMBED_TEXT(html_common_modules,
+	EMBEDDED("html/common/numbers.js")
+	EMBEDDED("html/common/names.js")
+	EMBEDDED("html/common/matcher.js")
+	EMBEDDED("html/common/dom.js")
+	EMBEDDED("html/common/data.js")
+	EMBEDDED("html/common/theme.js")
+	EMBEDDED("html/common/tooltip.js")
+	EMBEDDED("html/common/surface.js")
+	EMBEDDED("html/common/address.js")
+	EMBEDDED("html/common/flame_node.js")
+	EMBEDDED("html/common/flame_pen.js")
+	EMBEDDED("html/common/flame.js")
+	EMBEDDED("html/common/search_box.js")
+	EMBEDDED("html/common/table.js"));
+/* clang-format on */
 
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -55,14 +69,14 @@ void html_page__write(const struct html_page *page, FILE *out)
 	fprintf(out, "%s%s%s<title>", head, page->may_fetch ? "; connect-src 'self'" : "",
 		rest_of_head);
 	markup_put(out, page->title, 120);
-	fprintf(out, "</title>\n<style>\n%s%s</style>\n</head>\n<body>\n%s", html_base_style,
+	fprintf(out, "</title>\n<style>\n%s%s</style>\n</head>\n<body>\n%s", html_common_style,
 		page->style, page->body);
 	fputs("<noscript>This page needs JavaScript. `truestack export --format svg` does not."
 	      "</noscript>\n",
 	      out);
 	put_data(out, page);
-	fprintf(out, "<script>\n%s%s%s", html_base_script, html_looks_script, html_flame_script);
-	for (const char *const *script = page->scripts; *script; script++)
-		fputs(*script, out);
+	fputs("<script type=\"module\">\n", out);
+	markup_put_modules(out, html_common_modules);
+	markup_put_modules(out, page->modules);
 	fputs("</script>\n</body>\n</html>\n", out);
 }

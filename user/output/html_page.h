@@ -5,9 +5,7 @@
 
 struct html_page {
 	const char *title; /* any bytes */
-	const char *style, *body; /* trusted; the style follows html/base.css */
-	/* Trusted, and ended by NULL. They follow html/base.js, looks.js and flame.js. */
-	const char *const *scripts;
+	const char *style, *body, *modules; /* trusted; they follow the files of html/common */
 	/*
 	 * JSON, then optionally a NUL and LEB128 numbers, for the scripts' loadData(). It is stored
 	 * compressed and in base64, so no text in it can be taken for markup.

@@ -22,3 +22,19 @@ void markup_put(FILE *out, const char *text, size_t limit)
 		at += length ?: 1;
 	}
 }
+
+void markup_put_modules(FILE *out, const char *modules)
+{
+	static const char import[] = "import ", export[] = "export ";
+	bool in_import = false;
+
+	for (const char *line = modules, *end; (end = strchr(line, '\n')); line = end + 1) {
+		if (in_import || !strncmp(line, import, strlen(import))) {
+			in_import = end[-1] != ';';
+			continue;
+		}
+		if (!strncmp(line, export, strlen(export)))
+			line += strlen(export);
+		fwrite(line, 1, end + 1 - line, out);
+	}
+}

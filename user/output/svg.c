@@ -5,7 +5,12 @@
 #include "output/markup.h"
 #include "output/profile_export.h"
 
-EMBED_TEXT(svg_script, "user/output/svg/zoom.js");
+/* clang-format off */
+EMBED_TEXT(svg_modules,
+	EMBEDDED("html/common/matcher.js")
+	EMBEDDED("html/common/names.js")
+	EMBEDDED("svg/zoom.js"));
+/* clang-format on */
 
 /* In pixels. svg/zoom.js reads them from the attributes of the frames' group. */
 #define WIDTH 1200
@@ -217,9 +222,11 @@ static void put_header(const struct picture *picture)
 	markup_put(out, context->filters, 100);
 	fprintf(out, "</text>\n<text id=\"losses\" x=\"%d\" y=\"55\" fill=\"%s\">%s</text>\n",
 		MARGIN, *losses ? "#b42318" : "#5f6874", *losses ? losses : "Nothing lost");
+	/* The script gives these their words. */
 	fprintf(out,
-		"<text id=\"search\" x=\"%d\" y=\"20\" text-anchor=\"end\" fill=\"#1f63d6\"/>\n",
-		WIDTH - MARGIN);
+		"<g text-anchor=\"end\" fill=\"#1f63d6\"><text id=\"search\" x=\"%d\" y=\"20\"/>"
+		"<text id=\"reset\" x=\"%d\" y=\"37\" font-weight=\"bold\"/></g>\n",
+		WIDTH - MARGIN, WIDTH - MARGIN);
 	put_legend(out, picture->languages);
 }
 
@@ -244,7 +251,9 @@ static int write_svg(struct profile_export *export)
 		WIDTH, height, WIDTH, height);
 	put_header(&picture);
 	put_frames(&picture);
-	fprintf(picture.out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", svg_script);
+	fputs("<script><![CDATA[\n'use strict';\n", picture.out);
+	markup_put_modules(picture.out, svg_modules);
+	fputs("]]></script>\n</svg>\n", picture.out);
 	call_tree__release(&picture.tree);
 	return 0;
 }

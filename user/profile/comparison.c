@@ -1,6 +1,7 @@
 #include "profile/comparison.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <math.h>
 
 #include "base/log.h"
@@ -128,15 +129,28 @@ static void judge_event(struct comparison *comparison, struct compared_event *ev
 	vec_sort(&event->rows, compare_rows);
 }
 
+void comparison__warn(struct comparison *comparison, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
+	va_end(arguments);
+	log_warning("%s", text);
+	vec_push(&comparison->warnings, text);
+}
+
 /* Without samples on one side there is no rate to compare by. */
-static bool has_both_sides(const struct comparison *comparison, const struct compared_event *event)
+static bool has_both_sides(struct comparison *comparison, const struct compared_event *event)
 {
 	const struct amount *totals = event->total.tallies;
 	enum side side = totals[BEFORE].samples ? AFTER : BEFORE;
 
 	if (!totals[side].samples && totals[!side].samples)
-		log_warning("%s has no samples of %s to compare", comparison->recordings[side].path,
-			    event->counter.name);
+		comparison__warn(comparison, "%s has no samples of %s to compare",
+				 comparison->recordings[side].path, event->counter.name);
 	return totals[side].samples;
 }
 

@@ -68,6 +68,7 @@ struct comparison {
 	struct profile *profile; /* of both; a sample's group is its side */
 	struct u64map objects; /* see comparison_rows.c */
 	VEC(struct compared_event) events;
+	VEC(char *) warnings; /* see comparison__warn */
 	bool fails;
 };
 
@@ -82,6 +83,9 @@ const char *change_row__text(const struct change_row *row, enum key key);
 
 /* The keys to show: a function is shown with its object, even if that is not matched. */
 struct keys comparison__columns(const struct comparison *comparison);
+
+/* Logs what the result leaves out or makes up for, and keeps it for those who read it later. */
+PRINTF_LIKE(2, 3) void comparison__warn(struct comparison *comparison, const char *format, ...);
 
 /* Call once the events have their rows. Reports its failures. */
 int comparison__judge(struct comparison *comparison);

@@ -61,11 +61,22 @@ static void pair_counter(struct comparison_feed *feed, uint32_t counter)
 static void warn_of_unpaired(const struct comparison_feed *feed, enum side side)
 {
 	const struct compared_recording *recording = &feed->comparison->recordings[side];
+	AUTO(free) char *names = NULL;
+	size_t count = 0;
 
-	for (uint32_t i = 0; i < recording->info->counter_count; i++)
-		if (!feed->paired[side][i])
-			log_warning("only %s has the event %s, so it is not compared",
-				    recording->path, recording->info->counters[i]);
+	for (uint32_t i = 0; i < recording->info->counter_count; i++) {
+		if (feed->paired[side][i])
+			continue;
+		AUTO(free) char *earlier = names;
+
+		names = xasprintf("%s%s%s", earlier ?: "", earlier ? ", " : "",
+				  recording->info->counters[i]);
+		count++;
+	}
+	if (count)
+		comparison__warn(feed->comparison, "only %s has the event%s %s, so %s not compared",
+				 recording->path, count > 1 ? "s" : "", names,
+				 count > 1 ? "they are" : "it is");
 }
 
 int comparison_feed__new(struct comparison *comparison, struct comparison_feed **out)
@@ -101,6 +112,9 @@ void comparison_feed__free(struct comparison_feed *feed)
 		free((char *)feed->shared.counters[i]);
 	vec_for_each(event, &feed->comparison->events)
 		vec_free(&event->rows);
+	vec_for_each(warning, &feed->comparison->warnings)
+		free(*warning);
+	vec_free(&feed->comparison->warnings);
 	profile__free(feed->comparison->profile);
 	u64map__clear(&feed->comparison->objects);
 	vec_free(&feed->comparison->events);

@@ -1,173 +1,204 @@
-// The differential flame graph and the table of changes. diff_html.c writes the data.
+// Joins the differential flame graph and the table of changes, and keeps their state in the address.
 
-const VERDICTS = ['slower', 'faster', 'noise'];
-const CALL_FIELDS = 5;
-const MAX_TABLE_ROWS = 500;
-const NAME_COLUMNS = { comm: 'Command', cgroup: 'Cgroup', dso: 'Object', sym: 'Symbol' };
+import { Address, assignState } from '../html/common/address.js';
+import { startPage } from '../html/common/data.js';
+import {
+  buttonById,
+  byId,
+  element,
+  keepingFocus,
+  onKeys,
+  showPressed,
+} from '../html/common/dom.js';
+import { Flame } from '../html/common/flame.js';
+import { matcher } from '../html/common/matcher.js';
+import { visible } from '../html/common/names.js';
+import { plural } from '../html/common/numbers.js';
+import { BAD_PATTERN, SearchBox } from '../html/common/search_box.js';
+import { Table } from '../html/common/table.js';
+import { theme } from '../html/common/theme.js';
+import { Call, CallTree } from './calls.js';
+import { describeChange, fillOf } from './changes.js';
+import { changeColumns, nameKeysOf } from './columns.js';
+import { showHeader, showTotal } from './header.js';
+/** @import { PageData } from '../html/common/data.js' */
+/** @import { Matcher } from '../html/common/matcher.js' */
+/** @import { Side } from './calls.js' */
+/** @import { Row } from './columns.js' */
+/** @import { DiffPageJson, RowJson } from './schema.js' */
 
-class CallTree {
-  constructor({ routines, calls }) {
-    this.routines = routines;
-    this.calls = calls;
-    const count = calls.length / CALL_FIELDS;
-    this.callee = new Uint32Array(count);
-    this.sibling = new Uint32Array(count);
-    for (let id = 1; id < count; id++) {
-      const caller = calls[id * CALL_FIELDS];
-      this.sibling[id] = this.callee[caller];
-      this.callee[caller] = id;
-    }
-  }
+/**
+ * @typedef {object} DiffState its fields are those of the address; "" is each one's default
+ * @property {string} event
+ * @property {string} widths "before"
+ * @property {string} search
+ * @property {string} chosen the name of a row, whose frames are marked
+ * @property {string} sort
+ * @property {string} zoom a frame's path
+ */
 
-  // `side` is "before" or "after": whose amount gives the width.
-  node(id, side) {
-    const [, routine, before, after, verdict] = this.calls.slice(id * CALL_FIELDS, (id + 1) * CALL_FIELDS);
-    const [name, object] = this.routines[routine].map(visible);
-    const node = { key: id, name: id ? name || object : 'all', object, before, after, verdict: VERDICTS[verdict] };
-    return Object.assign(node, { value: node[side] });
-  }
-
-  children(node, side) {
-    const found = [];
-    for (let id = this.callee[node.key]; id; id = this.sibling[id]) found.push(this.node(id, side));
-    return found.filter(child => child.value).sort((a, b) => (a.name > b.name) - (a.name < b.name));
-  }
+/** @param {URLSearchParams} fields */
+function stateOfFields(fields) {
+  const keys = ['event', 'widths', 'search', 'chosen', 'sort', 'zoom'];
+  return /** @type {DiffState} */ (
+    Object.fromEntries(keys.map(key => [key, fields.get(key) ?? '']))
+  );
 }
 
-// Deeper the more of the larger amount has changed.
-function fillOf({ verdict, before, after }) {
-  if (verdict === 'noise') return theme.dark ? 'hsl(220 8% 25%)' : 'hsl(220 10% 90%)';
-  const strength = Math.sqrt(Math.abs(after - before) / Math.max(before, after, 1));
-  const light = theme.dark ? 22 + 22 * strength : 92 - 28 * strength;
-  return `hsl(${verdict === 'slower' ? 6 : 212} ${theme.dark ? 65 : 85}% ${light}%)`;
-}
-
-function formatPercent({ before, after }) {
-  if (!before || !after) return before ? 'gone' : 'new';
-  return `${after < before ? '' : '+'}${(100 * (after - before) / before).toFixed(1)}%`;
-}
-
-function describeRecording(label, side) {
-  const flaws = [[side.lost_samples, 'lost sample'], [side.lost_events, 'lost event'],
-    [side.missed_ticks, 'missed tick'], [side.damaged_chunks, 'damaged chunk']]
-    .filter(([count]) => count).map(([count, noun]) => plural(count, noun));
-  if (!side.finished) flaws.push('unfinished');
-  const duration = side.duration_ns ? ` in ${formatTime(side.duration_ns)}` : '';
-  return element('div', {}, element('b', {}, `${label} `), visible(side.path),
-    element('span', { className: 'faint' },
-      ` · ${visible(side.target).slice(0, 120)} · ${plural(side.samples, 'sample')}${duration} · `),
-    element('span', { className: flaws.length ? 'lossy' : 'faint' }, flaws.join(', ') || 'nothing lost'));
-}
+/** @param {RowJson} row */
+const nameOfRow = row =>
+  visible(
+    nameKeysOf(row)
+      .map(key => row[key])
+      .at(-1) ?? '',
+  );
 
 class DiffPage {
+  /** @type {Matcher | null} */
+  #matcher = null;
+  #events = /** @type {HTMLSelectElement} */ (byId('event'));
+
+  /** @param {DiffPageJson} json */
   constructor({ diff, trees }) {
-    Object.assign(this, { diff, trees, side: 'after', test: null });
-    this.flame = new Flame(byId('flame'), {
-      children: node => this.tree.children(node, this.side),
-      style: node => ({ fill: fillOf(node), marked: this.test?.(node.name) }),
-      describe: node => [node.name, node.object, this.describe(node)],
-      onCursor: node => { byId('cursor').textContent = `${node.name}: ${this.describe(node)}`; },
+    this.diff = diff;
+    this.trees = trees.map(json => new CallTree(json));
+    this.address = new Address(fields =>
+      this.#update(assignState(this.state, stateOfFields(fields))),
+    );
+    this.state = stateOfFields(this.address.fields);
+    this.root = this.#makeRoot();
+    this.flame = new Flame(byId('flame'), this.root, {
+      style: call => this.#styleOf(call),
+      describe: call => [call.name, describeChange(this.#event.unit, call), call.object],
+      zoom: call => this.change({ zoom: call.path }),
     });
-    byId('recordings').append(describeRecording('Before', diff.before), describeRecording('After', diff.after));
-    byId('event').append(...diff.events.map(({ event }) => element('option', {}, visible(event))));
-    byId('event').hidden = diff.events.length < 2;
-    this.listen();
-    this.showLegend();
-    this.showEvent();
+    this.search = new SearchBox(this.flame, {
+      search: search => this.change({ search }, 'search'),
+      findMatches: () => this.flame.zoomed.findAll(call => this.#isMatch(call)),
+      goToTable: () => byId('changes').focus(),
+    });
+    /** @type {Table<Row>} */
+    this.table = new Table(byId('changes'), {
+      eager: true,
+      choose: ({ item }, gesture) => this.change({ chosen: nameOfRow(item) }, gesture),
+      sort: sort => this.change({ sort }),
+    });
+    showHeader(diff);
+    this.#listen();
+    this.#update(() => true);
   }
 
-  listen() {
+  get #eventIndex() {
+    return Math.max(
+      this.diff.events.findIndex(({ event }) => event === this.state.event),
+      0,
+    );
+  }
+  get #event() {
+    return this.diff.events[this.#eventIndex];
+  }
+  /** @returns {Side} */
+  get #side() {
+    return this.state.widths === 'before' ? 'before' : 'after';
+  }
+
+  #makeRoot() {
+    return new Call(this.trees[this.#eventIndex], 0, this.#side);
+  }
+
+  #listen() {
+    const { events } = this.diff;
     const actions = {
-      before: () => this.showSide('before'),
-      after: () => this.showSide('after'),
-      reset: () => this.flame.zoom(this.flame.root),
+      before: () => this.change({ widths: 'before' }),
+      after: () => this.change({ widths: '' }),
+      reset: () => this.change({ zoom: '' }),
       theme: () => theme.toggle(),
     };
-    for (const [id, action] of Object.entries(actions)) byId(id).addEventListener('click', action);
-    onKeys(document.body, { b: actions.before, a: actions.after, Escape: actions.reset, t: actions.theme,
-      '/': () => byId('search').select() });
-    byId('event').addEventListener('change', () => this.showEvent());
-    byId('search').addEventListener('input', () => this.search());
-    addEventListener('theme', () => this.showLegend());
+    for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
+    onKeys(document.documentElement, {
+      b: actions.before,
+      a: actions.after,
+      t: actions.theme,
+      '/': () => this.search.field.select(),
+      Escape: () => {
+        const { zoom, search } = this.state;
+        this.change({ [zoom ? 'zoom' : search ? 'search' : 'chosen']: '' });
+      },
+    });
+    this.#events.append(...events.map(({ event }) => element('option', {}, visible(event))));
+    this.#events.hidden = events.length < 2;
+    this.#events.onchange = () =>
+      this.change({ event: events[this.#events.selectedIndex].event, zoom: '' });
   }
 
-  format(amount) {
-    if (!amount) return '0';
-    return this.event.unit === 'ns' ? formatTime(amount) : formatCount(amount);
+  /** @param {Partial<DiffState>} values @param {string} [gesture] */
+  change(values, gesture) {
+    this.#update(assignState(this.state, values));
+    this.address.write(this.state, gesture);
   }
 
-  formatChange({ before, after }) {
-    return (after > before ? '+' : after < before ? '-' : '') + this.format(Math.abs(after - before));
+  /** @param {(...keys: (keyof DiffState)[]) => boolean} changed */
+  #update(changed) {
+    const { state, flame } = this;
+    this.#matcher = matcher(state.search);
+    if (changed('event', 'widths')) this.root = this.#makeRoot();
+    const zoomed = this.root.follow(state.zoom);
+    state.zoom = zoomed.path;
+    keepingFocus(() => {
+      this.#events.selectedIndex = this.#eventIndex;
+      for (const side of ['before', 'after']) showPressed(side, side === this.#side);
+      buttonById('reset').disabled = !state.zoom;
+      showTotal(this.diff, this.#event);
+      if (changed('event', 'search', 'sort')) this.#showRows();
+      if (changed('event', 'widths', 'zoom')) flame.show(zoomed, 'This side has no samples.');
+      if (changed('event', 'widths', 'zoom', 'search')) this.#showSearch();
+    });
+    if (changed('event', 'chosen')) this.#showChosen();
+    flame.draw();
   }
 
-  describe(change) {
-    return `${this.format(change.before)} → ${this.format(change.after)}, ${this.formatChange(change)} ` +
-      `(${formatPercent(change)}), ${change.verdict === 'noise' ? 'within noise' : change.verdict}`;
+  /** @param {Call} call */
+  #isMatch(call) {
+    return Boolean(call.parent && this.#matcher?.test(call.name));
   }
 
-  showLegend() {
-    byId('legend').replaceChildren(...VERDICTS.map(verdict => {
-      const key = element('span', {}, verdict === 'noise' ? 'within noise' : verdict);
-      key.style.background = fillOf({ verdict, before: 1, after: 2 });
-      return key;
-    }));
+  /** @param {Call} call */
+  #styleOf(call) {
+    const { chosen } = this.state;
+    const matched = this.#isMatch(call);
+    const isChosen = call.parent !== null && call.name === chosen;
+    return { fill: fillOf(call), matched, chosen: isChosen, dim: !!this.#matcher && !matched };
   }
 
-  showEvent() {
-    const index = byId('event').selectedIndex;
-    const { normalize, fails, threshold } = this.diff;
-    this.event = this.diff.events[index];
-    this.tree = new CallTree(this.trees[index]);
-    byId('total').className = this.event.total.verdict;
-    byId('total').textContent = `${visible(this.event.event)}: ${this.describe(this.event.total)}` +
-      (normalize === 'none' ? '' : `; After is scaled by ${this.event.after_scale.toPrecision(3)}, ` +
-        `to the same ${normalize === 'share' ? 'total' : normalize}`) +
-      (fails ? `; fails the threshold of ${threshold}%` : '');
-    byId('cursor').textContent = 'Click a frame to zoom. Code that is gone shows with the widths of Before.';
-    this.showSide(this.side, false);
-    this.showRows();
+  #showRows() {
+    const event = this.#event;
+    const keys = nameKeysOf(event.rows[0]);
+    const search = this.#matcher;
+    const rows = event.rows
+      .map((item, rank) => ({ item, rank }))
+      .filter(({ item }) => !search || keys.some(key => search.test(visible(item[key] ?? ''))));
+    this.table.show(
+      changeColumns(this.diff, event),
+      rows,
+      this.state.sort,
+      'No row matches the search.',
+    );
   }
 
-  showSide(side, keepZoom = true) {
-    this.side = side;
-    for (const id of ['before', 'after']) byId(id).setAttribute('aria-pressed', id === side);
-    this.flame.show(this.tree.node(0, side), keepZoom);
+  #showSearch() {
+    const { length } = this.table.rows;
+    const summary = this.#matcher?.isBadPattern && !length ? BAD_PATTERN : plural(length, 'row');
+    this.search.show(this.state.search, this.#matcher ? summary : '', this.#matcher !== null);
   }
 
-  search() {
-    this.test = matcher(byId('search').value);
-    this.flame.draw();
-    this.showRows();
-  }
-
-  // Choosing a row marks its frames.
-  makeRow(row, keys) {
-    const cells = [row.fails ? 'fails' : row.verdict, this.formatChange(row), formatPercent(row),
-      this.format(row.before), this.format(row.after), ...keys.map(key => visible(row[key]))];
-    const line = element('tr', { className: row.verdict, tabIndex: 0 }, ...cells.map(text => element('td', {}, text)));
-    const mark = () => {
-      const name = visible(row.sym ?? row.dso ?? row.comm ?? row.cgroup);
-      this.marked = this.marked === row ? null : row;
-      this.test = this.marked ? text => text === name : matcher(byId('search').value);
-      this.flame.draw();
-    };
-    line.addEventListener('click', mark);
-    onKeys(line, { Enter: mark });
-    return line;
-  }
-
-  showRows() {
-    const keys = Object.keys(this.event.rows[0]).filter(key => Object.hasOwn(NAME_COLUMNS, key));
-    const test = matcher(byId('search').value);
-    const rows = this.event.rows.filter(row => !test || keys.some(key => test(row[key])));
-    const headings = ['Verdict', this.diff.children ? 'Change in total' : 'Change in self', 'Percent',
-      'Before', 'After', ...keys.map(key => NAME_COLUMNS[key])];
-    byId('headings').replaceChildren(...headings.map(text => element('th', {}, text)));
-    byId('rows').replaceChildren(...rows.slice(0, MAX_TABLE_ROWS).map(row => this.makeRow(row, keys)));
-    byId('more').textContent = rows.length > MAX_TABLE_ROWS
-      ? `${plural(rows.length - MAX_TABLE_ROWS, 'more row')}; search to find them.` : '';
+  #showChosen() {
+    const { table, state } = this;
+    /** @param {Row | undefined} row */
+    const isChosen = row => row && nameOfRow(row.item) === state.chosen;
+    // Several rows may have one name, and the one that was clicked stays.
+    if (!isChosen(table.selected)) table.select(table.rows.find(isChosen)?.item);
+    this.flame.reveal(call => call.name === state.chosen);
   }
 }
 
-let diffPage;
-startPage(({ json }) => { diffPage = new DiffPage(json); });
+startPage((/** @type {PageData<DiffPageJson>} */ { json }) => new DiffPage(json));

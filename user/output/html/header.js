@@ -1,5 +1,13 @@
 // What does not follow the filters: what was recorded, what was lost, and the legend.
 
+import { byId, element, openDialog } from './common/dom.js';
+import { visible } from './common/names.js';
+import { formatCount, formatTime, plural, sum } from './common/numbers.js';
+import { LOOK, describeLook, languageOf, swatch } from './looks.js';
+/** @import { Profile } from './profile.js' */
+/** @import { LossesJson } from './schema.js' */
+
+/** @type {Record<string, string>} */
 const REASONS = {
   events_ring_full: 'forks, execs or mappings did not fit in the ring; raise --ring-size',
   events_skipped: 'forks, execs or mappings were skipped by the kernel',
@@ -29,15 +37,10 @@ const REASONS = {
   unknown_record: 'a record from a later version changed the process',
 };
 
-const sumOf = counts => Object.values(counts).reduce((sum, count) => sum + count, 0);
+/** @param {Record<string, number>} counts */
+const sumOf = counts => sum(Object.values(counts));
 
-function showStatus([first, ...rest]) {
-  byId('status').replaceChildren(
-    element('b', {}, first),
-    ...rest.filter(Boolean).map(part => ` · ${part}`),
-  );
-}
-
+/** @param {LossesJson} losses */
 function showLosses({ summary, lost, truncated, unnamed, namedFrames, wholeStacks }) {
   const frames = namedFrames + sumOf(unnamed);
   // Rounded up, so that 0% means none.
@@ -46,12 +49,14 @@ function showLosses({ summary, lost, truncated, unnamed, namedFrames, wholeStack
   const text = [summary || 'Nothing lost', unnamedShare].filter(Boolean).join(', ');
   byId('losses').textContent = byId('losses-summary').textContent = text;
   byId('losses').classList.toggle('bad', Boolean(summary));
-  byId('losses').onclick = () => byId('losses-dialog').showModal();
-  for (const [title, counts] of [
+  byId('losses').onclick = () => openDialog('losses-dialog');
+  /** @type {[string, Record<string, number>][]} */
+  const groups = [
     ['Lost', lost],
     [`Truncated, of ${plural(wholeStacks + sumOf(truncated), 'user stack')}`, truncated],
     [`Unnamed, of ${plural(frames, 'frame')}`, unnamed],
-  ]) {
+  ];
+  for (const [title, counts] of groups) {
     if (!sumOf(counts)) continue;
     byId('losses-table').append(
       element('tr', {}, element('th', { colSpan: 2 }, title)),
@@ -69,8 +74,28 @@ function showLosses({ summary, lost, truncated, unnamed, namedFrames, wholeStack
   }
 }
 
-function showHeader(profile) {
-  const { target, host, kernel, startMs, duration, hz, filters, losses } = profile;
+/** Only the looks that the profile has. @param {number[]} looks */
+function showLegend(looks) {
+  const languages = new Set(looks.filter(languageOf).map(look => look & ~LOOK.unnamed));
+  const native = looks.filter(look => !languageOf(look));
+  const kinds = [LOOK.user, LOOK.kernel, LOOK.jit].filter(kind =>
+    native.some(look => (look & LOOK.kind) === kind),
+  );
+  const marks = [
+    { name: 'inlined', look: LOOK.inlined },
+    { name: 'tail call', look: LOOK.restored },
+    { name: 'unnamed', look: LOOK.unnamed },
+  ].filter(mark => looks.some(look => look & mark.look));
+  const keys = [...kinds, ...languages].map(look => ({ name: describeLook(look), look }));
+  byId('legend').replaceChildren(
+    ...[...keys, ...marks].map(({ name, look }) => element('span', {}, swatch(look), name)),
+  );
+}
+
+/** @param {Profile} profile */
+export function showHeader({ recording, tags }) {
+  const looks = [...new Set(tags.look)];
+  const { target, host, kernel, startMs, duration, hz, filters, losses } = recording;
   byId('target').textContent = byId('target').title = visible(target) || 'Profile';
   byId('facts').textContent = byId('facts').title = visible(
     [
@@ -85,18 +110,6 @@ function showHeader(profile) {
       .join(' · '),
   );
   showLosses(losses);
-}
-
-function showLegend(looks) {
-  const languages = new Set(looks.filter(languageOf).map(look => look & ~LOOK.unnamed));
-  byId('legend').replaceChildren(
-    ...[
-      ['user', LOOK.user],
-      ['kernel', LOOK.kernel],
-      ['JIT', LOOK.jit],
-      ...[...languages].map(look => [describeLook(look), look]),
-      ['inlined', LOOK.inlined],
-      ['unnamed', LOOK.unnamed],
-    ].map(([name, look]) => element('span', {}, swatch(look), name)),
-  );
+  showLegend(looks);
+  addEventListener('theme', () => showLegend(looks));
 }

@@ -1,7 +1,13 @@
 // How kinds of frame are told apart. The numbers are those of `enum look` in names.h.
-// Hue tells whose code it is; inlined frames are pale and italic, unnamed ones dull and hatched.
+// Hue tells whose code it is. Inlined frames are pale and italic, those restored from a tail call
+// pale and dashed, and unnamed ones dull and hatched.
 
-const LOOK = {
+import { element } from './common/dom.js';
+import { hashText } from './common/names.js';
+import { theme } from './common/theme.js';
+/** @import { BoxStyle } from './common/flame_pen.js' */
+
+export const LOOK = {
   user: 0,
   kernel: 1,
   jit: 2,
@@ -11,74 +17,79 @@ const LOOK = {
   inlined: 8,
   unnamed: 16,
   language: 32,
+  // The page's own, for a name that has the mark below.
+  restored: 1 << 16,
 };
-const LOOK_NAMES = ['user', 'kernel', 'JIT', 'thread', 'callers missing'];
-const LOOK_HUES = [
-  [30, 90],
-  [210, 72],
-  [135, 48],
-  [220, 12],
-  [355, 75],
+export const TAIL_CALL_MARK = ' [tail call]';
+const KINDS = [
+  { name: 'user', hue: 30, saturation: 90 },
+  { name: 'kernel', hue: 210, saturation: 72 },
+  { name: 'JIT', hue: 135, saturation: 48 },
+  { name: 'thread', hue: 220, saturation: 12 },
+  { name: 'callers missing', hue: 355, saturation: 75 },
 ];
 // By `enum language`.
 const LANGUAGES = [
   null,
-  { name: 'Java', hues: [175, 50] },
-  { name: 'Python', hues: [53, 72] },
-  { name: 'PHP', hues: [255, 62] },
-  { name: 'JavaScript', hues: [88, 56] },
-  { name: 'Ruby', hues: [325, 66] },
+  { name: 'Java', hue: 175, saturation: 50 },
+  { name: 'Python', hue: 53, saturation: 72 },
+  { name: 'PHP', hue: 255, saturation: 62 },
+  { name: 'JavaScript', hue: 88, saturation: 56 },
+  { name: 'Ruby', hue: 325, saturation: 66 },
 ];
 
-const languageOf = look => LANGUAGES[Math.floor(look / LOOK.language)];
-const isFunctionLook = look => (look & LOOK.kind) <= LOOK.jit;
+/** @param {number} look */
+export const languageOf = look => LANGUAGES[Math.floor((look & ~LOOK.restored) / LOOK.language)];
+/** @param {number} look */
+export const isFunctionLook = look => (look & LOOK.kind) <= LOOK.jit;
+/** @param {number} look */
+const familyOf = look => languageOf(look) ?? KINDS[look & LOOK.kind];
 
-function describeLook(look) {
+/** @param {number} look */
+export function describeLook(look) {
   return [
-    languageOf(look)?.name ?? LOOK_NAMES[look & LOOK.kind],
+    familyOf(look).name,
     look & LOOK.inlined && 'inlined',
+    look & LOOK.restored && 'restored from debug information',
     look & LOOK.unnamed && 'unnamed',
   ]
     .filter(Boolean)
     .join(', ');
 }
 
-// The same name always gets the same shade, and neighbours differ a little.
-function shadeOf(name) {
-  let hash = 0;
-  for (let i = 0; i < name.length && i < 200; i++)
-    hash = Math.imul(hash ^ name.charCodeAt(i), 16777619);
-  return ((hash >>> 8) % 101) / 50 - 1;
-}
-
-function styleOfLook(look, name = '') {
-  const shade = name && isFunctionLook(look) ? shadeOf(name) : 0;
-  let [hue, saturation] = languageOf(look)?.hues ?? LOOK_HUES[look & LOOK.kind];
-  let light = theme.dark ? 34 + 3 * shade : 73 + 3 * shade;
-  if (theme.dark) saturation *= 0.72;
+/**
+ * The same name always gets the same shade, and neighbours differ a little.
+ * @param {number} look
+ * @returns {BoxStyle}
+ */
+export function styleOfLook(look, name = '') {
+  const shade = name && isFunctionLook(look) ? (hashText(name.slice(0, 200)) % 101) / 50 - 1 : 0;
+  const isPale = look & (LOOK.inlined | LOOK.restored);
+  const hue = familyOf(look).hue + 9 * shade;
+  let saturation = familyOf(look).saturation * (theme.dark ? 0.72 : 1);
+  let light = (theme.dark ? 34 : 73) + 3 * shade;
   if ((look & LOOK.kind) === LOOK.thread) light += theme.dark ? -6 : 12;
   if (look & LOOK.unnamed) {
     saturation *= (look & LOOK.kind) === LOOK.user ? 0.14 : 0.55;
     light += theme.dark ? -4 : 8;
   }
-  const edge = `hsl(${hue + 9 * shade} ${saturation}% ${theme.dark ? 42 : 66}%)`;
-  if (look & LOOK.inlined) light = theme.dark ? 17 : 92;
+  if (isPale) light = theme.dark ? 17 : 92;
+  const edgeLight = look & LOOK.restored ? 50 : theme.dark ? 42 : 66;
   return {
-    fill: `hsl(${hue + 9 * shade} ${saturation}% ${light}%)`,
-    edge: look & LOOK.inlined ? edge : null,
+    fill: `hsl(${hue} ${saturation}% ${light}%)`,
+    edge: isPale ? `hsl(${hue} ${saturation}% ${edgeLight}%)` : undefined,
+    dashed: Boolean(look & LOOK.restored),
     italic: Boolean(look & LOOK.inlined),
     hatched: Boolean(look & LOOK.unnamed),
   };
 }
 
-const hatchColour = () => (theme.dark ? '#ffffff1c' : '#0000001c');
-
-// A small sample of a look, for legends and tables.
-function swatch(look) {
-  const { fill, edge, hatched } = styleOfLook(look);
+/** A small sample of a look, for legends and tables. @param {number} look */
+export function swatch(look) {
+  const { fill, edge, dashed, hatched } = styleOfLook(look);
   const sample = element('span', { className: 'swatch', title: describeLook(look) });
   const stripes = `repeating-linear-gradient(135deg, #8888 0 1px, transparent 1px 3px), `;
   sample.style.background = (hatched ? stripes : '') + fill;
-  sample.style.borderColor = edge ?? fill;
+  sample.style.border = `1px ${dashed ? 'dashed' : 'solid'} ${edge ?? fill}`;
   return sample;
 }

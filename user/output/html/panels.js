@@ -1,21 +1,31 @@
 // Folding and resizing the page's three panels.
 
+import { byId } from './common/dom.js';
+import { clamp } from './common/numbers.js';
+
+/** @param {Element} panel @param {boolean} folded */
 function fold(panel, folded) {
   panel.classList.toggle('folded', folded);
-  panel.querySelector('.fold').ariaExpanded = String(!folded);
+  panel.querySelector('.fold')?.setAttribute('aria-expanded', String(!folded));
 }
 
-function focusOn(id) {
-  fold(byId(id).closest('section'), false);
+/** Unfolds its panel first. @param {string} id */
+export function focusOn(id) {
+  const panel = byId(id).closest('section');
+  if (panel) fold(panel, false);
   byId(id).focus();
 }
 
-// Dragging `bar` calls `resize` with the height that `box` should have. `sign` is 1 if the box lies
-// above the bar.
+/**
+ * @param {HTMLElement} bar
+ * @param {HTMLElement} box
+ * @param {number} sign 1 if the box lies above the bar
+ * @param {(height: number) => void} resize gets the height that the box should have
+ */
 function dragToResize(bar, box, sign, resize) {
   bar.classList.add('handle');
   bar.addEventListener('pointerdown', down => {
-    if (down.target.closest('button, input, label')) return;
+    if (/** @type {Element} */ (down.target).closest('button, input, label, select')) return;
     const height = box.offsetHeight;
     down.preventDefault();
     bar.setPointerCapture(down.pointerId);
@@ -27,18 +37,16 @@ function dragToResize(bar, box, sign, resize) {
   });
 }
 
-dragToResize(document.querySelector('#flame-panel .bar'), byId('lanes'), 1, height => {
-  byId('lanes').style.maxHeight = `${height}px`;
-});
-for (const bar of document.querySelectorAll('#tables-panel .bar')) {
-  dragToResize(bar, byId('tables-panel'), -1, height => {
-    byId('tables-panel').style.flex = `0 1 ${height}px`;
-  });
-}
-for (const panel of document.querySelectorAll('section')) {
-  panel.querySelector('.fold').onclick = () => fold(panel, !panel.classList.contains('folded'));
-}
-// While a dialog is open, the keys are its own.
-for (const dialog of document.querySelectorAll('dialog')) {
-  dialog.addEventListener('keydown', event => event.stopPropagation());
+export function setUpPanels() {
+  const [lanes, tables] = ['lanes', 'tables-panel'].map(byId);
+  dragToResize(byId('flame-bar'), lanes, 1, height => (lanes.style.maxHeight = `${height}px`));
+  for (const bar of ['functions-bar', 'code-bar'].map(byId))
+    dragToResize(bar, tables, -1, height => (tables.style.flex = `0 1 ${height}px`));
+  for (const panel of document.querySelectorAll('section'))
+    panel
+      .querySelector('.fold')
+      ?.addEventListener('click', () => fold(panel, !panel.classList.contains('folded')));
+  // While a dialog is open, the keys are its own.
+  for (const dialog of document.querySelectorAll('dialog'))
+    dialog.addEventListener('keydown', event => event.stopPropagation());
 }
