@@ -1,6 +1,6 @@
 /* An ELF file with DWARF: its sections, relocations, units and line tables. It is its own .dwp. */
 #include "debuginfo/relocatable.h"
-#include "debuginfo/units.h"
+#include "debuginfo/jumps.h"
 
 #define MAX_QUERIES 256
 #define BUDGET (16 * MIB)
@@ -20,10 +20,21 @@ static bool open_again(struct split_files *files, const char *path, struct elf_f
 	return !elf_file__open(elf);
 }
 
-static void query_code(const struct sections *sections, const struct elf_file *elf,
+static void follow_jumps(struct jumps *jumps, struct units *units, uint64_t vaddr)
+{
+	struct jump call;
+
+	if (jumps__call(jumps, vaddr, &call) && strlen(call.target_name ?: "") >= BUDGET)
+		abort();
+	if (units__entry(units, vaddr, &vaddr))
+		jumps__tail_calls(jumps, vaddr);
+}
+
+static void query_code(const struct sections *sections, struct elf_file *elf,
 		       struct split_files *split)
 {
 	AUTO(units__free) struct units *units = units__new(sections, elf, split);
+	AUTO(jumps__free) struct jumps *jumps = jumps__new(units, elf, split->budget);
 	struct source_frames sources;
 	int left = MAX_QUERIES;
 
@@ -31,6 +42,8 @@ static void query_code(const struct sections *sections, const struct elf_file *e
 		if (!(section->sh_flags & SHF_EXECINSTR))
 			continue;
 		for (uint64_t at = 0; at < section->sh_size && left > 0; at += 7, left--) {
+			if (jumps)
+				follow_jumps(jumps, units, section->sh_addr + at);
 			units__find(units, section->sh_addr + at, &sources);
 			for (size_t i = 0; i < sources.count; i++)
 				if (strlen(sources.items[i].function ?: "") >= BUDGET)

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "debuginfo/go_lines.h"
 #include "debuginfo/relocatable.h"
 #include "object/bare_code.h"
 #include "object/image_parts.h"
@@ -17,7 +18,7 @@ struct debug_object {
 	struct debug_context *context;
 	uint32_t id;
 	struct dso dso;
-	bool tried_image, tried_symbols, tried_dwarf, tried_addresses, tried_jumps;
+	bool tried_image, tried_symbols, tried_dwarf, tried_addresses, tried_jumps, tried_go;
 	struct image *image; /* of the binary */
 	struct symtab symtab; /* of the debug file */
 	struct eh_frame eh_frame; /* this and the next are the binary's, and bound those symbols */
@@ -27,6 +28,7 @@ struct debug_object {
 	struct sections *sections, *supplement;
 	struct split_files split_files;
 	struct units *units;
+	struct go_lines *go_lines;
 	struct jumps *jumps;
 	struct exported_names exports;
 };
@@ -297,12 +299,27 @@ static bool described_vaddr(struct debug_object *object, const struct frame *fra
 	return can_be_traced(object, frame) && units_of(object) && vaddr_of(object, frame, vaddr);
 }
 
+static struct go_lines *go_lines_of(struct debug_object *object)
+{
+	AUTO(close_elf) struct elf_file binary = { .fd = -1 };
+
+	if (!object->tried_go && open_elf(&binary, open_own(object, WANT_BINARY)) &&
+	    (object->go_lines = go_lines__new(&binary, &object->context->dwarf_budget)))
+		prepare_addresses(object, &binary);
+	object->tried_go = true;
+	return object->go_lines;
+}
+
 bool debug_object__source_frames(struct debug_object *object, const struct frame *frame,
 				 struct source_frames *sources)
 {
 	uint64_t vaddr;
 
-	return described_vaddr(object, frame, &vaddr) && units__find(object->units, vaddr, sources);
+	if (described_vaddr(object, frame, &vaddr) && units__find(object->units, vaddr, sources))
+		return true;
+	return object->dso.kind == DSO_FILE && can_be_traced(object, frame) &&
+	       go_lines_of(object) && vaddr_of(object, frame, &vaddr) &&
+	       go_lines__find(object->go_lines, vaddr, sources);
 }
 
 struct jumps *debug_object__jumps(struct debug_object *object)
@@ -368,6 +385,7 @@ void debug_object__free(struct debug_object *object)
 		return;
 	exported_names__clear(&object->exports);
 	jumps__free(object->jumps);
+	go_lines__free(object->go_lines);
 	units__free(object->units);
 	split_files__release(&object->split_files);
 	sections__free(object->sections);

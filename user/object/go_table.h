@@ -4,10 +4,8 @@
  */
 #pragma once
 
-#include "base/cursor.h"
-#include "object/elf_file.h"
+#include "object/pclntab.h"
 
-#define GO_MAX_FUNCTIONS (2U << 20)
 #define GO_MAX_DEPTHS_SIZE (64 * KIB) /* of one function's table of depths */
 #define GO_MAX_SWITCH_SIZE (4 * KIB) /* of a function that changes stacks, if its code is kept */
 

@@ -191,8 +191,9 @@ static const char *distinct_ending(const struct named_file *file, const struct n
 {
 	if (strcmp(basename(file->path), basename(other->path)))
 		return basename(file->path);
-	size_t rest = file->length - common_ending(file, other);
-	const char *slash = rest ? memrchr(file->path, '/', rest - 1) : NULL;
+	size_t common = common_ending(file, other), rest = file->length - common;
+	/* If the other path is an ending of this one, a slash before it is no difference. */
+	const char *slash = memrchr(file->path, '/', rest - (rest && common == other->length));
 
 	return slash ? slash + 1 : file->path;
 }
