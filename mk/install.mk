@@ -46,4 +46,6 @@ dist: $(OUT)/relink/truestack
 	$(Q)MAKE='$(MAKE)' packaging/make-dist $(VERSION) $(OUT)/relink $(DIST)
 
 dist-sources: $(OUT)/relink/truestack
-	$(Q)packaging/fetch-sources $<.map $(DIST)/sources
+	$(Q)packaging/linked-libraries $<.map > $<.libraries
+	$(Q)packaging/image-files > $<.image
+	$(Q)awk '$$4 == "source"' $<.libraries | cat - $<.image | packaging/fetch-sources $(DIST)/sources

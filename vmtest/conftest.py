@@ -18,6 +18,17 @@ def pytest_collection_modifyitems(items):
         items[:] = filter(is_for_this_kernel, items)
 
 
+def pytest_collection_finish(session):
+    if not IN_VM and any("real_runtimes" in item.fixturenames for item in session.items):
+        import node
+        node.prepare_on_host()
+
+
+@pytest.fixture(scope="session")
+def real_runtimes():
+    """The host fetches them when it collects a test that asks for this."""
+
+
 @pytest.fixture(scope="session", autouse=True)
 def guest():
     if not IN_VM:

@@ -9,6 +9,13 @@ from harness import WORKLOADS, read_until, run, waiting
 
 # Emulation makes a sample costly, and -a samples the tests and the profiler too.
 WHOLE_MACHINE = ("-a", "-F", 199)
+CGROUPS = Path("/sys/fs/cgroup")
+
+
+def inside(cgroup, *argv):
+    """Makes the cgroup, and gives a command line that runs in it."""
+    (CGROUPS / cgroup).mkdir(parents=True, exist_ok=True)
+    return ("sh", "-c", f'echo $$ >{CGROUPS / cgroup}/cgroup.procs; exec "$@"', "sh", *argv)
 
 
 def set_next_pid(pid):

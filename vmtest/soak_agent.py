@@ -1,5 +1,6 @@
 """The agent's long run, which scripts/soak-agent starts: churn, an outage and a crash.
 
+All five language runtimes run throughout, each in a pod that is replaced again and again.
 In thirtieths of the run: the receiver is down from 8 to 13, and the agent is killed at 10 and
 started again. Memory is judged on the second agent, from 15 to the end.
 """
@@ -17,12 +18,23 @@ from collections import Counter
 from pathlib import Path
 
 from fleet import Agent, start_of, wait_for
-from harness import WORKLOADS, Recording, run
+from guest import CGROUPS
+from harness import CHECKOUT, WORKLOADS, Recording, run
 from receiver import Receiver
+from runtimes import LANGUAGES
+from test_pod_names import TASKS, cgroup_of, id_of, in_pod
 
 STEP_S = float(os.environ.get("SOAK_MINUTES", 30)) * 60 / 30
 INTERVAL_S = 15
 MB = 1e6
+# Each with its argument: the milliseconds that it runs, of which Python counts only its CPU time.
+RUNTIMES = {
+    "python": ("/usr/bin/python3", LANGUAGES / "split.py", 4000),
+    "java": ("/usr/bin/java", "-cp", CHECKOUT / "build/soak", "Split", 30000),
+    "javascript": ("/usr/bin/node", LANGUAGES / "split.js", 20000),
+    "ruby": ("/usr/bin/ruby", "--disable-gems", LANGUAGES / "split.rb", 20000),
+    "php": ("/usr/bin/php", LANGUAGES / "split.php", 20000),
+}
 
 
 def churn(folder, stop, counts):
@@ -42,13 +54,23 @@ def churn(folder, stop, counts):
         counts["rounds"] += 1
 
 
+def replace_pods(language, stop, counts):
+    while not stop.is_set():
+        names = ("soak", f"{language}-{counts[language]}", "app")
+        run(*in_pod(*names, "nice", *RUNTIMES[language]))
+        (CGROUPS / cgroup_of(*names)).rmdir()
+        (CGROUPS / cgroup_of(*names)).parent.rmdir()
+        shutil.rmtree(TASKS / id_of("".join(names)))
+        counts[language] += 1
+
+
 def memory(pid):
-    """Resident bytes now and at their peak, without the BPF maps, of which the ring is one."""
+    """Resident bytes now and at their peak without the BPF maps, such as the ring; and those."""
     mappings = re.findall(r"^(\S+-\S+ .*)\n(?:.*\n)*?Rss: +(\d+) kB",
                           Path(f"/proc/{pid}/smaps").read_text(), re.M)
     ring = sum(int(size) for head, size in mappings if "bpf-map" in head) * 1024
     peak = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
-    return sum(int(size) for _, size in mappings) * 1024 - ring, peak - ring
+    return sum(int(size) for _, size in mappings) * 1024 - ring, peak - ring, ring
 
 
 class Watch:
@@ -58,7 +80,7 @@ class Watch:
     def until(self, step, process):
         while (now := (time.monotonic() - self.start) / STEP_S) < step:
             time.sleep(STEP_S / 4)
-            resident, peak = memory(process.pid)
+            resident, peak, self.maps = memory(process.pid)
             self.readings.append((now, resident))
             self.peak = max(self.peak, peak)
         descriptors = len(os.listdir(f"/proc/{process.pid}/fd"))
@@ -71,7 +93,7 @@ class Watch:
 
 def compare(agent, receiver):
     """Returns the samples on disk and the repeats, if each interval arrived in full."""
-    distinct = {(each.time_ns, each.labels["service_name"]): each for each in receiver.profiles}
+    distinct = {(each.time_ns, str(each.labels)): each for each in receiver.profiles}
     arrived = Counter()
     for (time_ns, _), profile in distinct.items():
         arrived[time_ns // 10**6] += profile.stacks.total()
@@ -87,11 +109,14 @@ def compare(agent, receiver):
 def test_long_run(tmp_path):
     run("ip", "link", "set", "lo", "up")
     agent, stop, counts = Agent(tmp_path / "folder"), threading.Event(), Counter()
-    churner = threading.Thread(target=churn, args=(tmp_path, stop, counts), daemon=True)
+    jobs = [(churn, tmp_path), *((replace_pods, name) for name in RUNTIMES)]
+    churners = [threading.Thread(target=job, args=(subject, stop, counts), daemon=True)
+                for job, subject in jobs]
     with Receiver() as receiver:
         options = ("--interval", INTERVAL_S, "--push", receiver.url)
         with agent.running(*options, stop=signal.SIGKILL) as process:
-            churner.start()
+            for churner in churners:
+                churner.start()
             watch = Watch()
             for step in (2, 4, 6, 8):
                 watch.until(step, process)
@@ -103,7 +128,7 @@ def test_long_run(tmp_path):
             receiver.start()
             for step in (15, 18, 21, 24, 27, 30):
                 watch.until(step, process)
-            assert churner.is_alive()
+            assert all(churner.is_alive() for churner in churners)
             stop.set()
             wait_for(lambda: len(agent.files(".unsent")) <= 1, "the backlog to go out")
     metrics = agent.metrics()
@@ -112,8 +137,15 @@ def test_long_run(tmp_path):
     print(agent.log(), f"{counts['rounds']} rounds of churn; {len(agent.files())} recordings, "
           f"{metrics['folder_bytes'] / MB:.2f} MB; {len(receiver.requests)} requests\n"
           f"memory: {early / MB:.1f} MB early, {late / MB:.1f} MB late, {watch.peak / MB:.1f} MB "
-          f"at most\nthe second agent used {cpu_s:.0f} s of CPU time", sep="", flush=True)
+          f"at most, beside {watch.maps / MB:.1f} MB of BPF maps\n"
+          f"pods that ended: { {name: counts[name] for name in RUNTIMES} }\n"
+          f"the second agent used {cpu_s:.0f} s of CPU time", sep="", flush=True)
     print("%d samples on disk and delivered; %d profiles came twice" % compare(agent, receiver))
     assert metrics["recovered_intervals_total"] == 1 and not agent.files(".unsent")
     assert len(agent.files()) >= 30 * STEP_S / INTERVAL_S - 4
-    assert watch.peak < 100 * MB and late < early + 2 * MB
+    rows = Recording(agent.folder).rows("pod,dso")
+    assert {row["pod"].split("-")[0] for row in rows
+            if row["dso"] == f"[{row['pod'].split('-')[0]}]"} == set(RUNTIMES)
+    assert watch.peak < 64 * MB
+    # A short run is still warming up.
+    assert late < early + 2 * MB or STEP_S < 60

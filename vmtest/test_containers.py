@@ -6,19 +6,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from guest import WHOLE_MACHINE, sysctl
+from guest import WHOLE_MACHINE, inside, sysctl
 from harness import (SPIN_MS, TRUESTACK, WORKLOADS, Recording, finish, record, record_argv,
                      recording, run, total, waiting)
 
-CGROUPS = Path("/sys/fs/cgroup")
 UNIT = "system.slice/web.service"
 CONTAINER = f"system.slice/docker-{'0123456789abcdef' * 4}.scope"
 CAPABILITIES = ["bpf", "perfmon", "sys_ptrace", "dac_read_search", "checkpoint_restore", "syslog"]
-
-
-def inside(cgroup, *argv):
-    (CGROUPS / cgroup).mkdir(parents=True, exist_ok=True)
-    return ("sh", "-c", f'echo $$ >{CGROUPS / cgroup}/cgroup.procs; exec "$@"', "sh", *argv)
 
 
 def run_three_cgroups(path, *target, **options):

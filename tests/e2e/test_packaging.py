@@ -1,10 +1,18 @@
 """What `make install` and `make dist` give, in scratch folders."""
 
+import hashlib
+import json
 import re
+import shutil
+import subprocess
+import sys
+import tarfile
 from pathlib import Path
 
 import pytest
-from harness import CHECKOUT, WORKLOADS, run
+import yaml
+from harness import CHECKOUT, WORKLOADS, run, truestack
+from runtimes import DOWNLOADS
 
 
 def make(*args):
@@ -90,3 +98,70 @@ def test_the_tarball_can_be_linked_with_a_changed_library(dist, tmp_path):
     run(dist / "tree/lib/truestack/relink/relink", "-o", tmp_path / "relinked", "-L", tmp_path)
     assert b"NAMELESS" in (tmp_path / "relinked").read_bytes()
     assert_records_and_reports(tmp_path / "relinked", tmp_path)
+
+
+def read_blob(archive, descriptor):
+    content = archive.extractfile(f"blobs/{descriptor['digest'].replace(':', '/')}").read()
+    assert descriptor["digest"] == f"sha256:{hashlib.sha256(content).hexdigest()}"
+    assert descriptor["size"] == len(content)
+    return content
+
+
+def test_the_image_holds_all_that_it_runs_and_the_daemon_set_names_it(dist, tmp_path):
+    with tarfile.open(*dist.glob("*.oci.tar")) as archive:
+        entry, = json.load(archive.extractfile("index.json"))["manifests"]
+        manifest = json.loads(read_blob(archive, entry))
+        config = json.loads(read_blob(archive, manifest["config"]))["config"]
+        (tmp_path / "layer").write_bytes(read_blob(archive, *manifest["layers"]))
+    root = tmp_path / "root"
+    run("tar", f"--one-top-level={root}", "-xf", tmp_path / "layer")
+    assert "https" in run("chroot", root, "/usr/bin/curl", "--version").stdout
+    assert "agent" in run("chroot", root, *config["Entrypoint"], "--help").stdout
+    for package in (root / "var/lib/dpkg/status.d").iterdir():
+        assert (root / "usr/share/doc" / package.name / "copyright").stat().st_size
+
+    _, daemon_set = yaml.safe_load_all((dist / "truestack-daemonset.yaml").read_text())
+    container, = daemon_set["spec"]["template"]["spec"]["containers"]
+    assert container["image"] == entry["annotations"]["org.opencontainers.image.ref.name"]
+    usage = truestack("agent", "--help").stdout
+    for option in container["args"][1:]:
+        assert f"{option.split('=')[0]} " in usage
+
+
+@pytest.mark.peers
+def test_the_daemon_set_fits_the_schemas_of_kubernetes(dist, tmp_path):
+    """The schemas come with the validator."""
+    library = DOWNLOADS / "kubernetes-validate"
+    if not library.exists():
+        run(sys.executable, "-m", "pip", "install", "-q", "--target", library,
+            "kubernetes-validate==1.37.0")
+    validate = ("env", f"PYTHONPATH={library}", library / "bin/kubernetes-validate", "--strict")
+    manifest = dist / "truestack-daemonset.yaml"
+    assert run(*validate, manifest).stdout.count("passed for resource") == 2
+    (tmp_path / "wrong.yaml").write_text(manifest.read_text().replace("hostPID", "hostPid"))
+    run(*validate, tmp_path / "wrong.yaml", status=1)
+
+
+@pytest.mark.peers
+def test_sources_are_fetched_and_each_that_is_missing_is_named(tmp_path):
+    wanted = run("dpkg-query", "-Wf", "${source:Package} ${source:Version}", "nettle-dev").stdout
+    log = run(CHECKOUT / "packaging/fetch-sources", tmp_path, status=1, stdin=None,
+              input=f"{wanted}\nelfutils 0.1-1\n").stderr
+    assert re.findall(r"^    (\S+ \S+): the mirror has 0.188", log, re.M) == ["elfutils 0.1-1"]
+    assert "nettle" not in log and list(tmp_path.glob("nettle_*.orig.tar.gz"))
+
+
+def test_sources_that_were_added_by_hand_count(tmp_path):
+    (tmp_path / "lib_1.tar").write_bytes(b"text")
+    (tmp_path / "lib_1-2.dsc").write_text(
+        f"Checksums-Sha256:\n {hashlib.sha256(b'text').hexdigest()} 4 lib_1.tar\nFiles:\n")
+    run(CHECKOUT / "packaging/fetch-sources", tmp_path, stdin=None, input="lib 3:1-2\n")
+
+
+@pytest.mark.peers
+def test_a_clone_by_url_builds_and_its_program_works_without_it(tmp_path):
+    clone, elsewhere = tmp_path / "clone", tmp_path / "elsewhere"
+    run("git", "clone", "-q", f"file://{CHECKOUT}", clone)
+    subprocess.run(["make", "-s", "-j2", "-C", clone, "install", f"PREFIX={elsewhere}"], check=True)
+    shutil.rmtree(clone)
+    assert_records_and_reports(elsewhere / "bin/truestack", elsewhere)

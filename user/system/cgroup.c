@@ -224,15 +224,3 @@ void cgroup__list_pids(const char *folder, struct idlist *pids)
 	cgroup__walk(folder, add_pids, pids);
 	idlist__sort(pids);
 }
-
-int cgroups__find(const struct cgroups *cgroups, const char *name, char **folder)
-{
-	int err = cgroups__search(cgroups, name, folder);
-
-	return err || *folder
-		       ? err
-		       : log_fail(
-				 -ENOENT,
-				 "no cgroup '%s' under %s; /proc/PID/cgroup shows a process's, on the line that starts with 0::",
-				 name, cgroups->mount);
-}

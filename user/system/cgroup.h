@@ -32,4 +32,3 @@ void cgroup__walk(const char *top, bool (*visit)(const char *folder, uint64_t id
 		  void *context);
 /* Adds the processes of the group and of its descendants. */
 void cgroup__list_pids(const char *folder, struct idlist *pids);
-int cgroups__find(const struct cgroups *cgroups, const char *name, char **folder);
