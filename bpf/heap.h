@@ -69,15 +69,18 @@ static __always_inline bool is_nested(const struct heap_thread *thread, __u64 ca
 	return word && (word == thread->outer_return || word % WIRE_PAGE_SIZE == 0);
 }
 
-/* True if the call is chosen. */
+/* True if the call is chosen, and its result must be seen. */
 __noinline int enter_allocator(__u64 call, __u64 sp, __u64 first, __u64 second, __u64 third)
 {
 	if (call == WIRE_RELEASE || call == WIRE_REALLOC)
 		release_block(first);
 	struct heap_thread *thread = heap_thread();
 
-	if (!thread || call == WIRE_RELEASE || is_nested(thread, call, sp))
+	if (!thread || call == WIRE_RELEASE)
 		return false;
+	/* A chosen `new` may have jumped here, and will then not reach an exit of its own. */
+	if (is_nested(thread, call, sp))
+		return thread->outer_call == WIRE_THROWING_NEW && thread->sp == sp;
 	__u64 size = call <= WIRE_NEW		   ? first
 		     : call == WIRE_CALLOC	   ? first * second
 		     : call == WIRE_POSIX_MEMALIGN ? third
@@ -125,6 +128,26 @@ __noinline int leave_allocator(__u64 sp, __u64 result)
 	return true;
 }
 
+/* At a return instruction. It is left to a return probe if one has replaced the address. */
+__noinline int leave_throwing_new(__u64 sp, __u64 result)
+{
+	const struct heap_thread *thread = heap_thread();
+
+	return thread && thread->sp == sp && thread->outer_call == WIRE_THROWING_NEW &&
+	       read_user_word(sp) == thread->outer_return &&
+	       leave_allocator(sp + sizeof(__u64), result);
+}
+
+/* The sample is that of the instruction after the return. */
+static __always_inline void complete_at_exit(void *context, struct wire_sample *sample)
+{
+	bool has_user = add_user_regs(false);
+
+	sample->regs[WIRE_REG_COUNT - 1] = read_user_word(sample->regs[7]);
+	sample->regs[7] += sizeof(__u64);
+	complete_with_regs(context, &heap_walkers, sample, has_user);
+}
+
 SEC("uprobe")
 int on_heap_call(struct saved_regs *regs)
 {
@@ -134,12 +157,21 @@ int on_heap_call(struct saved_regs *regs)
 	if (!cpu || (__u16)regs->cs == USER32_CS)
 		return SKIP_RETURN;
 	cpu->probe_runs++;
+	if (call == WIRE_NEW_EXIT) {
+		struct wire_sample *sample =
+			leave_throwing_new(regs->sp, regs->ax) ? staged_sample() : NULL;
+
+		if (sample)
+			complete_at_exit(regs, sample);
+		return SKIP_RETURN;
+	}
 	if (call != WIRE_RETURN && (!settings.has_sessions || bpf_get_func_ip(regs) == regs->ip)) {
 		/* A thread that is not sampled may still free the blocks of one that is. */
 		if (!(cpu->is_recording && current_is_sampled()) && call != WIRE_RELEASE)
 			return SKIP_RETURN;
-		return enter_allocator(call, regs->sp, regs->di, regs->si, regs->dx) ? 0
-										     : SKIP_RETURN;
+		bool is_chosen = enter_allocator(call, regs->sp, regs->di, regs->si, regs->dx);
+
+		return is_chosen && call != WIRE_THROWING_NEW ? 0 : SKIP_RETURN;
 	}
 	struct wire_sample *sample = leave_allocator(regs->sp, regs->ax) ? staged_sample() : NULL;
 

@@ -242,18 +242,23 @@ static __always_inline void add_kernel_stack(void *context, struct wire_sample *
 	sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 0;
 }
 
-/* Adds all that is user space's, and sends the sample. This is the last thing that a program does.
- */
-static __always_inline void complete_sample(void *context, void *walkers,
-					    struct wire_sample *sample, bool in_kernel)
+static __always_inline void complete_with_regs(void *context, void *walkers,
+					       struct wire_sample *sample, bool has_regs)
 {
-	if (!(sample->header.flags & WIRE_ENTERING) && add_user_regs(in_kernel) &&
-	    sample->header.pid != WIRE_PID_OUTSIDE) {
+	if (has_regs && sample->header.pid != WIRE_PID_OUTSIDE) {
 		add_user_stack();
 		add_jvm_counts();
 		hand_to_walker(context, walkers, sample);
 	}
 	finish_sample();
+}
+
+/* Adds all that is user space's, and sends the sample. A program does this last. */
+static __always_inline void complete_sample(void *context, void *walkers,
+					    struct wire_sample *sample, bool in_kernel)
+{
+	complete_with_regs(context, walkers, sample,
+			   !(sample->header.flags & WIRE_ENTERING) && add_user_regs(in_kernel));
 }
 
 static __always_inline __u64 queued_ns_of(const struct task_struct *task)

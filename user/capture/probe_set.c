@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/near_words.h"
 #include "capture/hooks.h"
+#include "object/exits.h"
 #include "object/probe_points.h"
 
 #define MAX_SITES 256
@@ -24,7 +25,8 @@ static const struct {
 } heap_calls[] = {
 	{ "malloc", WIRE_MALLOC },
 	{ "?(p)valloc", WIRE_NEW },
-	{ "_Zn[wa]m*", WIRE_NEW },
+	{ "_Zn[wa]m*nothrow*", WIRE_NEW },
+	{ "_Zn[wa]m*", WIRE_THROWING_NEW },
 	{ "?(_rjem_)malloc?(x)", WIRE_NEW },
 	{ "mi_[mz]alloc?(_aligned)", WIRE_NEW },
 	{ "?(_rjem_)calloc", WIRE_CALLOC },
@@ -39,7 +41,8 @@ struct search {
 	struct probe_set *set;
 	const struct event_spec *event;
 	struct near_words near;
-	bool has_malloc;
+	bool has_malloc, is_stripped;
+	VEC(uint64_t) throwing; /* ELF addresses */
 };
 
 static void add_site(struct probe_set *set, const struct probe_point *point,
@@ -83,8 +86,26 @@ static void match_heap(void *context, const struct probe_point *point)
 			continue;
 		search->has_malloc |= strstr(point->name, "malloc") != NULL;
 		add_site(search->set, point, heap_calls[i].call);
+		if (heap_calls[i].call == WIRE_THROWING_NEW && search->throwing.count < MAX_SITES)
+			vec_push(&search->throwing, point->vaddr);
 		return;
 	}
+}
+
+static void add_exit(void *set, uint64_t file_off)
+{
+	add_site(set, &(struct probe_point){ .file_off = file_off }, WIRE_NEW_EXIT);
+}
+
+/* A return probe replaces the return address, and an exception that meets it ends the program. */
+static void add_exits(struct search *search, struct elf_file *elf)
+{
+	struct eh_frame eh = { 0 };
+
+	eh_frame__load(&eh, elf);
+	vec_for_each(vaddr, &search->throwing)
+		exits__list(elf, &eh, *vaddr, add_exit, search->set);
+	eh_frame__clear(&eh);
 }
 
 static int search_file(struct search *search,
@@ -99,6 +120,10 @@ static int search_file(struct search *search,
 
 	if (!err)
 		probe_points__list(&elf, match, search);
+	search->is_stripped = !err && !elf_file__section(&elf, ".symtab");
+	if (search->has_malloc && search->throwing.count)
+		add_exits(search, &elf);
+	vec_free(&search->throwing);
 	elf_file__close(&elf);
 	return err;
 }
@@ -119,8 +144,12 @@ struct probe_set *probe_set__for_event(const struct producer *producer,
 	if (err)
 		log_error("cannot read %s for a probe: %s", event->path, strerror(-err));
 	else if (!set->sites.count)
-		log_error("%s has no %s `%s` that can be probed%s", event->path,
-			  *event->provider ? "USDT marker" : "function", word, hint);
+		log_error("%s has no %s `%s` that can be probed%s%s", event->path,
+			  *event->provider ? "USDT marker" : "function", word,
+			  search.is_stripped && !*event->provider
+				  ? " (it is stripped, so only those that it exports can be)"
+				  : "",
+			  hint);
 	return set->sites.count ? MOVE(set) : NULL;
 }
 
@@ -198,7 +227,8 @@ int probe_set__place(const struct probe_set *set, int32_t pid, struct probe_link
 	if (set->is_session)
 		return place_session(set, path, pid, links);
 	vec_for_each(site, &set->sites) {
-		if (!err && site->call && site->call != WIRE_RELEASE)
+		if (!err && site->call && site->call < WIRE_RELEASE &&
+		    site->call != WIRE_THROWING_NEW)
 			err = place_one(set, path, pid,
 					(struct probe_site){ site->file_off, 0, WIRE_RETURN },
 					links);

@@ -13,11 +13,12 @@
 #include "base/thread.h"
 #include "base/u64map.h"
 #include "capture/probe_set.h"
+#include "system/child.h"
 
 #define MAX_SETS 64
 #define PATIENCE_NS (10 * NS_PER_SEC)
 #define EVERY_PROCESS (-1)
-/* A command gets probes in these before it starts, and in any other once it has mapped that. */
+/* A command gets probes in these and in its own file before it starts; in others once mapped. */
 #define USUAL_ALLOCATORS \
 	"/usr/{lib,lib64,lib/x86_64-linux-*,local/lib}/lib{c.so.6,c.so,{je,tc,mi}malloc*.so.?}"
 
@@ -200,11 +201,14 @@ uint64_t probes__tend(struct probes *probes)
 
 static uint64_t usual_allocators(struct probes *probes)
 {
-	uint64_t sets = 0;
+	AUTO(free) char *program = NULL;
+	uint64_t sets = command__find(probes->options->target.command, &program)
+				? 0
+				: allocator_in(probes, program);
 	glob_t found;
 
 	if (glob(USUAL_ALLOCATORS, GLOB_BRACE, NULL, &found))
-		return 0;
+		return sets;
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		sets |= allocator_in(probes, found.gl_pathv[i]);
 	globfree(&found);

@@ -20,7 +20,8 @@ static void list_functions(const struct listing *listing, const Elf64_Shdr *tabl
 
 	for (size_t i = 0; symbols && names && i < table->sh_size / sizeof(*symbols); i++) {
 		struct probe_point point = { .name = names +
-						     min_u64(symbols[i].st_name, texts->sh_size) };
+						     min_u64(symbols[i].st_name, texts->sh_size),
+					     .vaddr = symbols[i].st_value };
 
 		if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
 		    symbols[i].st_shndx != SHN_UNDEF &&

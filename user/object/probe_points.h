@@ -6,7 +6,7 @@
 struct probe_point {
 	const char *provider; /* NULL for a function */
 	const char *name;
-	uint64_t file_off;
+	uint64_t vaddr, file_off;
 	uint64_t semaphore_off; /* of a marker's count of probes, or 0 */
 };
 

@@ -26,20 +26,19 @@ static int check_program(const char *path)
 	return S_ISREG(info.st_mode) && !access(path, X_OK) ? 0 : -EACCES;
 }
 
-/* What execvp would find, so that a mistyped command is refused before anything is loaded. */
-static int check_command(const char *name)
+int command__find(const char *name, char **out)
 {
-	if (strchr(name, '/'))
-		return check_program(name);
-	AUTO(free) char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
+	AUTO(free) char *folders = xstrdup(strchr(name, '/') ? "" : getenv("PATH") ?: "/bin:/usr/bin");
 	char *rest = folders;
 	int result = -ENOENT;
 
 	for (const char *folder; result && *name && (folder = strsep(&rest, ":"));) {
-		AUTO(free) char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
+		AUTO(free) char *path = xasprintf("%s%s%s", folder, *folder ? "/" : "", name);
 
-		if (!access(path, F_OK))
+		if (strchr(name, '/') || !access(path, F_OK))
 			result = check_program(path);
+		if (!result)
+			*out = MOVE(path);
 	}
 	return result;
 }
@@ -54,7 +53,10 @@ static int prepare(const struct child_options *options)
 				options->account->uid, strerror(-err));
 	if (options->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	err = check_command(name);
+	/* So that a mistyped command is refused before anything is loaded. */
+	AUTO(free) char *path = NULL;
+
+	err = command__find(name, &path);
 	if (err == -ENOENT)
 		log_error(
 			"%s: command not found; check the name, or give its whole path (sudo has a PATH of its own)",

@@ -9,6 +9,9 @@ struct child_options {
 	bool stdout_to_stderr; /* because ours carries a recording */
 };
 
+/* The file that execvp would run, which the caller frees. -ENOENT or -EACCES, without a message. */
+int command__find(const char *name, char **out);
+
 struct child;
 
 /*
