@@ -9,8 +9,9 @@ from datetime import datetime, timezone
 from harness import IN_VM, TIME_LIMIT_S, TRUESTACK, Recording, background, run
 from prometheus_client.parser import text_string_to_metric_families
 
-# curl must go straight to the receiver, whatever proxy this machine has.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+# curl must go straight to the receiver, whatever proxy or Collector this machine has.
+ENVIRONMENT = {name: value for name, value in os.environ.items()
+               if "proxy" not in name.lower() and not name.startswith("OTEL_")}
 
 
 def wait_for(condition, what):

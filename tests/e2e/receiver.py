@@ -8,6 +8,7 @@ import gzip
 import http.server
 import json
 import re
+import ssl
 import subprocess
 import tempfile
 import threading
@@ -17,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from google.protobuf import descriptor_pb2, message, message_factory
-from harness import CHECKOUT
+from harness import CHECKOUT, run
 
 PPROF = Path("/usr/share/gocode/src/github.com/google/pprof/proto")
 PUSH_PATH = "/push.v1.PusherService/Push"
@@ -29,7 +30,7 @@ MAX_AGE_S, MAX_FUTURE_S = 3600, 600
 def message_types():
     with tempfile.NamedTemporaryFile() as compiled:
         subprocess.check_call(["protoc", f"-I{PPROF}", f"-I{CHECKOUT}/tests/fixtures/agent",
-                               "-o", compiled.name, "profile.proto", "push.proto"])
+                               "-o", compiled.name, "profile.proto", "push.proto", "otlp.proto"])
         files = descriptor_pb2.FileDescriptorSet.FromString(compiled.read()).file
     return message_factory.GetMessages(files)
 
@@ -42,6 +43,28 @@ class Refusal(Exception):
 def require(condition, text, status=400):
     if not condition:
         raise Refusal(status, text)
+
+
+def refuse(status, text="no", **headers):
+    def gate(_):
+        raise Refusal(status, text, {name.replace("_", "-"): headers[name] for name in headers})
+    return gate
+
+
+def make_certificate(folder):
+    """A file with a key and a certificate, and a server's context that demands it of clients."""
+    pem = folder / "both.pem"
+    run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+        "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=pem)
+    context.load_cert_chain(pem)
+    context.verify_mode = ssl.CERT_REQUIRED
+    return pem, context
+
+
+def assert_all_delivered(agent, receiver):
+    assert receiver.samples() == agent.samples() > 0
+    assert not agent.files(".unsent") and agent.metrics()["push_backlog_intervals"] == 0
 
 
 class Profile(NamedTuple):
@@ -116,13 +139,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         try:
             receiver.gate(self.headers)
-            require(self.path == receiver.prefix + PUSH_PATH, "not found", 404)
-            require(self.headers["Content-Type"] == "application/proto", "wrong type", 415)
-            receiver.profiles += decode_request(body, receiver.max_age_s)
-            status, headers, answer = 200, {"Content-Type": "application/proto"}, b""
+            require(self.path == receiver.prefix + receiver.path, "not found", 404)
+            require(self.headers["Content-Type"] == receiver.content_type, "wrong type", 415)
+            receiver.take(self.headers, body)
+            status, headers, answer = 200, {"Content-Type": receiver.content_type}, receiver.answer
         except Refusal as refusal:
-            status, headers = refusal.status, refusal.headers
-            answer = json.dumps({"message": refusal.text}).encode()
+            content_type, answer = receiver.explain(refusal.text)
+            status, headers = refusal.status, {"Content-Type": content_type, **refusal.headers}
         receiver.requests.append(Request(time.monotonic(), dict(self.headers), body, status))
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(answer)}.items():
@@ -136,6 +159,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 class Receiver:
     """`gate(headers)` sees each request first, and may wait or raise a Refusal."""
+
+    path, content_type, answer = PUSH_PATH, "application/proto", b""
 
     def __init__(self, tls=None, prefix=""):
         self.tls, self.prefix, self.port, self.server = tls, prefix, 0, None
@@ -168,6 +193,12 @@ class Receiver:
 
     def __exit__(self, *_):
         self.stop()
+
+    def take(self, headers, body):
+        self.profiles += decode_request(body, self.max_age_s)
+
+    def explain(self, text):
+        return "application/json", json.dumps({"message": text}).encode()
 
     def samples(self):
         return sum(profile.stacks.total() for profile in self.profiles)

@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import signal
-import ssl
 import threading
 from collections import Counter
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 from fleet import Agent, start_of, wait_for
 from harness import CHECKOUT, WORKLOADS, Recording, background, run
-from receiver import Receiver, Refusal
+from receiver import Receiver, Refusal, assert_all_delivered, make_certificate, refuse
 
 BRIEF = ("-F", 499, "--", WORKLOADS / "chain-pie", 60)
 SECRET = "s3cret/+\"\\ word"
@@ -33,17 +32,6 @@ def busy(receiver):
     """The options for an agent that has something to push five times a second."""
     with background(WORKLOADS / "chain-pie", 1000000) as work:
         yield ("--push", receiver.url, "--interval", 0.2, "-F", 499, "-p", work.pid)
-
-
-def refuse(status, text="no", **headers):
-    def gate(_):
-        raise Refusal(status, text, {name.replace("_", "-"): headers[name] for name in headers})
-    return gate
-
-
-def assert_all_delivered(agent, receiver):
-    assert receiver.samples() == agent.samples() > 0
-    assert not agent.files(".unsent") and agent.metrics()["push_backlog_intervals"] == 0
 
 
 def test_one_service_name_makes_one_profile_for_each_instant(agent, receiver):
@@ -215,12 +203,7 @@ def test_backlog_beyond_max_size_is_counted(agent, receiver, busy):
 
 
 def test_tls_with_a_client_certificate_and_a_password(agent, tmp_path):
-    pem = tmp_path / "both.pem"
-    run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-        "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem)
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=pem)
-    context.load_cert_chain(pem)
-    context.verify_mode = ssl.CERT_REQUIRED
+    pem, context = make_certificate(tmp_path)
     with Receiver(context) as receiver:
         options = ("--push", receiver.url, "--push-user", "1234", "--push-cert", pem)
         password = {"TRUESTACK_PUSH_PASSWORD": SECRET}

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from harness import TRUESTACK, background, record, run, truestack
 
-FORMATS = ["html", "svg", "speedscope", "pprof", "folded", "script", "perf"]
+FORMATS = ["html", "svg", "speedscope", "pprof", "otlp", "folded", "script", "perf"]
 WITH_ARGUMENTS = ["html", "svg", "speedscope", "perf"]
 SUDO = {"SUDO_UID": "61234", "SUDO_GID": "61234"}
 

@@ -6,6 +6,7 @@
 #include "cli/live.h"
 #include "cli/usage.h"
 #include "fleet/health.h"
+#include "fleet/otlp_settings.h"
 #include "fleet/recover.h"
 #include "output/progress.h"
 #include "system/out_path.h"
@@ -64,6 +65,9 @@ static void on_started(struct live_hooks *hooks)
 		 (double)options->intervals.length_ns / NS_PER_SEC, options->folder,
 		 format_size(options->intervals.max_bytes).text,
 		 agent->pusher ? ", pushed to " : "", options->uplink.url ?: "");
+	if (!agent->pusher && otlp_settings__have_endpoint())
+		log_info(
+			"The environment names an OTLP endpoint; nothing goes there without --otlp env.");
 }
 
 static int on_tick(struct live_hooks *hooks, uint64_t now)
@@ -159,6 +163,15 @@ static int start(struct agent_options *options, struct uplink *uplink)
 	return status;
 }
 
+static int open_uplink(struct agent_options *options, struct uplink **out)
+{
+	int err = options->uplink.protocol == &otlp_protocol
+			  ? otlp_settings__read(&options->uplink, &options->push)
+			  : 0;
+
+	return err ?: uplink__new(&options->uplink, out);
+}
+
 int cmd_agent(int argc, char **argv)
 {
 	struct agent_options options;
@@ -167,7 +180,7 @@ int cmd_agent(int argc, char **argv)
 
 	if (!status && options.help)
 		fputs(agent_help, stdout);
-	else if (!status && options.uplink.url && uplink__new(&options.uplink, &uplink))
+	else if (!status && options.uplink.url && open_uplink(&options, &uplink))
 		status = EXIT_FAILURE;
 	else if (!status)
 		status = start(&options, uplink);

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "cli/usage.h"
+#include "fleet/otlp_settings.h"
+#include "output/otlp.h"
 
 #define DEFAULT_FOLDER "/var/lib/truestack"
 #define DEFAULT_FREQUENCY_HZ 19
@@ -18,8 +20,13 @@ const char agent_help[] =
 	"      --max-size SIZE     Remove the oldest to keep the folder within this (1G)\n"
 	"      --metrics FILE      The agent's health, for Prometheus (DIR/truestack.prom)\n" SAMPLING_HELP
 		LIVE_HELP "  -h, --help              Print this text\n\n"
-	"Sending to Grafana Pyroscope, with curl:\n"
-	"      --push URL          The server, such as http://localhost:4040\n"
+	"Sending to a server, with curl:\n"
+	"      --push URL          Grafana Pyroscope, such as http://localhost:4040\n"
+	"      --otlp URL          An OpenTelemetry Collector, such as http://localhost:4318, by\n"
+	"                          OTLP " OTLP_VERSION
+	" over HTTP; `env` for OTEL_EXPORTER_OTLP_ENDPOINT.\n"
+	"                          The other OTEL_EXPORTER_OTLP_* variables, OTEL_SERVICE_NAME\n"
+	"                          and OTEL_RESOURCE_ATTRIBUTES apply, unless a flag differs\n"
 	"      --label NAME=VALUE  A label for every profile, beside host and service_name\n"
 	"      --push-tenant ID    The tenant, sent as X-Scope-OrgID\n"
 	"      --push-user NAME    The user for basic authentication\n"
@@ -32,7 +39,8 @@ const char agent_help[] =
 	"      --push-timeout SECONDS\n"
 	"                          The longest that a request may take (30)\n"
 	"      --push-max-age SECONDS\n"
-	"                          Give up on a profile this old; 0 for never (1h)\n";
+	"                          Give up on a profile this old; 0 for never\n"
+	"                          (1h with --push, 0 with --otlp)\n";
 
 enum {
 	OPTION_DIR = OPTION_AFTER_LIVE,
@@ -41,6 +49,7 @@ enum {
 	OPTION_METRICS,
 	OPTION_LABEL,
 	OPTION_PUSH,
+	OPTION_OTLP,
 	OPTION_PUSH_TENANT,
 	OPTION_PUSH_USER,
 	OPTION_PUSH_PASSWORD_FILE,
@@ -58,6 +67,7 @@ static const struct option long_options[] = {
 	{ "metrics", required_argument, NULL, OPTION_METRICS },
 	{ "label", required_argument, NULL, OPTION_LABEL },
 	{ "push", required_argument, NULL, OPTION_PUSH },
+	{ "otlp", required_argument, NULL, OPTION_OTLP },
 	{ "push-tenant", required_argument, NULL, OPTION_PUSH_TENANT },
 	{ "push-user", required_argument, NULL, OPTION_PUSH_USER },
 	{ "push-password-file", required_argument, NULL, OPTION_PUSH_PASSWORD_FILE },
@@ -93,6 +103,17 @@ static const char *check_tenant(const char *tenant)
 	return is_valid ? NULL : "it has up to 150 letters, digits and any of !-_.*'()";
 }
 
+static int take_server(struct uplink_options *uplink, const struct protocol *protocol)
+{
+	if (uplink->protocol && uplink->protocol != protocol)
+		return usage_error("agent", "give either --push or --otlp");
+	uplink->protocol = protocol;
+	uplink->url = optarg;
+	if (protocol == &otlp_protocol && !strcmp(optarg, OTLP_URL_FROM_ENVIRONMENT))
+		return 0;
+	return check(protocol->flag, uplink__check_url(optarg));
+}
+
 static int take_push_option(struct agent_options *options, int option)
 {
 	struct uplink_options *uplink = &options->uplink;
@@ -100,8 +121,9 @@ static int take_push_option(struct agent_options *options, int option)
 	options->needs_push = true;
 	switch (option) {
 	case OPTION_PUSH:
-		uplink->url = optarg;
-		return check("--push", uplink__check_url(optarg));
+		return take_server(uplink, &pyroscope_protocol);
+	case OPTION_OTLP:
+		return take_server(uplink, &otlp_protocol);
 	case OPTION_PUSH_TENANT:
 		uplink->tenant = optarg;
 		return check("--push-tenant", check_tenant(optarg));
@@ -123,22 +145,27 @@ static int take_push_option(struct agent_options *options, int option)
 		return 0;
 	case OPTION_PUSH_CERT:
 		uplink->certificate_file = optarg;
-		/* curl would take what follows for the key's password. */
+		/* What follows could be meant as the key's password. */
 		return check("--push-cert", strchr(optarg, ':') ? "its path must have no :" : NULL);
 	case OPTION_PUSH_TIMEOUT:
 		return parse_period("--push-timeout", &uplink->timeout_ns);
 	default:
+		options->has_max_age = true;
 		return check("--push-max-age", parse_duration(optarg, &options->push.max_age_ns)
 						       ? "it takes seconds, such as 3600 or 2h"
 						       : NULL);
 	}
 }
 
-static int take_label(struct series_labels *labels)
+static int take_labels(struct agent_options *options, const struct protocol *protocol)
 {
-	const char *fault = series_labels__add(labels, optarg);
+	vec_for_each(label, &options->labels) {
+		const char *fault = protocol__add_label(protocol, &options->push.labels, *label);
 
-	return fault ? usage_error("agent", "bad --label `%.80s`: %s", optarg, fault) : 0;
+		if (fault)
+			return usage_error("agent", "bad --label `%.80s`: %s", *label, fault);
+	}
+	return 0;
 }
 
 static int take_option(struct agent_options *options, int option, char **argv)
@@ -161,7 +188,8 @@ static int take_option(struct agent_options *options, int option, char **argv)
 		options->metrics_path = xstrdup(optarg);
 		return check("--metrics", *optarg ? NULL : "it is empty");
 	case OPTION_LABEL:
-		return take_label(&options->push.labels);
+		vec_push(&options->labels, optarg);
+		return 0;
 	case OPTION_PUSH ... OPTION_PUSH_MAX_AGE:
 		return take_push_option(options, option);
 	case 'h':
@@ -175,9 +203,14 @@ static int take_option(struct agent_options *options, int option, char **argv)
 static int finish(struct agent_options *options, int argc, char **argv)
 {
 	const struct credentials *credentials = &options->uplink.credentials;
+	const struct protocol *protocol = options->uplink.protocol ?: &pyroscope_protocol;
 
+	if (take_labels(options, protocol))
+		return EXIT_USAGE;
+	if (!options->has_max_age)
+		options->push.max_age_ns = protocol->max_age_ns;
 	if (options->needs_push && !options->uplink.url)
-		return usage_error("agent", "the --push-... options need --push URL");
+		return usage_error("agent", "the --push-... options need --push URL or --otlp URL");
 	if (credentials->user && credentials->token_file)
 		return usage_error("agent", "give either --push-user or --push-token-file");
 	if (credentials->password_file && !credentials->user)
@@ -193,9 +226,7 @@ int agent_options__parse(struct agent_options *options, int argc, char **argv)
 	int status = 0, option;
 
 	*options = (struct agent_options){ .folder = DEFAULT_FOLDER,
-					   .intervals = { 60 * NS_PER_SEC, 1024 * MIB },
-					   .uplink.timeout_ns = 30 * NS_PER_SEC,
-					   .push.max_age_ns = PYROSCOPE_MAX_AGE_NS };
+					   .intervals = { 60 * NS_PER_SEC, 1024 * MIB } };
 	live_options__init(&options->live, "cpu-clock");
 	options->live.capture.frequency_hz = DEFAULT_FREQUENCY_HZ;
 	while (!status &&
@@ -209,6 +240,7 @@ void agent_options__release(struct agent_options *options)
 {
 	live_options__release(&options->live);
 	credentials__release(&options->uplink.credentials);
-	vec_free(&options->push.labels);
+	pairs__release(&options->push.labels);
+	vec_free(&options->labels);
 	free(options->metrics_path);
 }

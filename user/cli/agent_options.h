@@ -12,7 +12,8 @@ struct agent_options {
 	struct interval_options intervals;
 	struct uplink_options uplink; /* without a URL, nothing is pushed */
 	struct push_options push;
-	bool needs_push, help;
+	VEC(const char *) labels; /* as they were given */
+	bool needs_push, has_max_age, help;
 };
 
 extern const char agent_help[];

@@ -9,6 +9,7 @@
 #include "debuginfo/source_text.h"
 #include "output/folded.h"
 #include "output/html.h"
+#include "output/otlp.h"
 #include "output/perf_data.h"
 #include "output/pprof.h"
 #include "output/script.h"
@@ -36,6 +37,8 @@ static const struct format formats[] = {
 	  "Each thread's samples in order of time, for speedscope" },
 	{ "pprof", { ".pb.gz", ".pprof", ".pprof.gz" }, pprof_exporter__new, DETAIL_INLINES, true,
 	  "For `go tool pprof` and profile stores" },
+	{ "otlp", { ".otlp" }, otlp_exporter__new, DETAIL_INLINES, true,
+	  "An OpenTelemetry request with profiles (OTLP " OTLP_VERSION ", alpha)" },
 	{ "folded", { ".folded", ".collapsed" }, folded_exporter__new, DETAIL_INLINES, false,
 	  "A line for each stack, for flamegraph.pl" },
 	{ "script", { ".script" }, script_exporter__new, DETAIL_INLINES, false,
@@ -113,9 +116,9 @@ static bool has_ending(const char *path, const struct format *format)
 static const char *format_for_tool(const char *tool)
 {
 	static const char *const known[][2] = {
-		{ "firefox", "script" },    { "gecko", "script" },    { "flamegraph", "svg" },
-		{ "collapsed", "folded" },  { "pyroscope", "pprof" }, { "bolt", "perf-flat" },
-		{ "autofdo", "perf-flat" },
+		{ "firefox", "script" },     { "gecko", "script" },    { "flamegraph", "svg" },
+		{ "collapsed", "folded" },   { "pyroscope", "pprof" }, { "otel", "otlp" },
+		{ "opentelemetry", "otlp" }, { "bolt", "perf-flat" },  { "autofdo", "perf-flat" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)

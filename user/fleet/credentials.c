@@ -9,8 +9,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "output/memory_file.h"
 
 #define MAX_SECRET 8192
+/* Blotting out a header's value of `1` would only spoil the message. */
+#define SHORTEST_HEADER_SECRET 4
 
 static char *base64(const char *text)
 {
@@ -47,7 +50,8 @@ static const char *set_secret(struct credentials *credentials, const char *text,
 	for (size_t i = 0; i < length; i++)
 		if ((uint8_t)text[i] < ' ')
 			return "it must be one line, without control characters";
-	credentials__release(credentials);
+	free(credentials->secret);
+	free(credentials->encoded);
 	credentials->secret = xstrndup(text, length);
 	if (credentials->user) {
 		AUTO(free) char *pair = xasprintf("%s:%s", credentials->user, credentials->secret);
@@ -126,21 +130,56 @@ void credentials__release(struct credentials *credentials)
 {
 	free(MOVE(credentials->secret));
 	free(MOVE(credentials->encoded));
+	pairs__release(&credentials->headers);
 }
 
-char *credentials__header(const struct credentials *credentials)
+bool credentials__authorize(const struct credentials *credentials)
 {
-	if (!credentials->secret)
-		return xstrdup("");
-	return xasprintf("Authorization: %s %s\n", credentials->user ? "Basic" : "Bearer",
-			 credentials->encoded);
+	vec_for_each(header, &credentials->headers)
+		if (!strcasecmp(header->name, "Authorization"))
+			return true;
+	return credentials->secret;
+}
+
+/* Only the protocol may say what the body is, and a flag comes before a variable. */
+static bool is_ours(const struct credentials *credentials, const char *header)
+{
+	return !strncasecmp(header, "Content-", strlen("Content-")) ||
+	       (credentials->secret && !strcasecmp(header, "Authorization"));
+}
+
+char *credentials__headers(const struct credentials *credentials)
+{
+	struct memory_file headers;
+
+	memory_file__open(&headers);
+	if (credentials->secret)
+		fprintf(headers.stream, "Authorization: %s %s\n",
+			credentials->user ? "Basic" : "Bearer", credentials->encoded);
+	vec_for_each(header, &credentials->headers)
+		if (*header->value && !is_ours(credentials, header->name))
+			fprintf(headers.stream, "%s: %s\n", header->name, header->value);
+	return memory_file__close(&headers);
+}
+
+static void blot_out(char *text, const char *secret)
+{
+	for (char *at = text; (at = strstr(at, secret)); at += strlen(secret))
+		memset(at, '*', strlen(secret));
 }
 
 void credentials__redact(const struct credentials *credentials, char *text)
 {
-	const char *const forms[] = { credentials->encoded, credentials->secret };
+	if (credentials->secret) {
+		blot_out(text, credentials->encoded);
+		blot_out(text, credentials->secret);
+	}
+	vec_for_each(header, &credentials->headers) {
+		const char *after_scheme = strchr(header->value, ' ');
 
-	for (size_t i = 0; credentials->secret && i < ARRAY_SIZE(forms); i++)
-		for (char *at = text; (at = strstr(at, forms[i])); at += strlen(forms[i]))
-			memset(at, '*', strlen(forms[i]));
+		if (strlen(header->value) >= SHORTEST_HEADER_SECRET)
+			blot_out(text, header->value);
+		if (after_scheme && strlen(after_scheme + 1) >= SHORTEST_HEADER_SECRET)
+			blot_out(text, after_scheme + 1);
+	}
 }

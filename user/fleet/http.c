@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -27,7 +28,7 @@ static int memory_file(const void *bytes, size_t size)
 	return err ?: lseek(fd, 0, SEEK_SET) ? -errno : move_fd(&fd);
 }
 
-int http__check(void)
+int http__check(const char *flag)
 {
 	AUTO(close) int fd = memory_file("", 0);
 	int status = spawn_and_wait(&(struct spawn_options){
@@ -36,9 +37,20 @@ int http__check(void)
 		.fd_count = 3 });
 
 	if (status < 0)
-		return log_fail(status, "--push needs curl, which cannot be run (%s)%s",
+		return log_fail(status, "%s needs curl, which cannot be run (%s)%s", flag,
 				strerror(-status), status == -ENOENT ? "; install it" : "");
 	return 0;
+}
+
+/* curl would take what follows a colon for the key's password. */
+static char *escape_colons(const char *path)
+{
+	char *escaped = xcalloc(strlen(path) + 1, 2), *to = escaped;
+
+	for (; *path; *to++ = *path++)
+		if (*path == ':' || *path == '\\')
+			*to++ = '\\';
+	return escaped;
 }
 
 static pid_t start_curl(const struct http_request *request, int output, int messages)
@@ -47,6 +59,9 @@ static pid_t start_curl(const struct http_request *request, int output, int mess
 	AUTO(close) int headers = memory_file(request->headers, strlen(request->headers));
 	AUTO(free)
 	char *seconds = xasprintf("%.3f", (double)request->timeout_ns / NS_PER_SEC);
+	AUTO(free)
+	char *certificate =
+		request->certificate_file ? escape_colons(request->certificate_file) : NULL;
 	/* clang-format off */
 	const char *argv[32] = {
 		"curl", "-q", /* no .curlrc, which could turn on tracing or redirection */
@@ -64,9 +79,13 @@ static pid_t start_curl(const struct http_request *request, int output, int mess
 		*next++ = "--cacert";
 		*next++ = request->ca_file;
 	}
-	if (request->certificate_file) {
+	if (certificate) {
 		*next++ = "--cert";
-		*next++ = request->certificate_file;
+		*next++ = certificate;
+	}
+	if (request->key_file) {
+		*next++ = "--key";
+		*next++ = request->key_file;
 	}
 	/* Ctrl-C leaves the last interval its chance. */
 	return spawn(&(struct spawn_options){ .argv = argv,
@@ -94,6 +113,7 @@ static void read_output(const struct http_request *request, int fd, struct http_
 		length += got;
 	}
 	reply->text[length] = 0;
+	reply->size = length;
 }
 
 static uint64_t end_curl(pid_t pid)
@@ -112,24 +132,58 @@ static const char *next_line(const char *text)
 	return text + (*text == '\n');
 }
 
+/* NULL unless the line is that header. */
+static const char *value_of(const char *line, const char *header)
+{
+	if (strncasecmp(line, header, strlen(header)))
+		return NULL;
+	return line + strlen(header) + strspn(line + strlen(header), " \t");
+}
+
+/* It is a number of seconds, or a date. */
+static uint64_t seconds_to_wait(const char *value)
+{
+	struct tm date = { 0 };
+
+	if (!strptime(value, "%a, %d %b %Y %H:%M:%S GMT", &date))
+		return *value == '-' ? 0 : strtoull(value, NULL, 10);
+	time_t seconds = timegm(&date) - (time_t)(realtime_ns() / NS_PER_SEC);
+
+	return seconds > 0 ? seconds : 0;
+}
+
+static void take_header(struct http_reply *reply, const char *line)
+{
+	const char *wait = value_of(line, "Retry-After:"), *type = value_of(line, "Content-Type:");
+
+	if (wait)
+		reply->retry_after_s = seconds_to_wait(wait);
+	if (type &&
+	    (value_of(type, "application/x-protobuf") || value_of(type, "application/proto")))
+		reply->type = BODY_PROTOBUF;
+	else if (type)
+		reply->type = value_of(type, "text/html") ? BODY_HTML : BODY_OTHER;
+}
+
 void http_reply__parse(struct http_reply *reply)
 {
-	static const char retry_after[] = "Retry-After:";
 	const char *at = reply->text;
 
 	reply->status = 0;
 	reply->retry_after_s = 0;
+	reply->type = BODY_OTHER;
 	/* Responses numbered 1xx come before the real one. */
 	while (!reply->status && !strncmp(at, "HTTP/", strlen("HTTP/"))) {
 		long status = strtol(at + strcspn(at, " \n"), NULL, 10);
 
 		reply->status = status >= 200 && status <= 999 ? (int)status : 0;
 		for (; *at && *at != '\r' && *at != '\n'; at = next_line(at))
-			if (!strncasecmp(at, retry_after, strlen(retry_after)))
-				reply->retry_after_s = strtoull(at + strlen(retry_after), NULL, 10);
+			if (reply->status)
+				take_header(reply, at);
 		at = next_line(at);
 	}
-	memmove(reply->text, at, strlen(at) + 1);
+	reply->size -= at - reply->text;
+	memmove(reply->text, at, reply->size + 1);
 }
 
 void http__post(const struct http_request *request, struct http_reply *reply)
@@ -141,8 +195,7 @@ void http__post(const struct http_request *request, struct http_reply *reply)
 	AUTO(close) int messages = memory_file("", 0);
 	pid_t pid = err ?: start_curl(request, curls_output, messages);
 
-	reply->status = 0;
-	reply->retry_after_s = reply->cpu_ns = 0;
+	memset(reply, 0, sizeof(*reply));
 	if (pid < 0) {
 		snprintf(reply->text, sizeof(reply->text), "cannot run curl: %s", strerror(-pid));
 		return;

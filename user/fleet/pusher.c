@@ -1,8 +1,8 @@
 /*
  * The recordings themselves are the backlog: one is unsent for as long as its mark exists. When it
- * takes several requests, the mark holds `1 N`, the format and how many of its profiles are done
- * with, so that a restart repeats at most the request that was under way. Whoever removes a mark
- * counts the outcome, since --max-size may remove the recording at any time.
+ * takes several requests, the mark holds `F N`, the protocol's format and how many of its items
+ * are done with, so that a restart repeats at most the request that was under way. Whoever removes
+ * a mark counts the outcome, since --max-size may remove the recording at any time.
  */
 #include "fleet/pusher.h"
 
@@ -15,44 +15,49 @@
 #include "base/text.h"
 #include "base/thread.h"
 
-#define MARK_FORMAT "1 "
+#define SMALLEST_PART (16 * KIB)
 
 struct pusher {
 	const struct push_options *options;
 	const struct spool *spool;
 	struct uplink *uplink;
+	const struct protocol *protocol;
 	pthread_t thread;
 	bool joined;
 
 	/* The thread's own. */
 	struct stem
 		held; /* this and all before it were refused for who we are, not what they hold */
-	bool warned_of_age, warned_of_size, gave_up;
+	struct u64map set_aside; /* by their start: those that wait for the next run */
+	struct part_limits limits;
+	bool warned_of_age, warned_of_size, had_last_try, gave_up;
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	bool has_news, is_finishing, is_cancelled, has_ended;
+	uint64_t end_ns; /* of its patience, once it is finishing */
 	struct push_counts counts;
 };
 
 struct parcel {
 	const struct stem *stem;
 	const struct source_info *info;
-	struct service_profiles profiles;
 	size_t done;
+	uint64_t *outcome; /* one of the counts */
 };
 
 static size_t read_mark(const struct pusher *pusher, const struct stem *stem)
 {
 	AUTO(close) int fd = spool__read(pusher->spool, stem, SUFFIX_UNSENT);
+	const char *format = pusher->protocol->mark_format;
 	char text[32] = "";
 	uint64_t done;
 
 	if (fd < 0 || read(fd, text, sizeof(text) - 1) <= 0 ||
-	    strncmp(text, MARK_FORMAT, strlen(MARK_FORMAT)))
+	    strncmp(text, format, strlen(format)))
 		return 0;
 	text[strcspn(text, "\n")] = 0;
-	return parse_u64(text + strlen(MARK_FORMAT), &done) ? 0 : done;
+	return parse_u64(text + strlen(format), &done) ? 0 : done;
 }
 
 static bool is_unsent(const struct pusher *pusher, const struct stem *stem)
@@ -65,7 +70,7 @@ static void write_mark(const struct pusher *pusher, const struct parcel *parcel)
 {
 	AUTO(close) int fd = spool__create(pusher->spool, parcel->stem, SUFFIX_TEMPORARY);
 
-	if (fd < 0 || dprintf(fd, MARK_FORMAT "%zu\n", parcel->done) < 0 ||
+	if (fd < 0 || dprintf(fd, "%s%zu\n", pusher->protocol->mark_format, parcel->done) < 0 ||
 	    !is_unsent(pusher, parcel->stem) ||
 	    spool__rename(pusher->spool, parcel->stem, SUFFIX_TEMPORARY, SUFFIX_UNSENT))
 		spool__remove(pusher->spool, parcel->stem, SUFFIX_TEMPORARY);
@@ -93,14 +98,21 @@ static bool expire(struct pusher *pusher, const struct parcel *parcel)
 	return true;
 }
 
-/* The end of the agent cuts a pause short, for one last try. */
-static void pause_for(struct pusher *pusher, uint64_t pause_ns)
+/* The end of the agent cuts a pause short for one last try, though not the server's part of it. */
+static void pause_after(struct pusher *pusher, const struct uplink_result *result)
 {
-	uint64_t deadline_ns = monotonic_ns() + pause_ns;
+	uint64_t now = monotonic_ns(), allowed_ns = now + result->asked_ns;
 	LOCKED(&pusher->lock);
+	bool was_last = pusher->had_last_try || (pusher->is_finishing && !result->asked_ns);
 
-	pusher->gave_up = pusher->is_finishing;
-	while (!pusher->is_finishing && wait_until(&pusher->changed, &pusher->lock, deadline_ns))
+	while (!pusher->is_finishing &&
+	       wait_until(&pusher->changed, &pusher->lock, now + result->pause_ns))
+		;
+	if (!pusher->is_finishing)
+		return;
+	pusher->had_last_try = true;
+	pusher->gave_up = was_last || allowed_ns > pusher->end_ns;
+	while (!pusher->gave_up && wait_until(&pusher->changed, &pusher->lock, allowed_ns))
 		;
 }
 
@@ -110,7 +122,7 @@ static void count_request(struct pusher *pusher, const struct uplink_result *res
 
 	pusher->counts.requests++;
 	pusher->counts.curl_cpu_ns += result->curl_cpu_ns;
-	if (result->verdict == VERDICT_ACCEPTED)
+	if (verdict__was_received(result->verdict))
 		pusher->counts.success_realtime_ns = realtime_ns();
 	else
 		pusher->counts.failures++;
@@ -123,64 +135,85 @@ static bool must_stop(struct pusher *pusher)
 	return pusher->gave_up || pusher->is_cancelled;
 }
 
-/* A part is that large only if one stack is, and the server would say "later" for ever. */
-static bool is_oversized(struct pusher *pusher, const struct service_profile *profile)
+static enum verdict send_once(struct pusher *pusher, const struct push_request *request)
 {
-	if (profile->plain_size < PYROSCOPE_MAX_REQUEST - 128 * KIB)
-		return false;
-	if (!pusher->warned_of_size)
-		log_warning("a stack of %s is too large for the server, and is not sent",
-			    profile->service);
-	pusher->warned_of_size = true;
-	return true;
-}
-
-static enum verdict send_next(struct pusher *pusher, struct parcel *parcel)
-{
-	struct bytes body = { 0 };
-
-	if (is_oversized(pusher, &parcel->profiles.items[parcel->done])) {
-		parcel->done++;
+	if (!request->body.count) {
+		if (!pusher->warned_of_size)
+			log_warning("a stack is too large for the server, and is not sent");
+		pusher->warned_of_size = true;
 		return VERDICT_REJECTED;
 	}
-	size_t end = pyroscope__request(&parcel->profiles, parcel->done, parcel->info->hostname,
-					&pusher->options->labels, &body);
-	struct uplink_result result = uplink__send(pusher->uplink, &body);
+	struct uplink_result result = uplink__send(pusher->uplink, request);
 
-	vec_free(&body);
 	count_request(pusher, &result);
-	if (result.verdict == VERDICT_LATER) {
-		pause_for(pusher, result.pause_ns);
-	} else if (result.verdict != VERDICT_MISCONFIGURED) {
-		parcel->done = end;
-		if (end < parcel->profiles.count)
-			write_mark(pusher, parcel);
-	}
+	if (result.verdict == VERDICT_LATER)
+		pause_after(pusher, &result);
 	return result.verdict;
 }
 
-static void send_parcel(struct pusher *pusher, struct parcel *parcel)
+/* Gives VERDICT_LATER only if the parcel is not to be sent any more. */
+static enum verdict send_request(struct pusher *pusher, const struct parcel *parcel,
+				 const struct push_request *request)
 {
-	uint64_t *outcome = &pusher->counts.delivered;
+	enum verdict verdict = VERDICT_LATER;
 
-	while (parcel->done < parcel->profiles.count) {
-		if (must_stop(pusher) || !is_unsent(pusher, parcel->stem) || expire(pusher, parcel))
-			return;
-		enum verdict verdict = send_next(pusher, parcel);
+	while (verdict == VERDICT_LATER && !must_stop(pusher) && is_unsent(pusher, parcel->stem) &&
+	       !expire(pusher, parcel))
+		verdict = send_once(pusher, request);
+	if (verdict == VERDICT_TOO_LARGE && pusher->limits.plain_size <= SMALLEST_PART)
+		return VERDICT_FAILED;
+	return verdict;
+}
 
-		if (verdict == VERDICT_MISCONFIGURED) {
-			pusher->held = *parcel->stem;
-			return;
-		}
-		if (verdict == VERDICT_ACCEPTED) {
-			pusher->held = (struct stem){ 0 };
-			pusher->warned_of_age = false;
-		} else if (verdict != VERDICT_LATER) {
-			outcome = verdict == VERDICT_EXPIRED ? &pusher->counts.expired
-							     : &pusher->counts.rejected;
-		}
+/* Whether the request is done with, for better or worse. */
+static bool take_verdict(struct pusher *pusher, struct parcel *parcel, enum verdict verdict)
+{
+	if (verdict__was_received(verdict)) {
+		pusher->held = (struct stem){ 0 };
+		pusher->warned_of_age = false;
 	}
-	settle(pusher, parcel->stem, outcome);
+	switch (verdict) {
+	case VERDICT_ACCEPTED:
+	case VERDICT_WARNED:
+		return true;
+	case VERDICT_EXPIRED:
+		parcel->outcome = &pusher->counts.expired;
+		return true;
+	case VERDICT_PARTLY_REJECTED:
+	case VERDICT_REJECTED:
+		parcel->outcome = &pusher->counts.rejected;
+		return true;
+	case VERDICT_MISCONFIGURED:
+		pusher->held = *parcel->stem;
+		return false;
+	case VERDICT_FAILED:
+		u64map__set(&pusher->set_aside, parcel->info->start_realtime_ns, true);
+		return false;
+	case VERDICT_TOO_LARGE:
+		pusher->limits.plain_size /= 2;
+		return false;
+	default:
+		return false;
+	}
+}
+
+static void send_parcel(struct pusher *pusher, struct parcel *parcel,
+			const struct push_requests *requests)
+{
+	vec_for_each(request, requests) {
+		if (!take_verdict(pusher, parcel, send_request(pusher, parcel, request)))
+			return;
+		parcel->done = request->end;
+		if (request + 1 < requests->items + requests->count)
+			write_mark(pusher, parcel);
+	}
+	settle(pusher, parcel->stem, parcel->outcome);
+}
+
+/* A lack of descriptors or memory passes, and is no reason to give a recording up. */
+static bool is_passing(int err)
+{
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM;
 }
 
 static void send_recording(struct pusher *pusher, const struct stem *stem)
@@ -188,25 +221,27 @@ static void send_recording(struct pusher *pusher, const struct stem *stem)
 	AUTO(free) char *path = spool__path(pusher->spool, stem, SUFFIX_FINISHED);
 	AUTO(close) int fd = spool__read(pusher->spool, stem, SUFFIX_FINISHED);
 	AUTO(reader__free) struct reader *reader = NULL;
+	AUTO(push_requests__release) struct push_requests requests = { 0 };
 
 	if (fd < 0 && fd != -ENOENT)
 		log_error("cannot read %s: %s", path, strerror(-fd));
 	if (fd < 0 || reader__new(fd, path, NULL, 0, &reader)) {
-		settle(pusher, stem, &pusher->counts.unreadable);
+		if (!is_passing(fd))
+			settle(pusher, stem, &pusher->counts.unreadable);
 		return;
 	}
-	struct parcel parcel = { stem, reader__info(reader), .done = read_mark(pusher, stem) };
+	struct parcel parcel = { stem, reader__info(reader), read_mark(pusher, stem),
+				 &pusher->counts.delivered };
+	const struct packing packing = { reader, &pusher->options->labels, parcel.done,
+					 pusher->limits, pusher->options->may_compress };
 
-	if (expire(pusher, &parcel) || strcmp(stem->text, pusher->held.text) <= 0)
+	if (expire(pusher, &parcel) || strcmp(stem->text, pusher->held.text) <= 0 ||
+	    u64map__get(&pusher->set_aside, parcel.info->start_realtime_ns))
 		return;
-	/* Of profiles with equal labels and time, the server would keep one. */
-	const char *service = series_labels__find(&pusher->options->labels, "service_name");
-
-	if (service_profiles__read(&parcel.profiles, reader, PYROSCOPE_PART_LIMITS, service))
+	if (pusher->protocol->pack(&packing, &requests))
 		settle(pusher, stem, &pusher->counts.unreadable);
 	else
-		send_parcel(pusher, &parcel);
-	service_profiles__release(&parcel.profiles);
+		send_parcel(pusher, &parcel, &requests);
 }
 
 static void send_backlog(struct pusher *pusher)
@@ -214,9 +249,14 @@ static void send_backlog(struct pusher *pusher)
 	AUTO(stems__release) struct stems stems = { 0 };
 
 	spool__list(pusher->spool, SUFFIX_UNSENT, &stems);
-	vec_for_each(stem, &stems)
-		if (!must_stop(pusher) && is_unsent(pusher, stem))
+	vec_for_each(stem, &stems) {
+		/* Once more, whenever the server has asked for smaller requests. */
+		for (size_t tried = 0; tried != pusher->limits.plain_size && !must_stop(pusher) &&
+				       is_unsent(pusher, stem);) {
+			tried = pusher->limits.plain_size;
 			send_recording(pusher, stem);
+		}
+	}
 }
 
 static bool wait_for_news(struct pusher *pusher)
@@ -245,6 +285,7 @@ static void *run(void *argument)
 			send_backlog(pusher);
 		malloc_trim(0);
 	}
+	u64map__clear(&pusher->set_aside);
 	return NULL;
 }
 
@@ -253,7 +294,12 @@ int pusher__start(const struct push_options *options, const struct spool *spool,
 {
 	AUTO(free) struct pusher *pusher = xmalloc(sizeof(*pusher));
 
-	*pusher = (struct pusher){ options, spool, uplink, .has_news = true };
+	*pusher = (struct pusher){ options,
+				   spool,
+				   uplink,
+				   uplink__protocol(uplink),
+				   .limits = DEFAULT_PART_LIMITS,
+				   .has_news = true };
 	int err = thread_start(&pusher->thread, run, pusher);
 
 	if (err)
@@ -275,6 +321,7 @@ static void wait_for_end(struct pusher *pusher, uint64_t deadline_ns)
 	LOCKED(&pusher->lock);
 
 	pusher->is_finishing = pusher->has_news = true;
+	pusher->end_ns = deadline_ns;
 	pthread_cond_broadcast(&pusher->changed);
 	while (!pusher->has_ended && wait_until(&pusher->changed, &pusher->lock, deadline_ns))
 		;

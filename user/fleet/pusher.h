@@ -5,7 +5,8 @@
 #include "fleet/uplink.h"
 
 struct push_options {
-	struct series_labels labels;
+	struct pairs labels;
+	bool may_compress;
 	uint64_t max_age_ns; /* 0 for no limit */
 };
 

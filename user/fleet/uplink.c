@@ -9,6 +9,7 @@
 #include "base/u64map.h"
 #include "fleet/http.h"
 
+#define DEFAULT_TIMEOUT_NS (30 * NS_PER_SEC)
 #define FIRST_PAUSE_NS NS_PER_SEC
 #define LONGEST_PAUSE_NS (60 * NS_PER_SEC)
 #define LONGEST_RETRY_AFTER_S 300
@@ -37,7 +38,7 @@ const char *uplink__check_url(const char *url)
 	if (strchr(url, '@'))
 		return "it must hold no credentials, since every user can read a command line; use --push-user and --push-password-file";
 	if (!host || !*host || *host == '/')
-		return "it must be like http://HOST:4040 or https://HOST/PREFIX";
+		return "it must be like http://HOST:PORT or https://HOST/PREFIX";
 	for (const char *at = url; *at; at++)
 		if ((uint8_t)*at <= ' ' || *at == '?' || *at == '#')
 			return "it must be the server's base address, without spaces, ? or #";
@@ -54,20 +55,22 @@ static bool is_in_the_clear(const char *url)
 	return url[strlen("http")] == ':';
 }
 
-static char *push_url(const char *base)
+static char *push_url(const struct uplink_options *options)
 {
+	const char *base = options->url, *path = options->protocol->path;
 	size_t length = strlen(base);
 
+	if (options->url_is_whole)
+		return xstrdup(base);
 	while (base[length - 1] == '/')
 		length--;
-	return xasprintf("%.*s%s", (int)length, base,
-			 strstr(base, PYROSCOPE_PUSH_PATH) ? "" : PYROSCOPE_PUSH_PATH);
+	return xasprintf("%.*s%s", (int)length, base, strstr(base, path) ? "" : path);
 }
 
-static int check_readable(const char *flag, const char *path)
+int uplink__check_file(const char *setting, const char *path)
 {
 	if (path && access(path, R_OK))
-		return log_fail(-errno, "cannot read %s, given to %s: %m", path, flag);
+		return log_fail(-errno, "cannot read %s, given to %s: %m", path, setting);
 	return 0;
 }
 
@@ -75,21 +78,21 @@ int uplink__new(struct uplink_options *options, struct uplink **out)
 {
 	int err = credentials__load(&options->credentials);
 
-	err = err ?: check_readable("--push-ca", options->ca_file);
-	err = err ?: check_readable("--push-cert", options->certificate_file);
-	err = err ?: http__check();
+	err = err ?: uplink__check_file("--push-ca", options->ca_file);
+	err = err ?: uplink__check_file("--push-cert", options->certificate_file);
+	err = err ?: http__check(options->protocol->flag);
 	if (err)
 		return err;
 	int cancel_fd = eventfd(0, EFD_CLOEXEC);
 
 	if (cancel_fd < 0)
 		return log_fail(-errno, "cannot prepare to push: %m");
-	if (options->credentials.secret && is_in_the_clear(options->url))
+	if (credentials__authorize(&options->credentials) && is_in_the_clear(options->url))
 		log_warning("%s is not encrypted, so the secret can be read on its way; use https",
 			    options->url);
 	*out = xcalloc(1, sizeof(**out));
 	(*out)->options = options;
-	(*out)->url = push_url(options->url);
+	(*out)->url = push_url(options);
 	(*out)->cancel_fd = cancel_fd;
 	return 0;
 }
@@ -109,24 +112,27 @@ void uplink__cancel(struct uplink *uplink)
 	eventfd_write(uplink->cancel_fd, 1);
 }
 
-static char *headers_of(const struct uplink_options *options)
+static char *headers_of(const struct uplink_options *options, const struct push_request *request)
 {
-	AUTO(free) char *authorization = credentials__header(&options->credentials);
+	AUTO(free) char *secrets = credentials__headers(&options->credentials);
 	AUTO(free)
 	char *tenant = options->tenant ? xasprintf("X-Scope-OrgID: %s\n", options->tenant) : NULL;
 
-	return xasprintf("Content-Type: " PYROSCOPE_CONTENT_TYPE "\n"
-			 "Connect-Protocol-Version: 1\n"
-			 "User-Agent: truestack/" STRINGIFY(TRUESTACK_VERSION) "\n%s%s",
-			 tenant ?: "", authorization);
+	return xasprintf("%s%sUser-Agent: truestack/" STRINGIFY(TRUESTACK_VERSION) "\n%s%s",
+			 options->protocol->headers,
+			 request->is_gzip ? "Content-Encoding: gzip\n" : "", tenant ?: "", secrets);
 }
 
-static void report_failure(struct uplink *uplink, enum verdict verdict)
+static void report_answer(struct uplink *uplink, enum verdict verdict)
 {
 	static const char *const sequels[] = {
+		[VERDICT_WARNED] = "the profiles were accepted",
+		[VERDICT_PARTLY_REJECTED] = "the rest were accepted, and none is sent again",
 		[VERDICT_LATER] = "profiles wait on disk and go out later",
 		[VERDICT_MISCONFIGURED] =
 			"check the address, the credentials and --push-tenant; profiles wait on disk until a later one is accepted",
+		[VERDICT_FAILED] = "such profiles wait on disk until the agent's next start",
+		[VERDICT_TOO_LARGE] = "the requests are made smaller, as far as they can be",
 		[VERDICT_EXPIRED] =
 			"check both clocks and --push-max-age; such profiles are not sent again",
 		[VERDICT_REJECTED] = "such profiles are not sent again",
@@ -138,13 +144,16 @@ static void report_failure(struct uplink *uplink, enum verdict verdict)
 		return;
 	u64map__set(&uplink->told, reply->status,
 		    u64map__get(&uplink->told, reply->status) | 1U << verdict);
+	if (reply->status / 100 == 2 && verdict == VERDICT_MISCONFIGURED)
+		snprintf(reply->text, sizeof(reply->text), "with a web page, which is no receipt");
 	credentials__redact(&uplink->options->credentials, reply->text);
 	reply->text[strcspn(reply->text, "\r\n")] = 0;
 	if (reply->status)
 		snprintf(status, sizeof(status), "HTTP %d%s", reply->status,
 			 *reply->text ? " " : "");
-	log_warning("cannot push to %s: %s%.500s; %s", uplink->options->url, status, reply->text,
-		    sequels[verdict]);
+	log_warning("%s %s: %s%.500s; %s",
+		    verdict__was_received(verdict) ? "a push had a remark from" : "cannot push to",
+		    uplink->options->url, status, reply->text, sequels[verdict]);
 }
 
 /* The next outage is news again. A rejection is not: other requests succeed all along. */
@@ -168,37 +177,43 @@ static void report_success(struct uplink *uplink)
 /* Between half of the doubled pause and all of it, so that a fleet does not return in step. */
 static uint64_t next_pause(struct uplink *uplink)
 {
-	uint64_t asked_ns =
-		min_u64(uplink->reply.retry_after_s, LONGEST_RETRY_AFTER_S) * NS_PER_SEC;
-
 	uplink->pause_ns = min_u64(max_u64(2 * uplink->pause_ns, FIRST_PAUSE_NS), LONGEST_PAUSE_NS);
-	return max_u64(asked_ns,
-		       uplink->pause_ns - hash_u64(realtime_ns()) % (uplink->pause_ns / 2));
+	return uplink->pause_ns - hash_u64(realtime_ns()) % (uplink->pause_ns / 2);
 }
 
-struct uplink_result uplink__send(struct uplink *uplink, const struct bytes *body)
+struct uplink_result uplink__send(struct uplink *uplink, const struct push_request *request)
 {
 	struct uplink_options *options = uplink->options;
 
 	credentials__refresh(&options->credentials);
-	AUTO(free) char *headers = headers_of(options);
+	AUTO(free) char *headers = headers_of(options, request);
 
-	http__post(&(struct http_request){ uplink->url, headers, body->items, body->count,
-					   options->ca_file, options->certificate_file,
-					   options->timeout_ns, uplink->cancel_fd },
+	http__post(&(struct http_request){ uplink->url, headers, request->body.items,
+					   request->body.count, options->ca_file,
+					   options->certificate_file, options->key_file,
+					   options->timeout_ns ?: DEFAULT_TIMEOUT_NS,
+					   uplink->cancel_fd },
 		   &uplink->reply);
 	struct uplink_result result = {
-		.verdict = pyroscope__verdict(uplink->reply.status, uplink->reply.text),
+		.verdict = options->protocol->judge(&uplink->reply),
 		.curl_cpu_ns = uplink->reply.cpu_ns,
 	};
 
-	if (result.verdict == VERDICT_LATER)
-		result.pause_ns = next_pause(uplink);
-	else
+	if (result.verdict == VERDICT_LATER) {
+		result.asked_ns =
+			min_u64(uplink->reply.retry_after_s, LONGEST_RETRY_AFTER_S) * NS_PER_SEC;
+		result.pause_ns = max_u64(result.asked_ns, next_pause(uplink));
+	} else {
 		uplink->pause_ns = 0;
-	if (result.verdict == VERDICT_ACCEPTED)
+	}
+	if (verdict__was_received(result.verdict))
 		report_success(uplink);
-	else
-		report_failure(uplink, result.verdict);
+	if (result.verdict != VERDICT_ACCEPTED)
+		report_answer(uplink, result.verdict);
 	return result;
+}
+
+const struct protocol *uplink__protocol(const struct uplink *uplink)
+{
+	return uplink->options->protocol;
 }

@@ -3,6 +3,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "output/memory_file.h"
+
 void gzip_write(FILE *out, const uint8_t *bytes, size_t size)
 {
 	const int gzip_header = 16, memory_level = 8;
@@ -23,4 +25,15 @@ void gzip_write(FILE *out, const uint8_t *bytes, size_t size)
 		fwrite(block, 1, sizeof(block) - stream.avail_out, out);
 	} while (status == Z_OK);
 	deflateEnd(&stream);
+}
+
+struct bytes gzip_bytes(const uint8_t *bytes, size_t size)
+{
+	struct memory_file file;
+
+	memory_file__open(&file);
+	gzip_write(file.stream, bytes, size);
+	uint8_t *packed = (uint8_t *)memory_file__close(&file);
+
+	return (struct bytes){ packed, file.size, file.size };
 }

@@ -2,20 +2,13 @@
  * The repeated fields of a protocol buffer may be interleaved, so each string, mapping, function
  * and location is appended when a sample first needs it, and the message is complete at all times.
  *
- * A frame is a file and an offset, whichever process ran it. So each object gets one mapping, at an
- * invented address. Every mapping says that it has functions: otherwise pprof would look for names
- * in local files.
+ * Every mapping says that it has functions: otherwise pprof would look for names in local files.
  */
 #include "output/pprof.h"
 
-#include <ctype.h>
-
-#include "base/intern.h"
-#include "base/text.h"
-#include "base/u64map.h"
 #include "output/gzip.h"
-#include "output/pprof_wire.h"
-#include "store/build_id.h"
+#include "output/protobuf.h"
+#include "output/sample_types.h"
 
 /* clang-format off */
 enum {
@@ -34,197 +27,90 @@ enum {
 };
 /* clang-format on */
 
-/* Anonymous code keeps its real addresses, which lie below the invented ones. */
-#define INVENTED_BASE (1ULL << 48)
-#define INVENTED_SPAN (1ULL << 36)
-
-struct mapping {
-	uint64_t id, base; /* the address of file offset 0 */
-	size_t end; /* of its message, whose last fields are the flags about lines */
-};
-
-struct function_key {
-	uint32_t name, system_name, file, start_line;
-};
-
-/* A location is a frame and the calls inlined in it, found link by link from the innermost. */
-struct link {
-	uint32_t inner, frame;
-};
-
 struct pprof {
 	struct pprof_options options;
+	struct code_tables tables;
 	struct bytes message, part, inner_part, stack;
-	struct strings strings;
-	struct intern functions, links;
-	struct u64map mapping_by_dso, location_by_link;
-	VEC(struct mapping) mappings;
-	VEC(struct named_frame) run; /* the frames of the location at hand */
-	uint64_t location_count;
+	VEC(size_t) mapping_ends; /* in the message; the last fields are the flags about lines */
 	uint32_t first_column[SOURCE_MAX_COUNTERS], column_count;
 };
 
-/* A protocol buffer's strings must be UTF-8, and pprof prints them as they are. */
-static uint32_t add_string(struct pprof *pprof, const char *text)
-{
-	AUTO(free) char *safe = xstrdup(text);
-	size_t known = pprof->strings.texts.count;
-
-	text_sanitize(safe);
-	uint32_t id = strings__add(&pprof->strings, safe, strlen(safe));
-
-	if (id == known)
-		proto__bytes(&pprof->message, PROFILE_STRING, safe, strlen(safe));
-	return id;
-}
-
 static void put_string(struct pprof *pprof, struct bytes *part, uint32_t field, const char *text)
 {
-	proto__number(part, field, add_string(pprof, text));
+	proto__number(part, field, code_tables__string(&pprof->tables, text));
 }
 
-static struct mapping add_mapping(struct pprof *pprof, uint32_t dso_id,
-				  const struct pprof_segment *code)
+static void on_string(struct code_tables *tables, const char *text)
 {
-	const struct catalog *catalog = pprof->options.catalog;
-	struct dso dso = catalog__dso(catalog, dso_id);
-	struct mapping mapping = { .id = pprof->mappings.count + 1 };
-	bool by_path = dso.kind == DSO_FILE && dso.path;
+	struct pprof *pprof = container_of(tables, struct pprof, tables);
+
+	proto__bytes(&pprof->message, PROFILE_STRING, text, strlen(text));
+}
+
+static void on_mapping(struct code_tables *tables, const struct code_mapping *mapping)
+{
+	struct pprof *pprof = container_of(tables, struct pprof, tables);
 	struct bytes *part = &pprof->part;
-	struct pprof_segment segment = { INVENTED_BASE + mapping.id * INVENTED_SPAN, 0,
-					 INVENTED_SPAN / 2 };
 
-	if (code || dso.kind == DSO_ANON || dso.kind == DSO_LANGUAGE)
-		segment = code ? *code : (struct pprof_segment){ 0, 0, INVENTED_BASE };
-	mapping.base = segment.elf_vaddr - segment.file_off;
-	proto__number(part, MAPPING_ID, mapping.id);
-	proto__number(part, MAPPING_START, segment.elf_vaddr);
-	proto__number(part, MAPPING_LIMIT, segment.elf_vaddr + segment.size);
-	proto__number(part, MAPPING_OFFSET, segment.file_off);
-	put_string(pprof, part, MAPPING_FILE,
-		   catalog__string(catalog, by_path ? dso.path : dso.name));
-	if (!build_id__is_digest(&dso.build_id))
-		put_string(pprof, part, MAPPING_BUILD_ID, build_id__format(&dso.build_id).text);
-	for (uint32_t flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINES; flag++) {
-		bytes__put_uleb(part, flag << 3);
-		bytes__put_uleb(part, flag == MAPPING_HAS_FUNCTIONS);
-	}
+	proto__number(part, MAPPING_ID, mapping->id);
+	proto__number(part, MAPPING_START, mapping->segment.elf_vaddr);
+	proto__number(part, MAPPING_LIMIT, mapping->segment.elf_vaddr + mapping->segment.size);
+	proto__number(part, MAPPING_OFFSET, mapping->segment.file_off);
+	proto__number(part, MAPPING_FILE, mapping->file);
+	put_string(pprof, part, MAPPING_BUILD_ID, mapping->build_id);
+	for (uint32_t flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINES; flag++)
+		proto__present_number(part, flag, flag == MAPPING_HAS_FUNCTIONS);
 	proto__nest(&pprof->message, PROFILE_MAPPING, part);
-	mapping.end = pprof->message.count;
-	return mapping;
+	vec_push(&pprof->mapping_ends, pprof->message.count);
 }
 
-void pprof__add_mapping(struct pprof *pprof, uint32_t dso, const struct pprof_segment *code)
+static void on_function(struct code_tables *tables, uint32_t id,
+			const struct code_function *function)
 {
-	if (!dso || u64map__get(&pprof->mapping_by_dso, dso))
-		return;
-	struct mapping mapping = add_mapping(pprof, dso, code);
+	struct pprof *pprof = container_of(tables, struct pprof, tables);
 
-	vec_push(&pprof->mappings, mapping);
-	u64map__set(&pprof->mapping_by_dso, dso, mapping.id);
-}
-
-static struct mapping mapping_of(struct pprof *pprof, uint32_t dso)
-{
-	pprof__add_mapping(pprof, dso, NULL);
-	return dso ? pprof->mappings.items[u64map__get(&pprof->mapping_by_dso, dso) - 1]
-		   : (struct mapping){ 0 };
+	proto__number(&pprof->part, FUNCTION_ID, id);
+	proto__number(&pprof->part, FUNCTION_NAME, function->name);
+	proto__number(&pprof->part, FUNCTION_SYSTEM_NAME, function->system_name);
+	proto__number(&pprof->part, FUNCTION_FILE, function->file);
+	proto__number(&pprof->part, FUNCTION_START_LINE, function->start_line);
+	proto__nest(&pprof->message, PROFILE_FUNCTION, &pprof->part);
 }
 
 /* Each flag is a byte for its tag and a byte for its value. */
-static void set_flag(struct pprof *pprof, struct mapping mapping, size_t flag)
+static void set_flag(struct pprof *pprof, uint32_t mapping, size_t flag)
 {
-	if (mapping.id)
-		pprof->message.items[mapping.end - 1 - 2 * (MAPPING_HAS_INLINES - flag)] = 1;
+	if (mapping)
+		pprof->message.items[pprof->mapping_ends.items[mapping - 1] - 1 -
+				     2 * (MAPPING_HAS_INLINES - flag)] = 1;
 }
 
-/* pprof rewrites a name that equals its system name, so that is given only where it differs. */
-static uint32_t add_function(struct pprof *pprof, const char *name, const char *system_name,
-			     const char *file, uint32_t start_line)
+static void on_location(struct code_tables *tables, const struct code_location *location)
 {
-	struct function_key key = { .start_line = start_line };
-	size_t known = pprof->functions.count;
+	struct pprof *pprof = container_of(tables, struct pprof, tables);
 
-	key.name = add_string(pprof, name);
-	key.system_name = strcmp(name, system_name) ? add_string(pprof, system_name) : 0;
-	key.file = add_string(pprof, file);
-	uint32_t id = intern__add(&pprof->functions, &key) + 1;
-
-	if (id > known) {
-		proto__number(&pprof->inner_part, FUNCTION_ID, id);
-		proto__number(&pprof->inner_part, FUNCTION_NAME, key.name);
-		proto__number(&pprof->inner_part, FUNCTION_SYSTEM_NAME, key.system_name);
-		proto__number(&pprof->inner_part, FUNCTION_FILE, key.file);
-		proto__number(&pprof->inner_part, FUNCTION_START_LINE, start_line);
-		proto__nest(&pprof->message, PROFILE_FUNCTION, &pprof->inner_part);
+	proto__number(&pprof->part, LOCATION_MAPPING, location->mapping);
+	proto__number(&pprof->part, LOCATION_ADDRESS, location->address);
+	vec_for_each(line, &location->lines) {
+		proto__number(&pprof->inner_part, LINE_FUNCTION, line->function);
+		proto__number(&pprof->inner_part, LINE_NUMBER, line->frame.line);
+		proto__nest(&pprof->part, LOCATION_LINE, &pprof->inner_part);
+		if (line->frame.file)
+			set_flag(pprof, location->mapping, MAPPING_HAS_FILES);
+		if (line->frame.line)
+			set_flag(pprof, location->mapping, MAPPING_HAS_LINES);
+		if (line->frame.function != line->frame.holder)
+			set_flag(pprof, location->mapping, MAPPING_HAS_INLINES);
 	}
-	return id;
-}
-
-static void put_line(struct pprof *pprof, uint32_t function, uint32_t line)
-{
-	proto__number(&pprof->inner_part, LINE_FUNCTION, function);
-	proto__number(&pprof->inner_part, LINE_NUMBER, line);
-	proto__nest(&pprof->part, LOCATION_LINE, &pprof->inner_part);
-}
-
-static uint64_t end_location(struct pprof *pprof)
-{
-	proto__number(&pprof->part, LOCATION_ID, ++pprof->location_count);
+	proto__number(&pprof->part, LOCATION_ID, location->id);
 	proto__nest(&pprof->message, PROFILE_LOCATION, &pprof->part);
-	return pprof->location_count;
 }
 
-static uint64_t add_location(struct pprof *pprof)
+static const struct code_format format = { on_string, on_mapping, on_function, on_location };
+
+void pprof__add_mapping(struct pprof *pprof, uint32_t dso, const struct code_segment *code)
 {
-	const struct catalog *catalog = pprof->options.catalog;
-	const struct names *names = &pprof->options.profile->names;
-	struct frame first = catalog__frame(catalog, pprof->run.items[0].frame);
-	struct mapping mapping = mapping_of(pprof, first.dso);
-
-	proto__number(&pprof->part, LOCATION_MAPPING, mapping.id);
-	proto__number(&pprof->part, LOCATION_ADDRESS, mapping.base + first.offset);
-	vec_for_each(frame, &pprof->run) {
-		uint32_t symbol = catalog__frame(catalog, frame->frame).symbol;
-
-		put_line(pprof,
-			 add_function(
-				 pprof, names__text(names, names__shown(names, frame->function)),
-				 catalog__string(catalog, catalog__symbol(catalog, symbol).name),
-				 names__text(names, frame->file), frame->start_line),
-			 frame->line);
-		if (frame->file)
-			set_flag(pprof, mapping, MAPPING_HAS_FILES);
-		if (frame->line)
-			set_flag(pprof, mapping, MAPPING_HAS_LINES);
-		if (frame->function != frame->holder)
-			set_flag(pprof, mapping, MAPPING_HAS_INLINES);
-	}
-	return end_location(pprof);
-}
-
-static void put_stack(struct pprof *pprof, uint32_t id)
-{
-	const struct profile *profile = pprof->options.profile;
-
-	for (uint32_t link = 0; id;) {
-		struct path_step step = paths__step(&profile->stacks, id);
-		struct named_frame frame = names__frame(&profile->names, step.item);
-
-		id = step.parent;
-		link = intern__add(&pprof->links, &(struct link){ link, step.item }) + 1;
-		vec_push(&pprof->run, frame);
-		if (id && frame.function != frame.holder)
-			continue;
-		uint64_t location = u64map__get(&pprof->location_by_link, link);
-
-		if (!location) {
-			location = add_location(pprof);
-			u64map__set(&pprof->location_by_link, link, location);
-		}
-		bytes__put_uleb(&pprof->stack, location);
-		pprof->run.count = link = 0;
-	}
+	code_tables__mapping(&pprof->tables, dso, code);
 }
 
 /* The number of spans says nothing. */
@@ -256,6 +142,12 @@ static void put_label(struct pprof *pprof, const char *key, const char *text, in
 	proto__nest(&pprof->part, SAMPLE_LABEL, &pprof->inner_part);
 }
 
+static void put_container_label(struct pprof *pprof, const char *key, const char *text)
+{
+	if (strcmp(text, "[none]"))
+		put_label(pprof, key, text, 0);
+}
+
 void pprof__add(struct pprof *pprof, uint32_t id)
 {
 	const struct profile *profile = pprof->options.profile;
@@ -264,12 +156,15 @@ void pprof__add(struct pprof *pprof, uint32_t id)
 
 	if (!(pprof->options.counters >> labels.counter & 1))
 		return;
-	put_stack(pprof, entry.stack);
+	code_tables__put_stack(&pprof->tables, entry.stack, &pprof->stack);
 	proto__nest(&pprof->part, SAMPLE_LOCATIONS, &pprof->stack);
 	put_values(pprof, profile->amounts.items[id], labels.counter);
 	if (pprof->options.with_labels) {
 		put_label(pprof, "thread", profile__text(profile, labels.comm), 0);
 		put_label(pprof, "cgroup", profile__text(profile, labels.cgroup), 0);
+		put_container_label(pprof, "namespace", profile__text(profile, labels.namespace));
+		put_container_label(pprof, "pod", profile__text(profile, labels.pod));
+		put_container_label(pprof, "container", profile__text(profile, labels.container));
 		put_label(pprof, "pid", "", labels.pid);
 		put_label(pprof, "tid", "", labels.tid);
 	}
@@ -289,48 +184,24 @@ static void put_type(struct pprof *pprof, uint32_t field, const char *name, cons
 	pprof->column_count += field == PROFILE_SAMPLE_TYPE;
 }
 
-/* Profile stores take only identifiers: `page-faults` becomes `page_faults`. */
-static char *type_name(const char *event)
-{
-	char *name = xstrdup(event);
-
-	for (char *at = name; *at; at++)
-		if (!isalnum((unsigned char)*at))
-			*at = '_';
-	return name;
-}
-
 /* The main counter is the one that pprof shows unless it is asked for another. */
 static void put_counter(struct pprof *pprof, uint32_t counter, bool is_main)
 {
 	const struct counter *kind = &pprof->options.profile->totals[counter].counter;
 	uint32_t frequency_hz = pprof->options.frequency_hz;
 	bool clock = kind->weighing == WEIGH_TICKS;
-	bool is_heap = kind->weighing == WEIGH_BYTES;
-	const char *heap = strcmp(kind->name, LIVE_COUNTER) ? "alloc" : "inuse";
-	AUTO(free)
-	char *name = is_heap ? xasprintf("%s_space", heap)
-			     : type_name(clock && is_main ? "cpu"
-					 : *kind->name	  ? kind->name
-							  : "events");
-	const char *unit = is_heap			    ? "bytes"
-			   : kind->weighing == WEIGH_COUNTS ? "count"
-							    : "nanoseconds";
-	AUTO(free)
-	char *samples = is_heap	  ? xasprintf("%s_objects", heap)
-			: is_main ? xstrdup("samples")
-				  : xasprintf("%s_samples", name);
+	struct sample_types types = sample_types__of(kind, is_main);
 
 	pprof->first_column[counter] = pprof->column_count;
 	if (has_count(pprof, counter))
-		put_type(pprof, PROFILE_SAMPLE_TYPE, samples, "count");
-	put_type(pprof, PROFILE_SAMPLE_TYPE, name, unit);
+		put_type(pprof, PROFILE_SAMPLE_TYPE, types.count, "count");
+	put_type(pprof, PROFILE_SAMPLE_TYPE, types.weight, types.unit);
 	if (!is_main)
 		return;
-	put_type(pprof, PROFILE_PERIOD_TYPE, name, unit);
+	put_type(pprof, PROFILE_PERIOD_TYPE, types.weight, types.unit);
 	proto__number(&pprof->message, PROFILE_PERIOD,
 		      clock && frequency_hz ? NS_PER_SEC / frequency_hz : 1);
-	put_string(pprof, &pprof->message, PROFILE_DEFAULT_SAMPLE_TYPE, name);
+	put_string(pprof, &pprof->message, PROFILE_DEFAULT_SAMPLE_TYPE, types.weight);
 }
 
 struct pprof *pprof__new(const struct pprof_options *options)
@@ -341,9 +212,7 @@ struct pprof *pprof__new(const struct pprof_options *options)
 
 	pprof->options = *options;
 	pprof->options.counters = counters;
-	pprof->functions = INTERN_OF(struct function_key);
-	pprof->links = INTERN_OF(struct link);
-	add_string(pprof, "");
+	code_tables__init(&pprof->tables, &format, options->catalog, options->profile);
 	for (uint32_t counter = 0; counter < SOURCE_MAX_COUNTERS; counter++)
 		if (counters >> counter & 1)
 			put_counter(pprof, counter, counter == main_counter);
@@ -360,13 +229,8 @@ void pprof__free(struct pprof *pprof)
 	vec_free(&pprof->part);
 	vec_free(&pprof->inner_part);
 	vec_free(&pprof->stack);
-	strings__clear(&pprof->strings);
-	intern__clear(&pprof->functions);
-	intern__clear(&pprof->links);
-	u64map__clear(&pprof->mapping_by_dso);
-	u64map__clear(&pprof->location_by_link);
-	vec_free(&pprof->mappings);
-	vec_free(&pprof->run);
+	code_tables__release(&pprof->tables);
+	vec_free(&pprof->mapping_ends);
 	free(pprof);
 }
 

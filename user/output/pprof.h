@@ -1,8 +1,8 @@
 /* pprof's profile.proto, built a sample at a time so that its size is always known. */
 #pragma once
 
+#include "output/code_tables.h"
 #include "output/exporter.h"
-#include "profile/profile.h"
 
 /* The pointers must outlive the pprof, and the catalog must not be reset before it is freed. */
 struct pprof_options {
@@ -15,11 +15,7 @@ struct pprof_options {
 	 */
 	uint64_t counters;
 	uint64_t start_realtime_ns, duration_ns;
-	bool with_labels; /* thread, cgroup, pid and tid, where they are not "" or 0 */
-};
-
-struct pprof_segment {
-	uint64_t elf_vaddr, file_off, size;
+	bool with_labels; /* thread, cgroup, container, pid and tid, where they are known */
 };
 
 struct pprof;
@@ -34,7 +30,7 @@ void pprof__add(struct pprof *pprof, uint32_t id);
  * Samples add their own mappings, but pprof takes the first for the main program. With its `code`,
  * which may be NULL, it lies where it was linked: Go's pprof can disassemble nothing else.
  */
-void pprof__add_mapping(struct pprof *pprof, uint32_t dso, const struct pprof_segment *code);
+void pprof__add_mapping(struct pprof *pprof, uint32_t dso, const struct code_segment *code);
 void pprof__comment(struct pprof *pprof, const char *text);
 
 /* The whole message so far, uncompressed. The bytes are valid until the next change. */

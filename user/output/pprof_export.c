@@ -36,7 +36,7 @@ static uint32_t busiest_program(const struct profile *profile, const struct cata
 }
 
 /* False unless the file is at hand and has exactly one segment of code. */
-static bool find_code(const struct export_context *context, uint32_t id, struct pprof_segment *code)
+static bool find_code(const struct export_context *context, uint32_t id, struct code_segment *code)
 {
 	struct dso dso = catalog__dso(context->catalog, id);
 	const struct wanted_file wanted = { WANT_BINARY,
@@ -53,8 +53,8 @@ static bool find_code(const struct export_context *context, uint32_t id, struct 
 
 	vec_for_each(segment, &elf.segments) {
 		if (segment__is_code(segment) && !found++)
-			*code = (struct pprof_segment){ segment->p_vaddr, segment->p_offset,
-							segment->p_memsz };
+			*code = (struct code_segment){ segment->p_vaddr, segment->p_offset,
+						       segment->p_memsz };
 	}
 	elf_file__close(&elf);
 	return !err && found == 1;
@@ -65,7 +65,7 @@ static int write_pprof(struct profile_export *export)
 	const struct export_context *context = export->context;
 	AUTO(free) char *losses = describe_losses(&export->stats.counts, context->outcome);
 	uint32_t program = busiest_program(export->profile, context->catalog);
-	struct pprof_segment code;
+	struct code_segment code;
 	AUTO(pprof__free)
 	struct pprof *pprof = pprof__new(&(struct pprof_options){
 		.catalog = context->catalog,
@@ -88,10 +88,11 @@ static int write_pprof(struct profile_export *export)
 
 struct exporter *pprof_exporter__new(const struct export_context *context)
 {
-	const struct profile_options options = {
-		{ { KEY_COMM, KEY_PID, KEY_TID, KEY_CGROUP, KEY_SYM, KEY_SRCLINE }, 6 },
-		.addresses = true
-	};
+	const struct profile_options options = { { { KEY_COMM, KEY_PID, KEY_TID, KEY_CGROUP,
+						     KEY_NAMESPACE, KEY_POD, KEY_CONTAINER, KEY_SYM,
+						     KEY_SRCLINE },
+						   9 },
+						 .addresses = true };
 
 	return &profile_export__new(sizeof(struct profile_export), context, options, write_pprof)
 			->exporter;

@@ -2,20 +2,30 @@
 
 #include "fleet/credentials.h"
 #include "fleet/http.h"
-#include "fleet/pyroscope.h"
+#include "fleet/services.h"
 #include "recording/tape.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
-static struct service_profiles profiles_of(struct tape *tape)
+static const struct pairs no_labels;
+
+/* Makes the requests too, unless `requests` is NULL. */
+static struct service_profiles profiles_of(struct tape *tape, struct push_requests *requests)
 {
-	AUTO(reader__free) struct reader *reader = NULL;
 	struct service_profiles profiles = { 0 };
 
 	tape__finish(tape);
-	lseek(tape->fd, 0, SEEK_SET);
-	assert_int_equal(reader__new(tape->fd, "tape", NULL, 0, &reader), 0);
-	assert_int_equal(service_profiles__read(&profiles, reader, PYROSCOPE_PART_LIMITS, NULL), 0);
+	for (int pass = 0; pass < 1 + !!requests; pass++) {
+		AUTO(reader__free) struct reader *reader = NULL;
+
+		lseek(tape->fd, 0, SEEK_SET);
+		assert_int_equal(reader__new(tape->fd, "tape", NULL, 0, &reader), 0);
+		const struct packing packing = { reader, &no_labels, 0, DEFAULT_PART_LIMITS };
+
+		assert_int_equal(pass ? pyroscope_protocol.pack(&packing, requests)
+				      : service_profiles__read(&profiles, &packing),
+				 0);
+	}
 	tape__release(tape);
 	return profiles;
 }
@@ -49,14 +59,15 @@ static void a_service_is_a_unit_a_container_or_a_process(void **state)
 		}
 		tape__put(&tape, event);
 	}
-	AUTO(service_profiles__release) struct service_profiles profiles = profiles_of(&tape);
+	AUTO(service_profiles__release) struct service_profiles profiles = profiles_of(&tape, NULL);
 
 	assert_int_equal(profiles.count, ARRAY_SIZE(cases));
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_string_equal(profiles.items[i].service, cases[i].service);
+		assert_string_equal(profiles.items[i].origin.service, cases[i].service);
 }
 
-static struct service_profiles distinct_stacks(size_t count, int name_length)
+static struct service_profiles distinct_stacks(size_t count, int name_length,
+					       struct push_requests *requests)
 {
 	struct tape tape;
 
@@ -66,13 +77,15 @@ static struct service_profiles distinct_stacks(size_t count, int name_length)
 
 		tape__put(&tape, tape__sample(&tape, 10, "app", stack));
 	}
-	return profiles_of(&tape);
+	return profiles_of(&tape, requests);
 }
 
 static void a_profile_is_split_at_16000_stacks(void **state)
 {
-	AUTO(service_profiles__release) struct service_profiles full = distinct_stacks(16000, 1);
-	AUTO(service_profiles__release) struct service_profiles over = distinct_stacks(16001, 1);
+	AUTO(service_profiles__release)
+	struct service_profiles full = distinct_stacks(16000, 1, NULL);
+	AUTO(service_profiles__release)
+	struct service_profiles over = distinct_stacks(16001, 1, NULL);
 
 	assert_int_equal(full.count, 1);
 	assert_int_equal(over.count, 2);
@@ -80,36 +93,34 @@ static void a_profile_is_split_at_16000_stacks(void **state)
 
 static void no_request_comes_near_the_burst_limit(void **state)
 {
-	AUTO(service_profiles__release) struct service_profiles all = distinct_stacks(12000, 3000);
-	struct series_labels labels = { 0 };
-	struct bytes body = { 0 };
-	size_t total = 0;
+	AUTO(push_requests__release) struct push_requests requests = { 0 };
+	AUTO(service_profiles__release)
+	struct service_profiles all = distinct_stacks(12000, 3000, &requests);
+	size_t total = 0, at = 0;
 
-	for (size_t first = 0, end; first < all.count; first = end) {
+	vec_for_each(request, &requests) {
 		size_t size = 0;
 
-		end = pyroscope__request(&all, first, "box", &labels, &body);
-		assert_true(end > first);
-		for (size_t i = first; i < end; i++)
-			size += all.items[i].plain_size;
+		assert_true(request->end > at);
+		while (at < request->end)
+			size += all.items[at++].plain_size;
 		assert_true(size < MIB + 64 * KIB);
 		total += size;
 	}
+	assert_int_equal(at, all.count);
 	assert_true(total > 4 * MIB);
-	vec_free(&body);
 }
 
 static void labels_follow_the_servers_rules(void **state)
 {
 	static const char *const bad[] = { "",	    "a",     "a=",     "=b",	 "1a=b",
 					   "a-b=c", "__a=b", "a=\xff", "a=b\nc", "zone=again" };
-	struct series_labels labels = { 0 };
+	AUTO(pairs__release) struct pairs labels = { 0 };
 
-	assert_null(series_labels__add(&labels, "zone=a=b"));
-	assert_null(series_labels__add(&labels, "zon=é"));
+	assert_null(protocol__add_label(&pyroscope_protocol, &labels, "zone=a=b"));
+	assert_null(protocol__add_label(&pyroscope_protocol, &labels, "zon=é"));
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
-		assert_non_null(series_labels__add(&labels, bad[i]));
-	vec_free(&labels);
+		assert_non_null(protocol__add_label(&pyroscope_protocol, &labels, bad[i]));
 }
 
 static void the_last_response_counts(void **state)
@@ -122,13 +133,14 @@ static void the_last_response_counts(void **state)
 		  429, 7 },
 		{ "HTTP/1.0 400 No\n\nHTTP/1.1 200 OK\n\n", "HTTP/1.1 200 OK\n\n", 400, 0 },
 		{ "HTTP/1.1 503 x\r\nRetry-After: Fri, 31 Dec 1999 23:59:59 GMT", "", 503, 0 },
+		{ "HTTP/1.1 503 x\r\nRetry-After: -1\r\n\r\n", "", 503, 0 },
 		{ "HTTP/1.1 100 Continue\r\n\r\n", "", 0, 0 },
 		{ "", "", 0, 0 },
 	};
 	static struct http_reply reply;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		snprintf(reply.text, sizeof(reply.text), "%s", cases[i].output);
+		reply.size = snprintf(reply.text, sizeof(reply.text), "%s", cases[i].output);
 		http_reply__parse(&reply);
 		assert_int_equal(reply.status, cases[i].status);
 		assert_int_equal(reply.retry_after_s, cases[i].retry_after_s);
@@ -149,7 +161,7 @@ static void a_password_is_encoded_and_blotted_out(void **state)
 
 		setenv(PASSWORD_VARIABLE, cases[i][0], 1);
 		assert_int_equal(credentials__load(&credentials), 0);
-		AUTO(free) char *header = credentials__header(&credentials);
+		AUTO(free) char *header = credentials__headers(&credentials);
 
 		assert_string_equal(header, wanted);
 		credentials__redact(&credentials, echo);
