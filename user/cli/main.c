@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/near_words.h"
+#include "cli/perf_commands.h"
 #include "cli/usage.h"
 #include "output/stream.h"
 #include "system/io.h"
@@ -17,6 +19,9 @@ struct command {
 static const struct command commands[] = {
 	{ "record", cmd_record, "Profile the machine, a process or a command into a file" },
 	{ "report", cmd_report, "Show where a recording's time went" },
+	{ "annotate", cmd_annotate, "Show where in one function the time went, by instruction" },
+	{ "view", cmd_view, "Open a recording in the browser, with source and instructions" },
+	{ "script", cmd_script, "Print each sample with its stack, as `perf script` does" },
 	{ "export", cmd_export, "Convert a recording for other tools" },
 	{ "events", cmd_events, "Print forks, execs, renames and mappings, live or from a file" },
 	{ "top", cmd_top, "Watch where the time goes, live or in a recording" },
@@ -44,13 +49,28 @@ static void print_help(FILE *out)
 	      out);
 }
 
+static int refuse_command(const char *word)
+{
+	const char *advice = perf_command_advice(word);
+	struct near_words near = { word };
+
+	if (advice)
+		return usage_error("", "there is no `truestack %s`; %s", word, advice);
+	if (*word == '-')
+		return usage_error("", "unknown option `%s`", word);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		near_words__offer(&near, commands[i].name);
+	AUTO(free) char *hint = near_words__hint(&near, "");
+
+	return usage_error("", "unknown command `%s`%s", word, hint);
+}
+
 static int run_command(int argc, char **argv)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[0], commands[i].name))
 			return commands[i].run(argc, argv);
-	return usage_error("", "unknown %s `%s`", argv[0][0] == '-' ? "option" : "command",
-			   argv[0]);
+	return refuse_command(argv[0]);
 }
 
 static bool is_help(const char *word)

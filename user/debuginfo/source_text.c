@@ -10,6 +10,8 @@
 #include "system/invoker.h"
 #include "system/io.h"
 
+#define TAB_WIDTH 8
+
 struct source_text {
 	char *bytes;
 	VEC(uint32_t) starts; /* of the lines */
@@ -110,4 +112,33 @@ char *source_text__line(const struct source_text *text, uint32_t line)
 	for (char *tab = copy; (tab = strchr(tab, '\t'));)
 		*tab = ' ';
 	return copy;
+}
+
+char *source_text__indented_line(const struct source_text *text, uint32_t line)
+{
+	char spelled[SOURCE_MAX_LINE + TAB_WIDTH];
+	size_t length = 0;
+
+	if (!line || line > text->starts.count)
+		return NULL;
+	for (const char *at = text->bytes + text->starts.items[line - 1];
+	     !strchr("\r\n", *at) && length < SOURCE_MAX_LINE; at++) {
+		do
+			spelled[length++] = isspace((unsigned char)*at) ? ' ' : *at;
+		while (*at == '\t' && length % TAB_WIDTH);
+	}
+	while (length && spelled[length - 1] == ' ')
+		length--;
+	spelled[length] = 0;
+	return xstrdup(spelled);
+}
+
+uint32_t source_text__line_count(const struct source_text *text)
+{
+	return text->starts.count;
+}
+
+size_t source_text__memory(const struct source_text *text)
+{
+	return strlen(text->bytes) + text->starts.capacity * sizeof(*text->starts.items);
 }

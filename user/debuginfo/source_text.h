@@ -29,3 +29,7 @@ uint64_t source_text__modified_ns(const struct source_text *text);
  * frees it. It is not yet safe to show.
  */
 char *source_text__line(const struct source_text *text, uint32_t line);
+/* The same with its indentation, and with tabs that stop every eight bytes. */
+char *source_text__indented_line(const struct source_text *text, uint32_t line);
+uint32_t source_text__line_count(const struct source_text *text);
+size_t source_text__memory(const struct source_text *text);

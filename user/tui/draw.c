@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/text.h"
 #include "tui/draw_rows.h"
 
 /* In a shorter window, the header gives way to the rows, all but its losses. */
@@ -60,11 +61,16 @@ static void draw_summary(struct pen *pen, const struct browser *browser)
 		    info->counters[browser->counter] ?: "an unknown event");
 	if (browser__counter_count(browser) > 1)
 		pen__format(pen, " (%u/%u)", browser->counter + 1, browser__counter_count(browser));
-	if (shown_counter(browser)->weighing == WEIGH_SPANS) {
-		pen__format(pen, ", %s %s", duration_text(all->period).text,
-			    shown_counter(browser)->words);
+	const struct counter *counter = shown_counter(browser);
+
+	if (counter->weighing == WEIGH_SPANS)
+		pen__format(pen, ", %s %s", duration_text(all->period).text, counter->words);
+	else if (counter->weighing == WEIGH_BYTES)
+		pen__format(pen, ", %s %s", format_size(all->period).text, counter->words);
+	else if (counter->json_key)
+		pen__format(pen, ", %" PRIu64 " %s", all->period, counter->words);
+	if (counter->json_key)
 		return;
-	}
 	if (info->frequency_hz)
 		pen__format(pen, " at %u Hz", info->frequency_hz);
 	if (shown_counter(browser)->weighing == WEIGH_TICKS && span.duration_ns)

@@ -81,7 +81,8 @@ static void draw_numbers(struct pen *pen, struct browser *browser, const struct 
 	else if (shown_counter(browser)->weighing == WEIGH_BYTES)
 		pen__format(pen, "%*s  ", AMOUNT_WIDTH, format_size(amount.period).text);
 	else
-		pen__format(pen, "%*" PRIu64 "  ", AMOUNT_WIDTH, amount.samples);
+		pen__format(pen, "%*" PRIu64 "  ", AMOUNT_WIDTH,
+			    shown_counter(browser)->json_key ? amount.period : amount.samples);
 }
 
 static const char *shifted(const struct browser *browser, const char *text)
