@@ -63,11 +63,14 @@ def firefox(width=1280, height=800):
         options.add_argument("-headless")
         for name, value in FIREFOX_PREFERENCES.items():
             options.set_preference(name, value)
-        service = FirefoxService(geckodriver, log_path=f"{home}/log", env={
-            **os.environ, "HOME": home, "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"})
+        service = FirefoxService(geckodriver, log_path=f"{home}/log",
+                                 service_args=["--allow-system-access"],
+                                 env={**os.environ, "HOME": home,
+                                      "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"})
         driver = webdriver.Firefox(service=service, options=options)
         try:
             with open(f"{home}/log", errors="replace") as driver.unread_log:
+                driver.set_window_size(width + 100, height + 300)
                 resize(driver, width, height)
                 yield driver
         finally:
@@ -84,9 +87,11 @@ def resize(driver, width, height):
         driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
             "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
     else:
-        frame_width, frame_height = driver.execute_script(
-            "return [outerWidth - innerWidth, outerHeight - innerHeight]")
-        driver.set_window_size(width + frame_width, height + frame_height)
+        # Its window cannot be narrower than 500 pixels, so the page's own box is sized.
+        with driver.context(driver.CONTEXT_CHROME):
+            driver.execute_script("Object.assign(gBrowser.selectedBrowser.style, arguments[0])", {
+                "width": f"{width}px", "height": f"{height}px"})
+    wait_for(driver, f"innerWidth === {width} && innerHeight === {height}")
 
 
 def wait_for(driver, expression):

@@ -92,15 +92,16 @@ def test_the_picture_zooms_searches_and_resets(page, tmp_path):
 
     page.driver.get(export(story(), tmp_path / "a.svg").as_uri())
     assert page.text("losses") == "7 samples lost, 100 stacks truncated"
-    box = page.value("pictured.find(f => f.name === arguments[0]).box", HOSTILE)
+    box = page.value("[...document.querySelectorAll('#frames title')].find("
+                     "title => title.textContent.startsWith(arguments[0])).nextSibling", HOSTILE)
     assert (box.get_dom_attribute("width"), page.text("reset")) == ("117.50", "")
-    box.find_element("xpath", "..").click()
+    page.mouse((100, 90))
     assert (box.get_dom_attribute("width"), page.text("reset")) == ("1179.50", "Reset")
     assert search("PARSE ") == "Matched 10.00% as drawn"
     assert search("/^(lex|memcpy)$/") == "Matched 50.00% as drawn"
     assert search("/(/") == "Not a valid expression"
     page.click("#reset")
     assert (box.get_dom_attribute("width"), page.text("search")) == ("117.50", "Search")
-    box.find_element("xpath", "..").click()
+    page.mouse((100, 90))
     page.keys(Keys.ESCAPE)
     assert (box.get_dom_attribute("width"), page.text("reset")) == ("117.50", "")

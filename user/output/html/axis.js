@@ -7,7 +7,7 @@ import { theme } from './common/theme.js';
 
 const DRAG_THRESHOLD = 4;
 const NARROW_TIMELINE = 640;
-const LEAST_MARK_DISTANCE = 90;
+const LEAST_MARK_DISTANCE = 70;
 
 /**
  * Marks round times between two edges.

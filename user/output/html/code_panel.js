@@ -3,7 +3,7 @@
 
 import { lineColumns } from './columns.js';
 import { byId, element, showPressed } from './common/dom.js';
-import { visible } from './common/names.js';
+import { shortName, visible } from './common/names.js';
 import { formatShare, sum } from './common/numbers.js';
 import { Table } from './common/table.js';
 import { instructionCode, instructionFields } from './instructions_view.js';
@@ -84,7 +84,7 @@ export class CodePanel {
     this.#request.abort();
     this.listing.box.ariaBusy = null;
     this.#files.hidden = true;
-    byId('lines-note').textContent = state.chosen || !routine ? '' : routine.name;
+    byId('lines-note').textContent = state.chosen || !routine ? '' : shortName(routine.name);
     if (!routine) this.listing.say(explainNoLines(model, state.chosen));
     else if (state.code === 'source') this.#showSource(routine);
     else this.#showInstructions(routine);

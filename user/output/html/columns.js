@@ -1,7 +1,7 @@
 // The columns of the tables of functions and of lines.
 
 import { element } from './common/dom.js';
-import { visible } from './common/names.js';
+import { shortName, visible } from './common/names.js';
 import { formatCount, formatShare, formatTime } from './common/numbers.js';
 import { nameCell, textCell } from './common/table.js';
 import { swatch } from './looks.js';
@@ -92,7 +92,7 @@ export function lineColumns(model) {
       title: 'Source',
       value: row => textOf(row.item),
       cell({ item }) {
-        if (!textOf(item)) return textCell('faint', `in ${item.owner.name}`);
+        if (!textOf(item)) return textCell('faint', `in ${shortName(item.owner.name)}`);
         const warning =
           files.get(item.path)?.newer && element('span', { title: MOVED_LINES }, '⚠ ');
         return textCell('code', textOf(item), warning || '');

@@ -2,6 +2,7 @@
 
 import { functionColumns } from './columns.js';
 import { byId } from './common/dom.js';
+import { shortName } from './common/names.js';
 import { formatCount } from './common/numbers.js';
 import { Table } from './common/table.js';
 /** @import { Changes, Model } from './model.js' */
@@ -36,14 +37,12 @@ export class FunctionsPanel {
     const caption = byId('function-count');
     caption.textContent = caption.title =
       `${formatCount(rows.length)} in ${model.format(weight)}` +
-      (focus.scope && ` of ${focus.scope}`);
+      (focus.scope && ` of ${shortName(focus.scope)}`);
     this.table.show(
       functionColumns(model),
       rows,
       state.functionOrder,
-      model.noSamples(
-        weight ? 'a function that matches the search' : model.event.name || 'any event',
-      ),
+      model.noSamples(weight ? 'a function that matches the search' : undefined),
     );
   }
 }

@@ -42,7 +42,7 @@ export class Graph {
     const { state, matches } = model;
     this.ruler.box.hidden = !state.chart || !model.root.value;
     if (changes.focus) {
-      const subject = (!state.chart && state.merged?.name) || model.event.name || 'any event';
+      const subject = state.chart ? undefined : state.merged?.name;
       flame.show(model.focus.zoomed, model.noSamples(subject));
       this.ruler.draw();
     } else {

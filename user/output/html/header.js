@@ -86,7 +86,7 @@ function showLegend(looks) {
     { name: 'tail call', look: LOOK.restored },
     { name: 'unnamed', look: LOOK.unnamed },
   ].filter(mark => looks.some(look => look & mark.look));
-  const keys = [...kinds, ...languages].map(look => ({ name: describeLook(look), look }));
+  const keys = [...languages, ...kinds].map(look => ({ name: describeLook(look), look }));
   byId('legend').replaceChildren(
     ...[...keys, ...marks].map(({ name, look }) => element('span', {}, swatch(look), name)),
   );

@@ -68,8 +68,8 @@ export class Model {
     return this.profile.formatWeight(this.state.event, weight);
   }
 
-  /** Says why something has no samples in the focus. @param {string} subject */
-  noSamples(subject) {
+  /** Says why something has no samples in the focus. */
+  noSamples(subject = this.event.name || 'any event') {
     const { range, process, thread } = this.state;
     const limits = [
       range && 'time range',

@@ -1,5 +1,6 @@
 // Why there are no source lines to show. Debug information is blamed only if it is the cause.
 
+import { shortName } from './common/names.js';
 import { LOOK, languageOf } from './looks.js';
 /** @import { Model } from './model.js' */
 /** @import { Routine } from './profile.js' */
@@ -10,8 +11,12 @@ export function explainNoLines(model, routine) {
   const sampled = focus.functions
     .map(row => row.item)
     .filter(it => (routine ? it === routine : !matches || matches.has(it)));
-  const subject = routine?.name ?? (matches ? 'a function that matches the search' : '');
-  if (!sampled.length) return model.noSamples(subject || model.event.name || 'any event');
+  const subject = routine
+    ? shortName(routine.name)
+    : matches
+      ? 'a function that matches the search'
+      : '';
+  if (!sampled.length) return model.noSamples(subject || undefined);
   const unknown = `No source lines are known${subject && ` for ${subject}`}`;
   if (profile.lines.some(line => sampled.length === 1 && line.owner === sampled[0]))
     return `${unknown} in these samples.`;

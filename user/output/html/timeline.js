@@ -187,7 +187,8 @@ export class Timeline {
   /** @param {Context} context @param {Activity} everyone */
   #paintCaption(context, { peak, oneThread }) {
     const { axis, model, overview } = this;
-    const unit = model.event.spans ? 'threads waiting' : 'CPUs busy';
+    const { name, spans } = model.event;
+    const unit = name === 'wall' ? 'threads' : spans ? 'threads waiting' : 'CPUs busy';
     const processes = plural(this.rows.filter(lane => !lane.thread).length, 'process');
     const lines = [
       axis.isNarrow ? processes : `${processes}. Click a lane, or drag a range.`,

@@ -13,22 +13,26 @@ export function hashText(text) {
   return hash >>> 0;
 }
 
+// Brackets that hold no arguments: of an operator, `->`, `(anonymous namespace)::` and `()`.
+const NAME_PARTS = /\boperator(?:<=>|<<|>>|[<>]|\(\))=?|->|\(\*?[\w ]*\)(?=[.:])|\(\)|[^]/g;
+
 /**
- * `std::vector<…>::push_back(…)`. A name whose brackets do not pair stays as it is.
+ * `std::vector<…>::push_back(…)`. Brackets that follow no word stay, as in Rust's `<A as B>::f` and
+ * Python's `<module>`, and so does a name whose brackets do not pair.
  * @param {string} name
  */
 function withoutArguments(name) {
   let short = '';
   let depth = 0;
-  const parts = /\boperator(?:<=>|<<|>>|[<>]|\(\))=?|->|\(\*?[\w ]*\)(?=[.:])|[^]/g;
-  for (const [part] of name.matchAll(parts)) {
-    if (part === '>' || part === ')') depth--;
-    if (depth < 0) return name;
-    if (!depth) short += part;
-    else if (depth === 1 && !short.endsWith('…') && /[<(]$/.test(short)) short += '…';
-    // Rust's `<Type as Trait>::method` and Python's `<module>` say most in their brackets.
-    if (part === '<' && (!short.slice(0, -1) || short.endsWith('.<'))) return name;
-    if (part === '<' || part === '(') depth++;
+  for (const [part] of name.matchAll(NAME_PARTS)) {
+    const opens = part === '<' || part === '(';
+    if (depth) {
+      depth += opens ? 1 : part === '>' || part === ')' ? -1 : 0;
+      if (!depth) short += `…${part}`;
+    } else {
+      if (opens && !['', '.', ':', '<'].includes(short.slice(-1))) depth = 1;
+      short += part;
+    }
   }
   return depth ? name : short;
 }
