@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "cli/filter_text.h"
 #include "cli/filters.h"
 #include "cli/input.h"
 #include "cli/usage.h"
@@ -181,22 +182,6 @@ static int check_options(struct options *options)
 	return 0;
 }
 
-static int add_filter(struct options *options, int option, char **argv)
-{
-	AUTO(free) char *value = xstrdup(optarg ?: "");
-	const struct option *spelling = long_options;
-
-	if (filter_option(&options->filter, option, argv))
-		return EXIT_USAGE;
-	while (spelling->name && spelling->val != option)
-		spelling++;
-	AUTO(free) char *before = options->filter_text;
-
-	options->filter_text = xasprintf("%s%s--%s %s", before ?: "", before ? " " : "",
-					 spelling->name ?: "", value);
-	return 0;
-}
-
 static int parse_options(int argc, char **argv, struct options *options)
 {
 	int option;
@@ -217,7 +202,8 @@ static int parse_options(int argc, char **argv, struct options *options)
 			options->help = true;
 		else if (is_input_option(option)
 				 ? input_options__parse(&options->input, option, argv)
-				 : add_filter(options, option, argv))
+				 : spelled_filter_option(&options->filter, &options->filter_text,
+							 option, argv))
 			return EXIT_USAGE;
 	}
 	while (optind < argc)

@@ -11,6 +11,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -28,7 +29,7 @@ struct pusher {
 	/* The thread's own. */
 	struct stem
 		held; /* this and all before it were refused for who we are, not what they hold */
-	struct u64map set_aside; /* by their start: those that wait for the next run */
+	struct u64map set_aside; /* by key_of: those that wait for the next run */
 	struct part_limits limits;
 	bool warned_of_age, warned_of_size, had_last_try, gave_up;
 
@@ -45,6 +46,17 @@ struct parcel {
 	size_t done;
 	uint64_t *outcome; /* one of the counts */
 };
+
+static uint64_t key_of(const struct stem *stem)
+{
+	return hash_bytes(stem->text, strlen(stem->text));
+}
+
+static bool is_kept_back(const struct pusher *pusher, const struct stem *stem)
+{
+	return strcmp(stem->text, pusher->held.text) <= 0 ||
+	       u64map__get(&pusher->set_aside, key_of(stem));
+}
 
 static size_t read_mark(const struct pusher *pusher, const struct stem *stem)
 {
@@ -187,7 +199,7 @@ static bool take_verdict(struct pusher *pusher, struct parcel *parcel, enum verd
 		pusher->held = *parcel->stem;
 		return false;
 	case VERDICT_FAILED:
-		u64map__set(&pusher->set_aside, parcel->info->start_realtime_ns, true);
+		u64map__set(&pusher->set_aside, key_of(parcel->stem), true);
 		return false;
 	case VERDICT_TOO_LARGE:
 		pusher->limits.plain_size /= 2;
@@ -235,8 +247,7 @@ static void send_recording(struct pusher *pusher, const struct stem *stem)
 	const struct packing packing = { reader, &pusher->options->labels, parcel.done,
 					 pusher->limits, pusher->options->may_compress };
 
-	if (expire(pusher, &parcel) || strcmp(stem->text, pusher->held.text) <= 0 ||
-	    u64map__get(&pusher->set_aside, parcel.info->start_realtime_ns))
+	if (expire(pusher, &parcel) || is_kept_back(pusher, stem))
 		return;
 	if (pusher->protocol->pack(&packing, &requests))
 		settle(pusher, stem, &pusher->counts.unreadable);
@@ -250,6 +261,9 @@ static void send_backlog(struct pusher *pusher)
 
 	spool__list(pusher->spool, SUFFIX_UNSENT, &stems);
 	vec_for_each(stem, &stems) {
+		/* Only its age could change anything, and that is in its header. */
+		if (is_kept_back(pusher, stem) && !pusher->options->max_age_ns)
+			continue;
 		/* Once more, whenever the server has asked for smaller requests. */
 		for (size_t tried = 0; tried != pusher->limits.plain_size && !must_stop(pusher) &&
 				       is_unsent(pusher, stem);) {
