@@ -61,9 +61,16 @@ void log_error(const char *format, ...)
 	      UINT16_MAX);
 }
 
+static _Thread_local bool warnings_are_muted;
+
+void log_mute_warnings(bool on)
+{
+	warnings_are_muted = on;
+}
+
 void log_warning(const char *format, ...)
 {
-	if (!is_quiet)
+	if (!is_quiet && !warnings_are_muted)
 		PRINT("truestack: warning: ", "\n", UINT16_MAX);
 }
 

@@ -13,6 +13,8 @@ PRINTF_LIKE(1, 2) void log_error(const char *format, ...);
 /* While this is on, the errors of this thread are shown as warnings: its caller will go on. */
 void log_errors_as_warnings(bool on);
 PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);
+/* While this is on, this thread gives no warnings: it repeats work that has had them. */
+void log_mute_warnings(bool on);
 /* Progress and summaries, without a prefix. */
 PRINTF_LIKE(1, 2) void log_info(const char *format, ...);
 /* From now on, only errors are printed. */

@@ -127,10 +127,9 @@ static void ask_dpkg(const struct distribution *distribution, struct packaged_fi
 	/* It fails if any one path is no package's, and still lists the others. */
 	spawn_and_wait(
 		&(struct spawn_options){ argv, { nothing, answer, nothing }, 3, .as = invoker });
-	AUTO(fclose) FILE *lines = lseek(answer, 0, SEEK_SET) ? NULL : fdopen(answer, "r");
+	AUTO(fclose) FILE *lines = lseek(answer, 0, SEEK_SET) ? NULL : fdopen(dup(answer), "r");
 	AUTO(free) char *line = NULL;
 
-	answer = lines ? -1 : answer;
 	for (size_t size = 0; lines && getline(&line, &size, lines) > 0;) {
 		line[strcspn(line, "\n")] = '\0';
 		for (size_t i = 0; i < count; i++)
