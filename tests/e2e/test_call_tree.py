@@ -98,4 +98,5 @@ def test_n_adds_samples_beside_other_amounts(data):
 @pytest.mark.parametrize("args", [["-g", "branch"], ["-g", "graph,101"], ["-g", "1,2,3"],
                                   ["-g", "--stats"], ["-S", ""]])
 def test_wrong_usage(chain, args):
-    assert args[0] in truestack("report", "-i", chain.path, *args, status=2).stderr
+    error = truestack("report", "-i", chain.path, *args, status=2).stderr
+    assert f"error: {args[0]} " in error

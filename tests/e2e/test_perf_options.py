@@ -1,11 +1,14 @@
 """What perf's users type at `record`."""
 
 import os
+import re
 import shutil
+import subprocess
+import urllib.request
 from pathlib import Path
 
 import pytest
-from harness import (SPIN_MS, WORKLOADS, Recording, background, finish,
+from harness import (SPIN_MS, TRUESTACK, WORKLOADS, Recording, background, finish, read_until,
                      record, record_argv, recording, run, truestack, waiting)
 
 SPIN_A, SPIN_B = WORKLOADS / "spin-a", WORKLOADS / "spin-b"
@@ -101,3 +104,14 @@ def test_under_sudo_it_says_who_runs_the_command(public):
     log = record(public / "data", "--", "true", env=sudo).log
     assert log.count("runs as root") == 1 and "--user nobody" in log
     assert "root" not in record(public / "data", "--user", "nobody", "--", "true", env=sudo).log
+
+
+def test_view_serves_the_recording_at_the_end(public):
+    argv = record_argv(public / "data", "--view", "--", SPIN_A, 30)
+    with background(*argv, stderr=subprocess.STDOUT, env={"BROWSER": "true"}) as process:
+        log = read_until(process.stdout, "http://") + read_until(process.stdout, "\n")
+        assert Path(f"/proc/{process.pid}/exe").samefile(TRUESTACK) and "Next:" not in log
+        with urllib.request.urlopen(re.search(r"http://127\.0\.0\.1\S*", log)[0]) as page:
+            assert b"<html" in page.read()
+        process.terminate()
+        process.wait(10)

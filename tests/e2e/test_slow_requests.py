@@ -68,6 +68,7 @@ def test_hits_are_told_by_the_code_that_caused_them(server):
 @pytest.mark.parametrize("event, advice", [
     ("wrong:sched_switch", "did you mean sched:sched_switch"),
     ("sched_switch", "did you mean sched:sched_switch"),
+    ("task_clock", "did you mean task-clock"),
     ("syscalls:sys_enter_*", "no pattern"),
     ("uprobe:postgres:XLogFlush", "needs the path"),
 ])

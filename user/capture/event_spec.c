@@ -85,7 +85,7 @@ static char *parse_counter(struct event_spec *event, const char *modifiers)
 		return NULL;
 	AUTO(free) char *category = tracepoint__other_category(event->what, "");
 
-	if (category)
+	if (category && !*hint)
 		return xasprintf("unknown event `%s`; did you mean %s:%s?", event->name, category,
 				 event->what);
 	return xasprintf("unknown event `%s`%s%s -e takes a tracepoint, a probe, or one of %s",

@@ -1,10 +1,10 @@
 #include "cli/report_options.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "cli/filters.h"
+#include "cli/listing_options.h"
 #include "cli/usage.h"
 
 #define KEY_LIST "comm,pid,tid,dso,sym,srcline,cgroup,cpu,namespace,pod,container"
@@ -146,16 +146,6 @@ static int parse_depth(const char *text, uint32_t *depth)
 	return 0;
 }
 
-static int parse_folder(const char *text, const char **folder)
-{
-	struct stat status;
-
-	*folder = text;
-	if (stat(text, &status) || !S_ISDIR(status.st_mode))
-		return usage_error("report", "--source-dir needs a folder, and `%s` is none", text);
-	return 0;
-}
-
 static int take_option(struct report_options *options, int option, char **argv)
 {
 	if (is_input_option(option))
@@ -181,7 +171,7 @@ static int take_option(struct report_options *options, int option, char **argv)
 		options->function = optarg;
 		return 0;
 	case OPTION_SOURCE_DIR:
-		return parse_folder(optarg, &options->source_dir);
+		return parse_source_dir("report", &options->source_dir);
 	case OPTION_DEPTH:
 		return parse_depth(optarg, &options->max_depth);
 	case OPTION_PERCENT_LIMIT:
