@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import CHECKOUT, record, run, truestack
+from harness import CHECKOUT, record, run, total, truestack
 from runtimes import DOWNLOADS, from_conda, tool
 
 GO_SOURCES = CHECKOUT / "tests/fixtures/optimisers"
@@ -65,7 +65,7 @@ def test_gos_own_tables_agree_with_its_dwarf(tmp_path, version, mode):
     for pair in pairs:
         for frames in pair:  # The symbol table names this one, in a spelling of its own.
             frames[-1][0] = None
-    # Go 1.19 gives the no-op before an aligned jump the line before it in one, after it in the other.
+    # Go 1.19's two accounts differ on the line of a no-op that aligns a jump.
     different = [pair for pair in pairs if pair[0] != pair[1]]
     assert len(different) <= (2 if version == "debian" else 0), different
 
@@ -160,3 +160,13 @@ def test_autofdo_counts_every_sample_and_clang_takes_the_result(mixers, tmp_path
     code = run("clang", "-O2", "-g", f"-fprofile-sample-use={profile}", "-S", "-emit-llvm",
                "-o", "-", C_SOURCE).stdout
     assert '!"TotalCount", i64 ' in code
+
+
+def test_a_flat_export_has_no_waits(data, tmp_path):
+    recorded = record(data, "--off-cpu", "--", "sh", "-c",
+                      "sleep 0.05; i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done")
+    done = truestack("export", "-i", data, "-o", tmp_path / "a.flat")
+    events = run("perf", "script", "-i", tmp_path / "a.flat", "-F", "event").stdout.split()
+    running = total(recorded.stacks(None, "--event", "cpu-clock"))
+    assert running and Counter(events) == {"cpu-clock:": running}
+    assert re.match(r"[1-9]\d* samples of waits", done.stderr)

@@ -1,6 +1,5 @@
 """Source files of one name are told apart by as many folders as it takes."""
 
-import json
 import random
 
 from harness import record, run
@@ -27,8 +26,7 @@ def test_rusts_modules(data, tmp_path):
     recorded = record(data, "--", tmp_path / "main")
     assert {"net/mod.rs:1", "disk/mod.rs:1", "single.rs:1"} <= srclines(recorded, "main")
     assert "net/mod.rs:1" in recorded.read("report", "--sort", "srcline")
-    view = json.loads(recorded.read("report", "--function", "main::net::spin", "--format=json"))
-    assert "mod.rs:1" in json.dumps(view)
+    assert "net/mod.rs:1" in recorded.read("report", "--function", "main::net::spin")
 
 
 def test_each_gets_its_shortest_distinct_ending(data, tmp_path):

@@ -1,4 +1,4 @@
-"""Functions that left the stack by a tail call come back, marked, where only one way is possible."""
+"""Functions that left the stack by a tail call come back, marked, where there is only one way."""
 
 import gzip
 import json

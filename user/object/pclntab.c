@@ -77,7 +77,10 @@ bool pclntab__load(struct pclntab *section, struct elf_file *elf)
 	bool is_merged;
 	const Elf64_Shdr *holder = find_section(elf, &is_merged);
 
-	*section = (struct pclntab){ holder ? elf_file__load_extra(elf, holder) : NULL };
+	*section = (struct pclntab){ 0 };
+	if (!holder)
+		return false;
+	section->bytes = elf_file__load_extra(elf, holder);
 	for (size_t at = 0; section->bytes && at + HEADER_SIZE <= holder->sh_size;
 	     at += elf->word) {
 		if (parse_header(section, cursor__over(section->bytes + at, holder->sh_size - at),
