@@ -1,5 +1,6 @@
 """The options of `record`, how it ends, and the file that it leaves."""
 
+import contextlib
 import os
 import pty
 import pwd
@@ -86,19 +87,31 @@ def test_signal_finishes_the_file(data, stop):
     assert truestack("report", "-i", data).stderr == ""
 
 
-def test_terminal_shows_a_status_line_and_ctrl_c_ends_the_command(data):
+@contextlib.contextmanager
+def on_a_terminal(data, *args):
     terminal, device = pty.openpty()
     # A suite that is run as a background job inherits an ignored SIGINT.
-    argv = ["env", "--default-signal=INT",
-            *record_argv(data, "--", WORKLOADS / "spin-a", FOREVER_MS)]
+    argv = ["env", "--default-signal=INT", *record_argv(data, *args)]
     # The shell makes the terminal the controlling one by opening it.
     with background("sh", "-c", f'exec "$@" <>{os.ttyname(device)} >&0 2>&0', "sh", *argv,
                     env={**os.environ, "TERM": "xterm"}) as recorder, \
             open(terminal, "r+b", buffering=0) as screen, open(device, "rb"):
         read_until(screen, "Recording")
+        yield recorder, screen
+
+
+def test_terminal_shows_a_status_line(data):
+    with background(WORKLOADS / "spin-a", FOREVER_MS) as target, \
+            on_a_terminal(data, "-p", target.pid) as (_, screen):
         shown = ""
         while len(set(re.findall(r"\r[^\r\n]*?([1-9][\d,]*) samples", shown))) < 2:
             shown += read_until(screen, "samples")
+
+
+def test_a_command_has_the_terminal_to_itself_and_ctrl_c_ends_it(data):
+    script = f"{WORKLOADS}/spin-a 500; echo spun; exec sleep {TIME_LIMIT_S}"
+    with on_a_terminal(data, "--", "sh", "-c", script) as (recorder, screen):
+        assert "samples" not in read_until(screen, "spun\r\n")
         screen.write(b"\x03")
         assert recorder.wait(TIME_LIMIT_S) == 128 + signal.SIGINT
     Recording(data).assert_spins("spin-a", "a_hot")
