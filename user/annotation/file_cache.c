@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "annotation/code_file.h"
+
 #define MAX_KEPT_SOURCE (128 * MIB)
 
 struct file_cache {

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "annotation/annotation.h"
-#include "annotation/code_file.h"
 #include "debuginfo/source_text.h"
+#include "store/finder.h"
 
+struct code_file;
 struct file_cache;
 
 /* `finder` and the search's strings must outlive the result, which one thread uses at a time. */

@@ -168,7 +168,7 @@ static void note_files(struct annotation *annotation, struct file_tally files, c
 }
 
 static void quote_lines(struct annotation *annotation, struct file_cache *cache,
-			uint64_t recorded_ns)
+			const struct listing_options *options)
 {
 	VEC(struct annotated_line *) lines = { 0 };
 	struct file_tally missing = { 0 }, newer = { 0 };
@@ -184,10 +184,13 @@ static void quote_lines(struct annotation *annotation, struct file_cache *cache,
 		if ((*line)->file != path) {
 			path = (*line)->file;
 			text = opened++ < MAX_SOURCE_FILES ? file_cache__source(cache, path) : NULL;
-			if (!text)
+			if (!text) {
 				tally(&missing, path);
-			else if (recorded_ns && source_text__modified_ns(text) > recorded_ns)
+			} else if (options->recorded_ns &&
+				   source_text__modified_ns(text) > options->recorded_ns) {
 				tally(&newer, path);
+				text = options->no_newer_source ? NULL : text;
+			}
 		}
 		AUTO(free)
 		char *source = text ? source_text__indented_line(text, (*line)->number) : NULL;
@@ -227,8 +230,9 @@ void annotation__list(struct annotation *annotation, struct file_cache *cache,
 		      const struct listing_options *options)
 {
 	if (annotation->is_language) {
-		annotation__note(annotation, "A %.*s function has lines, and no instructions.",
-				 (int)strcspn(annotation->object + 1, "]"), annotation->object + 1);
+		annotation__note(annotation,
+				 "Functions of %s have source lines, and no instructions.",
+				 annotation->object);
 		if (!options->no_source)
 			add_context(annotation);
 	} else if (has_file(&annotation->code)) {
@@ -241,5 +245,5 @@ void annotation__list(struct annotation *annotation, struct file_cache *cache,
 	}
 	spell_lines(annotation);
 	if (!options->no_source)
-		quote_lines(annotation, cache, options->recorded_ns);
+		quote_lines(annotation, cache, options);
 }

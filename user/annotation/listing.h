@@ -7,6 +7,7 @@ struct listing_options {
 	enum x86_syntax syntax;
 	bool no_inline; /* give each instruction the function's own line */
 	bool no_source; /* read no source file */
+	bool no_newer_source; /* quote no file that was changed after `recorded_ns` */
 	uint64_t recorded_ns; /* when the recording began, since 1970; or 0 */
 };
 

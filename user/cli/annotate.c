@@ -14,7 +14,8 @@ static const char help[] =
 	"Shows a function's instructions and source lines, each with its share of the samples. A part\n"
 	"of the name will do; with none, the function with the most samples is shown.\n"
 	"Self is a share of the samples taken in the function. Calls is the time in what a row\n"
-	"called, as a share of the function with all its calls. > marks where a jump lands.\n\n"
+	"called, or in the kernel after a fault or an interrupt there, as a share of the function with\n"
+	"all its calls. ^ and v mark jumps, and > where one lands.\n\n"
 	"Options:\n"
 	"  -s, --symbol FUNCTION  The same as FUNCTION\n"
 	"      --format FORMAT    text or json (text)\n"
@@ -191,7 +192,9 @@ static int annotate_profile(struct options *options, struct input *input,
 	if (!annotation)
 		return log_fail(-ENOENT, "no sample is in `%s`", query.function);
 	options->listing.recorded_ns = input__info(input)->start_realtime_ns;
+	log_mute_warnings(true);
 	annotation__list(annotation, files, &options->listing);
+	log_mute_warnings(false);
 	note_other_events(annotation, profile);
 	show(options, annotation);
 	return 0;

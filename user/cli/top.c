@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/filters.h"
 #include "cli/input.h"
+#include "cli/listing_options.h"
 #include "cli/live.h"
 #include "cli/usage.h"
 #include "tui/viewer.h"
@@ -23,7 +24,9 @@ static const char help[] =
 	"      --children          Sort by total, with everything that a function called\n"
 	"  -d, --delay SECONDS     Time between updates (1)\n"
 	"      --window SECONDS    Show the samples of this long (10; with COMMAND, all)\n"
-	"      --source-dir DIR    With -i: look for source files under this folder too\n"
+	"      --source-dir DIR    Look for source files under this folder too\n"
+	"  -M, --disassembler-style STYLE\n"
+	"                          att or intel, for the instructions that `a` shows (att)\n"
 	"      --comm NAMES        Only threads with these names\n"
 	"      --dso NAMES         Only samples taken in these objects\n"
 	"      --time FROM,TO      Only samples of this time, as in `report`\n" SAMPLING_HELP
@@ -40,7 +43,7 @@ enum {
 };
 
 static const char short_options[] =
-	"+:d:hg" INPUT_SHORT_OPTIONS LIVE_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS;
+	"+:d:hgM:" INPUT_SHORT_OPTIONS LIVE_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS;
 static const struct option long_options[] = {
 	{ "view", required_argument, NULL, OPTION_VIEW },
 	{ "children", no_argument, NULL, OPTION_CHILDREN },
@@ -53,6 +56,7 @@ static const struct option long_options[] = {
 	{ "source-dir", required_argument, NULL, OPTION_SOURCE_DIR },
 	{ "time", required_argument, NULL, OPTION_TIME },
 	{ "help", no_argument, NULL, 'h' },
+	SYNTAX_LONG_OPTION,
 	INPUT_LONG_OPTIONS,
 	LIVE_LONG_OPTIONS,
 	SAMPLING_LONG_OPTIONS,
@@ -127,8 +131,9 @@ static int take_option(struct options *options, int option, char **argv)
 		options->viewer.by_total = true;
 		return 0;
 	case OPTION_SOURCE_DIR:
-		options->viewer.sources.source_dir = optarg;
-		return 0;
+		return parse_source_dir("top", &options->viewer.sources.source_dir);
+	case 'M':
+		return parse_syntax("top", &options->viewer.listing.syntax);
 	case OPTION_COMM:
 		return filter_option(&options->filter, 'c', argv);
 	case OPTION_DSO:
@@ -188,6 +193,8 @@ static int browse(struct options *options)
 		return EXIT_FAILURE;
 	options->viewer.terminal = terminal;
 	options->viewer.sources.symfs = options->input.search.symfs;
+	options->viewer.finder = input__finder(input);
+	options->viewer.listing.no_inline = options->input.inlined == INLINED_LEFT_OUT;
 	viewer__browse(&options->viewer, history__hand_over(history));
 	return EXIT_SUCCESS;
 }

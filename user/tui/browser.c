@@ -18,6 +18,48 @@ static void find_cursor(struct browser *browser)
 	level->cursor = level->key && table->count ? min_u64(level->cursor, table->count - 1) : 0;
 }
 
+static void put_cursor(struct browser *browser, size_t index)
+{
+	struct drill_level *level = browser__level(browser);
+
+	if (!browser->table.count)
+		return;
+	level->cursor = min_u64(index, browser->table.count - 1);
+	level->key = level->cursor ? browser->table.items[level->cursor].key : 0;
+	level->section = browser->table.items[level->cursor].section;
+}
+
+/* What is around a row matters in code, so a row that is out of sight comes to the middle. */
+static void jump_to(struct browser *browser, size_t index)
+{
+	struct drill_level *level = browser__level(browser);
+
+	put_cursor(browser, index);
+	if (index < level->first_line || index >= level->first_line + browser->page_rows)
+		level->first_line = index - min_u64(index, browser->page_rows / 2);
+}
+
+static void fill_code(struct browser *browser)
+{
+	struct drill_level *level = browser__level(browser);
+
+	code_view__fill(&browser->code, &browser->table, level->search);
+	find_cursor(browser);
+	if (level->seeks_hottest && browser->table.count) {
+		jump_to(browser, next_hot_item(&browser->table, SIZE_MAX, false));
+		level->seeks_hottest = false;
+	}
+}
+
+bool browser__poll(struct browser *browser)
+{
+	if (browser__level(browser)->view != VIEW_CODE)
+		return false;
+	if (code_view__poll(&browser->code))
+		fill_code(browser);
+	return lister__is_busy(browser->code.lister);
+}
+
 static void rebuild(struct browser *browser)
 {
 	const struct drill_level *level = browser__level(browser);
@@ -30,6 +72,12 @@ static void rebuild(struct browser *browser)
 
 	memcpy(query.scope, level->scope, sizeof(query.scope));
 	memcpy(query.search, level->search, sizeof(query.search));
+	if (query.view == VIEW_CODE) {
+		code_view__ask(&browser->code,
+			       table__annotate(&browser->table, browser->snapshot, &query), &query);
+		fill_code(browser);
+		return;
+	}
 	table__build(&browser->table, browser->snapshot, &query);
 	strings__clear(&browser->quotes);
 	quote_lines(&browser->table, &browser->sources, browser->snapshot->info, &browser->quotes);
@@ -52,14 +100,9 @@ void browser__release(struct browser *browser)
 
 static void move_cursor(struct browser *browser, int64_t rows)
 {
-	struct drill_level *level = browser__level(browser);
-	int64_t to = (int64_t)level->cursor + rows;
+	int64_t to = (int64_t)browser__level(browser)->cursor + rows;
 
-	if (!browser->table.count)
-		return;
-	level->cursor = to < 0 ? 0 : min_u64(to, browser->table.count - 1);
-	level->key = level->cursor ? browser->table.items[level->cursor].key : 0;
-	level->section = browser->table.items[level->cursor].section;
+	put_cursor(browser, to < 0 ? 0 : to);
 }
 
 static bool press_movement(struct browser *browser, uint32_t key)
@@ -88,6 +131,7 @@ static void set_view(struct browser *browser, enum view view)
 	struct drill_level *level = browser__level(browser);
 
 	level->view = view;
+	level->seeks_hottest = view == VIEW_CODE;
 	level->search[0] = '\0';
 	level->key = level->first_line = browser->shift = 0;
 }
@@ -105,6 +149,48 @@ static struct drill_level *push_level(struct browser *browser, enum view view)
 	return browser__level(browser);
 }
 
+static void open_code(struct browser *browser, uint64_t key, const char *name)
+{
+	struct drill_level *level = push_level(browser, VIEW_CODE);
+
+	level->scope[VIEW_OBJECTS] = 0;
+	level->scope[VIEW_FUNCTIONS] = key;
+	snprintf(level->labels[VIEW_FUNCTIONS], LABEL_SIZE, "%s", name);
+}
+
+static void annotate_row(struct browser *browser)
+{
+	const struct drill_level *level = browser__level(browser);
+
+	if (!browser->table.count || (level->view != VIEW_FUNCTIONS && level->view != VIEW_CALLS))
+		return;
+	const struct item *item = &browser->table.items[level->cursor];
+
+	if (item->section == SECTION_LINES)
+		item = browser->table.items;
+	open_code(browser, item->key, item->name);
+}
+
+/* A jump leads to its target, and a call to its function if that has samples. */
+static void follow_instruction(struct browser *browser, const struct item *item)
+{
+	const struct instruction *instruction = item->row ? item->row->instruction : NULL;
+
+	if (instruction && instruction->target) {
+		vec_for_each(other, &browser->table)
+			if (other->row && other->row->instruction == instruction->target)
+				jump_to(browser, other - browser->table.items);
+	} else if (instruction && instruction->callee) {
+		AUTO(free)
+		char *name = xstrndup(instruction->callee, strcspn(instruction->callee, "@"));
+		uint64_t key = table__function_key(browser->snapshot, name,
+						   browser->code.annotation->object);
+
+		if (key)
+			open_code(browser, key, name);
+	}
+}
+
 static void open_row(struct browser *browser)
 {
 	static const enum view next[TAB_COUNT] = {
@@ -119,9 +205,15 @@ static void open_row(struct browser *browser)
 		return;
 	const struct item *item = &browser->table.items[level->cursor];
 
-	if (item->section == SECTION_LINES ||
-	    (level->view == VIEW_CALLS && item->key == level->scope[view]))
+	if (view == VIEW_CODE) {
+		follow_instruction(browser, item);
 		return;
+	}
+	if (item->section == SECTION_LINES ||
+	    (level->view == VIEW_CALLS && item->key == level->scope[view])) {
+		annotate_row(browser);
+		return;
+	}
 	level = push_level(browser, next[view]);
 	level->scope[view] = item->key;
 	/* Callers and callees lead out of the object. */
@@ -135,7 +227,7 @@ static void open_row(struct browser *browser)
 
 static void switch_tab(struct browser *browser, enum view view)
 {
-	if (browser__level(browser)->view == VIEW_CALLS)
+	if (browser__level(browser)->view >= VIEW_CALLS)
 		push_level(browser, view);
 	else
 		set_view(browser, view);
@@ -189,6 +281,8 @@ static bool press_query(struct browser *browser, uint32_t key)
 		open_row(browser);
 	else if (key == PRESS_LEFT || key == PRESS_ESCAPE || key == PRESS_BACKSPACE || key == 'h')
 		go_back(browser);
+	else if (key == 'a')
+		annotate_row(browser);
 	else if (key == 's')
 		browser->by_total = !browser->by_total;
 	else if (key == 'w' && !browser->snapshot->outcome)
@@ -203,6 +297,7 @@ static bool press_query(struct browser *browser, uint32_t key)
 
 static void press_display(struct browser *browser, uint32_t key)
 {
+	const struct drill_level *level = browser__level(browser);
 	bool is_live = !browser->snapshot->outcome;
 
 	if (key == '/')
@@ -213,6 +308,8 @@ static void press_display(struct browser *browser, uint32_t key)
 		browser->page = PAGE_OUTPUT;
 	else if ((key == ' ' || key == 'p') && is_live && !browser->snapshot->has_ended)
 		browser->paused = !browser->paused;
+	else if ((key == 'n' || key == 'N') && level->view == VIEW_CODE)
+		jump_to(browser, next_hot_item(&browser->table, level->cursor, key == 'N'));
 	else if (key == '>')
 		browser->shift = min_u64(browser->shift + SHIFT_STEP, MAX_SHIFT);
 	else if (key == '<')

@@ -1,6 +1,7 @@
 /* Where the user is in a profile, and what each key does to that. It draws nothing. */
 #pragma once
 
+#include "tui/code_view.h"
 #include "tui/quotes.h"
 
 #define MAX_LEVELS 64
@@ -16,6 +17,7 @@ struct drill_level {
 	uint64_t key;
 	enum section section;
 	size_t cursor, first_line;
+	bool seeks_hottest; /* the cursor goes there once the code is listed */
 };
 
 enum page {
@@ -29,6 +31,7 @@ struct browser {
 	struct table table;
 	struct source_search sources;
 	struct strings quotes;
+	struct code_view code; /* outlives the snapshots */
 	struct drill_level levels[MAX_LEVELS];
 	size_t depth; /* the index of the present level */
 	enum page page;
@@ -41,6 +44,8 @@ struct browser {
 /* Takes over the snapshot, in place of the one before. */
 void browser__show(struct browser *browser, struct snapshot *snapshot);
 void browser__release(struct browser *browser);
+/* Takes code that has been listed meanwhile. True if more is to come. */
+bool browser__poll(struct browser *browser);
 /* False if the key quits. */
 bool browser__press(struct browser *browser, uint32_t key);
 

@@ -13,6 +13,8 @@ static const char *const help[] = {
 	"1-5, Tab     Processes, threads, cgroups, objects, functions",
 	"Up, Down     Move; also j k, PgUp PgDn, b f, Home End, g G",
 	"Enter        Open the row: what a task ran; a function's callers and callees",
+	"a            A function's source and instructions; Enter follows a jump or call",
+	"n N          There: the next hottest row, and the one before",
 	"Left, Esc    Clear the search, or go back",
 	"/            Search the rows",
 	"s            Sort by self or by total",
@@ -22,7 +24,6 @@ static const char *const help[] = {
 	"w            Recent samples, or all",
 	"o            The command's output, and warnings",
 	"q            Quit",
-	"",
 	"Self is the share of samples taken in a function; Total adds what it called.",
 	"Under `Called by` and `Calls`, both count only the calls between the two.",
 	"CPU is the time used, where 100% is one CPU.",
@@ -142,6 +143,8 @@ static void draw_tabs(struct pen *pen, const struct drill_level *level)
 	pen->style = STYLE_REVERSE;
 	if (level->view == VIEW_CALLS)
 		pen__text(pen, "[Callers, callees]");
+	else if (level->view == VIEW_CODE)
+		pen__text(pen, "[Code]");
 }
 
 static void draw_scope(struct pen *pen, struct browser *browser)
@@ -178,7 +181,12 @@ static void draw_footer(struct pen *pen, struct browser *browser, struct backlog
 	} else {
 		if (level->search[0])
 			pen__format(pen, "/%s  ", level->search);
-		pen__text(pen, "q quit  ? help  Enter open  Esc back  / search  s sort");
+		if (level->view == VIEW_CODE)
+			pen__text(pen, "q quit  ? help  Enter follow  Esc back  n next hot");
+		else if (level->view >= VIEW_FUNCTIONS)
+			pen__text(pen, "q quit  ? help  Enter open  a code  / search  s sort");
+		else
+			pen__text(pen, "q quit  ? help  Enter open  Esc back  / search  s sort");
 		if (!browser->snapshot->outcome)
 			pen__text(pen,
 				  browser->snapshot->has_ended ? "  w span" : "  p pause  w span");

@@ -7,6 +7,7 @@
 #define SHARE_WIDTH 7
 #define AMOUNT_WIDTH 8
 #define ID_WIDTH 7
+#define HOT_PART 20 /* a row of code with this part of its function is red */
 #define STATE_WIDTH 6
 #define NAME_WIDTH (COMM_SIZE - 1)
 
@@ -37,6 +38,11 @@ static void draw_headings(struct pen *pen, struct browser *browser)
 	const char *amount = shown_counter(browser)->heading;
 
 	pen__next_line(pen, STYLE_BOLD);
+	if (view == VIEW_CODE) {
+		pen__format(pen, "%*s %*s  Source and instructions", SHARE_WIDTH, "Self",
+			    SHARE_WIDTH, "Calls");
+		return;
+	}
 	if (view >= VIEW_OBJECTS)
 		pen__format(pen, "%*s %*s %*s  ", SHARE_WIDTH, by_total ? "Self" : "*Self",
 			    SHARE_WIDTH, by_total ? "*Total" : "Total", AMOUNT_WIDTH, amount);
@@ -116,10 +122,41 @@ static void draw_line(struct pen *pen, struct browser *browser, const struct ite
 	pen__text(pen, shifted(browser, *item->detail ? item->detail : item->name));
 }
 
+static void draw_code(struct pen *pen, struct browser *browser, const struct item *item)
+{
+	const struct annotation *annotation = code_view__annotation(&browser->code);
+
+	if (item->self.samples)
+		draw_share(pen, item->self.period, annotation->share.self.period);
+	pen__pad(pen, SHARE_WIDTH + 1);
+	if (item->total.samples)
+		draw_share(pen, item->total.period, annotation__total(annotation).period);
+	pen__pad(pen, 2 * (SHARE_WIDTH + 1) + 1);
+	pen__text(pen, shifted(browser, item->name));
+	pen__pad(pen, pen->end);
+}
+
+static int colour_of(struct browser *browser, const struct item *item)
+{
+	if (browser__level(browser)->view != VIEW_CODE)
+		return item->in_kernel ? STYLE_CYAN : STYLE_PLAIN;
+	if (!item->row)
+		return STYLE_YELLOW;
+	if (item->row->kind == ROW_PLACE)
+		return STYLE_CYAN;
+	uint64_t whole = annotation__total(code_view__annotation(&browser->code)).period;
+
+	return item->self.period + item->total.period > whole / HOT_PART ? STYLE_RED : STYLE_PLAIN;
+}
+
 static void draw_item(struct pen *pen, struct browser *browser, const struct item *item)
 {
 	enum view view = browser__level(browser)->view;
 
+	if (view == VIEW_CODE) {
+		draw_code(pen, browser, item);
+		return;
+	}
 	draw_numbers(pen, browser, item);
 	if (view <= VIEW_THREADS) {
 		draw_task(pen, browser, item);
@@ -157,6 +194,9 @@ static void scroll(struct browser *browser, size_t height)
 
 static const char *why_empty(struct browser *browser)
 {
+	if (browser__level(browser)->view == VIEW_CODE && browser->code.wanted &&
+	    !code_view__annotation(&browser->code))
+		return "Reading the code...";
 	if (browser__level(browser)->search[0])
 		return "Nothing matches the search. Esc clears it.";
 	if (browser->table.all.samples ||
@@ -180,14 +220,14 @@ void draw_rows(struct pen *pen, struct browser *browser, int height)
 		return;
 	draw_headings(pen, browser);
 	browser->page_rows = height - 1;
-	scroll(browser, browser->page_rows);
 	if (!table->count) {
 		pen__next_line(pen, STYLE_PLAIN);
 		pen__text(pen, why_empty(browser));
+		return;
 	}
+	scroll(browser, browser->page_rows);
 	for (size_t i = 0, line = 0; i < table->count && pen->row < last_row; i++) {
 		const struct item *item = &table->items[i];
-		int colour = item->in_kernel ? STYLE_CYAN : STYLE_PLAIN;
 
 		if (starts_section(table, i) && line++ >= level->first_line) {
 			pen__next_line(pen, STYLE_BOLD);
@@ -195,7 +235,7 @@ void draw_rows(struct pen *pen, struct browser *browser, int height)
 		}
 		if (line++ < level->first_line || pen->row == last_row)
 			continue;
-		pen__next_line(pen, i == level->cursor ? STYLE_REVERSE : colour);
+		pen__next_line(pen, i == level->cursor ? STYLE_REVERSE : colour_of(browser, item));
 		draw_item(pen, browser, item);
 	}
 }

@@ -27,6 +27,7 @@ static struct samples samples__new(const struct history_options *options)
 {
 	const struct profile_options kept = {
 		{ { KEY_COMM, KEY_PID, KEY_TID, KEY_CGROUP, KEY_SYM, KEY_SRCLINE }, 6 },
+		.addresses = options->outcome,
 		.unnamed_offsets = !options->outcome,
 	};
 

@@ -313,13 +313,70 @@ static void search_and_sort(struct table *table, const struct query *query)
 		qsort_r(table->items, kept, sizeof(*table->items), compare_items, &by_total);
 }
 
-void table__build(struct table *table, const struct snapshot *snapshot, const struct query *query)
+static struct builder builder__start(struct table *table, const struct snapshot *snapshot,
+				     const struct query *query)
 {
 	struct profile *profile = snapshot->samples.profile;
-	AUTO(free)
-	uint64_t *text_keys = xcalloc(profile->names.texts.texts.count, sizeof(*text_keys));
-	AUTO(free) struct amount *amounts = xcalloc(profile->entries.count + 1, sizeof(*amounts));
-	struct builder builder = { .table = table, snapshot, query, profile, text_keys, amounts };
+
+	return (struct builder){ .table = table,
+				 snapshot,
+				 query,
+				 profile,
+				 xcalloc(profile->names.texts.texts.count, sizeof(uint64_t)),
+				 xcalloc(profile->entries.count + 1, sizeof(struct amount)) };
+}
+
+static void builder__release_auto(struct builder *builder)
+{
+	free(builder->text_keys);
+	free(builder->amounts);
+	u64map__clear(&builder->rows);
+}
+
+struct annotation *table__annotate(struct table *table, const struct snapshot *snapshot,
+				   const struct query *query)
+{
+	AUTO(builder__release) struct builder builder = builder__start(table, snapshot, query);
+	const struct names *names = &builder.profile->names;
+
+	vec_free(table);
+	choose_samples(&builder);
+	for (uint32_t id = 1; id < names->functions.count; id++) {
+		if (!is_in_scope(&builder, VIEW_FUNCTIONS, id))
+			continue;
+		struct annotation_query wanted = {
+			names__text(names, names__shown(names, id)),
+			names__text(names, names__function(names, id).object),
+			query->counter,
+			builder.amounts,
+		};
+
+		return annotation__count(builder.profile, &wanted);
+	}
+	return NULL;
+}
+
+uint64_t table__function_key(const struct snapshot *snapshot, const char *name, const char *object)
+{
+	AUTO(builder__release) struct builder builder = builder__start(NULL, snapshot, NULL);
+	const struct names *names = &builder.profile->names;
+	uint32_t found = 0;
+
+	for (uint32_t id = 1; id < names->functions.count; id++) {
+		struct function function = names__function(names, id);
+
+		/* A label means that the name alone does not tell which it is. */
+		if (!(function.look & LOOK_INLINED) &&
+		    !strcmp(names__text(names, names__shown(names, id)), name) &&
+		    (!found || !strcmp(names__text(names, function.object), object)))
+			found = id;
+	}
+	return found ? function_key(&builder, VIEW_FUNCTIONS, found) : 0;
+}
+
+void table__build(struct table *table, const struct snapshot *snapshot, const struct query *query)
+{
+	AUTO(builder__release) struct builder builder = builder__start(table, snapshot, query);
 
 	vec_free(table);
 	choose_samples(&builder);
@@ -332,6 +389,5 @@ void table__build(struct table *table, const struct snapshot *snapshot, const st
 		list_code(&builder, SECTION_CALLEES);
 		list_lines(&builder);
 	}
-	u64map__clear(&builder.rows);
 	search_and_sort(table, query);
 }

@@ -1,6 +1,7 @@
 /* The rows of one screen, computed from a snapshot. */
 #pragma once
 
+#include "annotation/rows.h"
 #include "tui/history.h"
 
 enum view {
@@ -10,6 +11,7 @@ enum view {
 	VIEW_OBJECTS,
 	VIEW_FUNCTIONS,
 	VIEW_CALLS, /* the callers, callees and source lines of the function in the scope */
+	VIEW_CODE, /* its source and instructions, which code_view.h lists */
 };
 
 #define TAB_COUNT VIEW_CALLS
@@ -48,6 +50,7 @@ struct item {
 	enum task_state state;
 	bool in_kernel;
 	struct amount self, total;
+	const struct listing_row *row; /* in VIEW_CODE; may be NULL */
 };
 
 struct table {
@@ -59,3 +62,9 @@ struct table {
 
 /* Replaces the contents. Free them with vec_free. */
 void table__build(struct table *table, const struct snapshot *snapshot, const struct query *query);
+/* For VIEW_CODE: sets the table's sums, and counts the function in the scope. NULL if it is gone.
+ */
+struct annotation *table__annotate(struct table *table, const struct snapshot *snapshot,
+				   const struct query *query);
+/* The key of the function of this name, preferably in this object; or 0. */
+uint64_t table__function_key(const struct snapshot *snapshot, const char *name, const char *object);

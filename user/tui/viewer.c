@@ -9,6 +9,7 @@
 
 /* The first figures come sooner than the delay. */
 #define FIRST_DELAY_NS (250 * NS_PER_MS)
+#define LISTING_POLL_MS 20
 
 struct viewer {
 	struct viewer_options options;
@@ -26,6 +27,8 @@ static struct viewer *viewer__new(const struct viewer_options *options, struct s
 	viewer->options = *options;
 	viewer->browser.levels[0].view = options->view;
 	viewer->browser.sources = options->sources;
+	viewer->options.listing.recorded_ns = snapshot->info->start_realtime_ns;
+	viewer->options.listing.no_newer_source = true;
 	viewer->browser.by_total = options->by_total;
 	viewer->browser.recent_only = options->recent_only;
 	/* A filter may have left the first event without samples. */
@@ -61,11 +64,17 @@ static void interact(struct viewer *viewer)
 {
 	struct terminal *terminal = viewer->options.terminal;
 	struct browser *browser = &viewer->browser;
+	AUTO(lister__free)
+	struct lister *lister = lister__new(viewer->options.finder, viewer->options.sources,
+					    viewer->options.listing);
 
+	browser->code.lister = lister;
 	while (!viewer->stopping) {
 		int timeout_ms = follow_history(viewer);
 		bool was_paused = browser->paused;
 
+		if (browser__poll(browser))
+			timeout_ms = LISTING_POLL_MS;
 		draw_screen(terminal, browser, viewer->options.backlog);
 		if (!browser__press(browser, terminal__wait(terminal, timeout_ms)))
 			break;
@@ -73,6 +82,7 @@ static void interact(struct viewer *viewer)
 			viewer->hurried = true;
 	}
 	browser__release(browser);
+	code_view__release(&browser->code);
 }
 
 void viewer__browse(const struct viewer_options *options, struct snapshot *snapshot)

@@ -8,6 +8,8 @@ struct viewer_options {
 	enum view view; /* to start with, as are the next two */
 	bool by_total, recent_only;
 	struct source_search sources;
+	struct listing_options listing;
+	struct finder *finder; /* of a recording */
 	/* Of a capture. */
 	struct history *history;
 	struct found_names *found_names;

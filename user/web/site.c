@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "base/log.h"
 #include "output/annotation.h"
 #include "output/html.h"
 #include "output/json.h"
@@ -124,7 +125,9 @@ static void serve_annotation(struct site *site, struct request *request)
 				"No sample is in a function of this name.");
 		return;
 	}
+	log_mute_warnings(true);
 	annotation__list(annotation, site->files, &site->options.listing);
+	log_mute_warnings(false);
 	vec_for_each(line, &annotation->lines)
 		allow_source(site, line->file);
 	memory_file__open(&file);
@@ -216,6 +219,7 @@ void site__keep_files_from(struct site *site, const struct invoker *heir)
 	const char *vmlinux = finder__options(site->options.page.finder)->vmlinux;
 	AUTO(free) bool *is_seen = xcalloc(names->dsos.count, sizeof(*is_seen));
 
+	log_mute_warnings(true);
 	for (uint32_t id = 1; id < names->functions.count; id++) {
 		struct function function = names__function(names, id);
 
@@ -231,6 +235,7 @@ void site__keep_files_from(struct site *site, const struct invoker *heir)
 	vec_for_each(path, &site->sources.texts)
 		if (!may_open(heir, *path))
 			file_cache__keep_source(site->files, *path);
+	log_mute_warnings(false);
 }
 
 struct handler *site__handler(struct site *site)
