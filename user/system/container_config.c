@@ -138,6 +138,7 @@ static bool read_docker(const json_object *container, const struct container_pat
 	const char *name = member(container, "Name");
 	const char *project = member(labels, "com.docker.compose.project");
 	const char *service = member(labels, "com.docker.compose.service");
+	const char *swarm = member(labels, "com.docker.swarm.service.name");
 
 	if (strcmp(member(container, "ID"), where->id))
 		return false;
@@ -145,13 +146,13 @@ static bool read_docker(const json_object *container, const struct container_pat
 	COPY(names->image, member(config, "Image"), IMAGE_LETTERS);
 	if (*where->pod_uid)
 		return read_joined_name(name, where, names);
-	/* An image that Compose built has its project and service among its own labels. */
+	/* An image may have any of these labels too, and hands them on to all its containers. */
 	if (*project && *service && *member(labels, "com.docker.compose.config-hash")) {
 		AUTO(free) char *group = xasprintf("%s/%s", project, service);
 
 		COPY(names->group, group, NAME_LETTERS "/");
-	} else {
-		COPY(names->group, member(labels, "com.docker.swarm.service.name"), NAME_LETTERS);
+	} else if (!strncmp(name, swarm, strlen(swarm)) && name[strlen(swarm)] == '.') {
+		COPY(names->group, swarm, NAME_LETTERS);
 	}
 	return COPY(names->name, name, NAME_LETTERS);
 }
