@@ -179,6 +179,15 @@ def test_kinds_of_frame_look_different_in_light_and_dark(page):
         page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": []})
 
 
+def test_a_frame_restored_from_a_tail_call_is_marked(page, data):
+    page.open(compose(data, spin(0, 10, 1, "app", "a:main|a:middle [tail call]|a:leaf")))
+    assert page.text("legend") == "usertail call"
+    x, y = page.frame_point("middle [tail call]")
+    assert len(page.pixels("flame", x, y - 3, 12)) > 1, "its edge is dashed"
+    page.mouse((x, y))
+    assert page.text("status").endswith("restored from debug information")
+
+
 def test_a_real_program_has_inlined_frames_and_source_lines(page):
     page.open(inlined(), "--no-inline")
     page.assert_matches_report(inlined())

@@ -2,6 +2,7 @@
 
 import { buttonById, byId, element, onKeys, openDialog, showPressed } from './common/dom.js';
 import { visible, shortName } from './common/names.js';
+import { itemAfter } from './common/numbers.js';
 import { theme } from './common/theme.js';
 import { focusOn } from './panels.js';
 import { CODE_TABS } from './state.js';
@@ -19,9 +20,6 @@ const STEPS_BACK = [
   { range: null },
   { view: null },
 ];
-
-/** @template Item @param {readonly Item[]} items @param {Item} current */
-const itemAfter = (items, current) => items[(items.indexOf(current) + 1) % items.length];
 
 /** @param {string} id @param {string | null | undefined} text */
 function showChip(id, text) {

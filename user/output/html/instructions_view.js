@@ -5,7 +5,6 @@ import { shareCell } from './columns.js';
 import { element } from './common/dom.js';
 import { visible, shortName } from './common/names.js';
 import { plural } from './common/numbers.js';
-import { isFunctionLook } from './looks.js';
 /** @import { Code } from './listing.js' */
 /** @import { Model } from './model.js' */
 /** @import { Routine } from './profile.js' */
@@ -46,12 +45,25 @@ const placeOf = it => it && JSON.stringify([it.file, it.line, it.inlined.map(c =
 
 /** @param {InstructionJson} instruction */
 function sourceRow({ srcline, file, source, inlined }) {
-  const calls = inlined.map(call => shortName(visible(call.function))).join(' › ');
+  const calls = inlined.map(call => shortName(visible(call.function)));
+  const innermost = `inlined ${calls.length > 1 ? '… › ' : ''}${calls.at(-1)}`;
   const place = element('span', { className: 'faint', title: visible(file) }, visible(srcline));
-  const cell = element('td', { colSpan: 2, className: 'code', title: calls }, place);
+  const cell = element('td', { colSpan: 2, className: 'code', title: calls.join('\n') }, place);
   cell.append('  ', element('b', {}, visible(source ?? '').trim()));
-  if (calls) cell.append('  ', element('i', { className: 'faint' }, `inlined ${calls}`));
+  if (calls.length) cell.append('  ', element('i', { className: 'faint' }, innermost));
   return element('tr', { className: 'source-line' }, element('td', { colSpan: 2 }), cell);
+}
+
+/**
+ * The sampled function that a call names, unless there are several.
+ * @param {Model} model @param {Routine} caller @param {string} callee
+ */
+function findCallee({ focus }, caller, callee) {
+  const name = callee.replace(/@plt$/, '');
+  const found = focus.functions.filter(
+    ({ item }) => item.exact.name === name && (name !== callee || item.object === caller.object),
+  );
+  return found.length === 1 ? found[0].item : null;
 }
 
 /** @param {string} text @param {string} title @param {() => void} onclick */
@@ -66,15 +78,11 @@ const linkTo = (text, title, onclick) =>
 export function instructionCode(model, routine, annotation, links) {
   const { instructions } = annotation;
   const indexOf = new Map(instructions.map(({ address }, index) => [address, index]));
-  /** @type {Map<string, Routine | null>} */
-  const callees = new Map();
-  for (const { item } of model.focus.functions.filter(row => isFunctionLook(row.item.look)))
-    callees.set(item.exact.name, callees.has(item.exact.name) ? null : item);
 
   /** @param {InstructionJson} instruction @param {number} index */
   function textWithLink({ text, target, callee }, index) {
     const to = indexOf.get(target ?? '');
-    const called = callees.get(callee?.replace(/@plt$/, '') ?? '');
+    const called = callee && findCallee(model, routine, callee);
     if (to !== undefined) {
       const arrow = to > index ? '↓' : '↑';
       return linkTo(`${visible(text)} ${arrow}`, 'Go to its target', () => links.jump(to));
@@ -95,7 +103,8 @@ export function instructionCode(model, routine, annotation, links) {
     heat: instructions.map(it => it.samples + it.call_samples),
     notes: [
       annotation.note,
-      annotation.function !== routine.exact.name && `It is inlined into ${annotation.function}.`,
+      annotation.function !== routine.exact.name &&
+        `It is inlined into ${shortName(annotation.function)}.`,
       zoomed.parent && !zoomed.isTimed() && 'These shares count all callers, not only the zoom.',
     ].flatMap(note => (note ? visible(note) : [])),
     rowsOf(index) {

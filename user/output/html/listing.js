@@ -1,7 +1,7 @@
 // A long list of code, in which the stretches that are far from any sample start out folded.
 
 import { element, onKeys } from './common/dom.js';
-import { plural } from './common/numbers.js';
+import { itemAfter, plural } from './common/numbers.js';
 
 /**
  * @typedef {object} Code
@@ -9,7 +9,7 @@ import { plural } from './common/numbers.js';
  * @property {string} noun for an entry
  * @property {number[]} heat of each entry
  * @property {(index: number) => HTMLTableRowElement[]} rowsOf the last is the entry itself
- * @property {(Node | string)[]} notes shown above it
+ * @property {string[]} notes shown above it
  */
 
 const ENTRIES_AROUND = 30;
@@ -33,11 +33,11 @@ export class Listing {
     onKeys(box, { h: () => this.nextHot(1), H: () => this.nextHot(-1) });
   }
 
-  /** @param {(Node | string)[]} text */
-  say(...text) {
+  /** @param {string} text */
+  say(text) {
     this.#code = null;
     this.#hottest = [];
-    this.box.replaceChildren(element('p', { className: 'note' }, ...text));
+    this.box.replaceChildren(element('p', { className: 'note' }, text));
   }
 
   /** @param {Code} code @param {number} [start] the entry to show; by default the hottest */
@@ -49,10 +49,11 @@ export class Listing {
     this.#code = code;
     this.#rows = [];
     this.#hottest = [...heat.keys()].filter(i => heat[i]).sort((a, b) => heat[b] - heat[a]);
-    this.box.replaceChildren(
-      ...notes.map(note => element('p', { className: 'note' }, note)),
-      element('table', {}, element('thead', {}, element('tr', {}, ...titles)), this.#body),
-    );
+    // The notes are in the head, which stays in view.
+    const head = element('thead', {}, element('tr', {}, ...titles));
+    for (const note of notes)
+      head.append(element('tr', {}, element('td', { colSpan: titles.length }, note)));
+    this.box.replaceChildren(element('table', {}, head, this.#body));
     if (heat.length <= ENTRIES_UNFOLDED) this.#unfold(0, heat.length);
     for (const index of this.#hottest) this.#unfold(index - ENTRIES_AROUND, index + ENTRIES_AROUND);
     this.#draw();
@@ -62,8 +63,7 @@ export class Listing {
   /** Walks the entries from the hottest down. @param {number} step */
   nextHot(step) {
     const hottest = this.#hottest;
-    const next = hottest.at((hottest.indexOf(this.#cursor) + step) % hottest.length);
-    if (hottest.length && next !== undefined) this.goTo(next);
+    if (hottest.length) this.goTo(itemAfter(hottest, this.#cursor, step));
   }
 
   /** Marks an entry, and scrolls to it unless it is in view. @param {number} index */
@@ -79,7 +79,7 @@ export class Listing {
     if (!row) return;
     row.ariaSelected = 'true';
     const y = row.getBoundingClientRect().top - box.getBoundingClientRect().top;
-    if (y < 2 * row.offsetHeight || y > box.clientHeight - 2 * row.offsetHeight)
+    if (y < this.#body.offsetTop || y > box.clientHeight - 2 * row.offsetHeight)
       box.scrollTop += y - box.clientHeight / 2;
   }
 

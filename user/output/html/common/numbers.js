@@ -10,6 +10,16 @@ export function sum(values) {
   return total;
 }
 
+/**
+ * Goes round the list. From outside it, the first step is onto one of its ends.
+ * @template Item
+ * @param {readonly Item[]} items @param {Item} current
+ */
+export function itemAfter(items, current, step = 1) {
+  const at = Math.max(items.indexOf(current), step > 0 ? -1 : 0);
+  return items[(at + step + items.length) % items.length];
+}
+
 export const formatCount = new Intl.NumberFormat('en-US').format;
 
 /** @param {number} count @param {string} noun */

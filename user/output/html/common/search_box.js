@@ -1,7 +1,7 @@
 // The search field, and the buttons that walk a flame graph's cursor through the matches.
 
 import { buttonById, byId, inputById, onKeys } from './dom.js';
-import { formatCount } from './numbers.js';
+import { formatCount, itemAfter } from './numbers.js';
 /** @import { Flame } from './flame.js' */
 /** @import { FlameNode } from './flame_node.js' */
 
@@ -54,11 +54,10 @@ export class SearchBox {
   walk(step) {
     const matches = (this.#matches ??= this.findMatches());
     if (!matches.length) return;
-    const at = matches.indexOf(this.flame.cursor);
-    const next = (Math.max(at, step > 0 ? -1 : 0) + step + matches.length) % matches.length;
-    this.flame.moveTo(matches[next]);
-    byId('matched').textContent =
-      `${this.#summary}, ${formatCount(next + 1)} of ${formatCount(matches.length)}`;
+    const next = itemAfter(matches, this.flame.cursor, step);
+    const place = `${formatCount(matches.indexOf(next) + 1)} of ${formatCount(matches.length)}`;
+    this.flame.moveTo(next);
+    byId('matched').textContent = `${this.#summary}, ${place}`;
   }
 }
 
