@@ -11,11 +11,11 @@ import subprocess
 from collections import Counter
 from typing import NamedTuple
 
-import pytest
 from composed import MS, compose, scratch
 from google.protobuf import json_format
 from harness import CHECKOUT, TIME_LIMIT_S, run, waiting
 from receiver import Receiver, message_types, require
+from runtimes import from_conda
 
 OTLP_PATH = "/v1development/profiles"
 PROTOBUF = "application/x-protobuf"
@@ -167,10 +167,10 @@ def build_collector():
     folder = shutil.copytree(CHECKOUT / "tests/fixtures/agent/collector", scratch() / "collector")
     needed = re.search(r"^go 1\.(\d+)", (folder / "go.mod").read_text(), re.M)[1]
     found = shutil.which("go") and re.search(r"go1\.(\d+)", run("go", "version").stdout)
-    if not found or int(found[1]) < int(needed):
-        pytest.skip(f"the Collector needs Go 1.{needed} or later")
+    is_new_enough = found and int(found[1]) >= int(needed)
+    go = "go" if is_new_enough else from_conda("go-nocgo", f"1.{needed}") / "bin/go"
     for command in ("build", "vet"):
-        subprocess.run(["go", command, "-mod=mod", "."], cwd=folder, check=True)
+        subprocess.run([go, command, "-mod=mod", "."], cwd=folder, check=True)
     return folder / "collector"
 
 
