@@ -48,7 +48,10 @@ async function ask(endpoint, fields, signal) {
 }
 
 /** @param {string} path @param {AbortSignal} signal @returns {Promise<SourceJson>} */
-export const askForSource = (path, signal) => ask('source', { path }, signal);
+export const askForSource = (path, signal) =>
+  ask('source', { path }, signal).catch(error => {
+    throw new Error(`${path}: ${error.message}`);
+  });
 
 /**
  * @param {Record<string, string>} fields @param {AbortSignal} signal
