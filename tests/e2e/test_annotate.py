@@ -92,7 +92,8 @@ def test_glibcs_avx512_functions_by_their_debug_file(data, name):
 
 
 def test_counts_agree_with_perf_annotate(data, mixer):
-    run("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F", 4000, "-o", data, mixer)
+    run("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F", 4000, "-o", data,
+        mixer)
     text = run("perf", "annotate", "-i", data, "--stdio", "-n", "-s", "mixer_hot").stdout
     theirs = [(f"0x{address}", int(count))
               for count, address in re.findall(r"^ +(\d+) +: +([0-9a-f]+): +[a-z]", text, re.M)]

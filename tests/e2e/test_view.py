@@ -104,8 +104,8 @@ def test_only_what_the_recording_names_is_served_under_the_secret(recorded):
         for host, status in [("example.test", 403), ("localhost.example.test", 403), ("", 403),
                              ("127.0.0.1:80@example.test", 403), ("LOCALHOST:8000", 200)]:
             assert get(url, headers={"Host": host}).status == status, host
-        listening = re.findall(rf": (\w+):{parts.port:04X} \S+ 0A", Path("/proc/net/tcp").read_text())
-        assert listening == ["0100007F"]
+        sockets = Path("/proc/net/tcp").read_text()
+        assert re.findall(rf": (\w+):{parts.port:04X} \S+ 0A", sockets) == ["0100007F"]
         with socket.create_connection((parts.hostname, parts.port)) as idle:
             idle.sendall(b"GET /half")
             assert get(url).status == 200
@@ -134,7 +134,8 @@ def test_under_sudo_it_is_the_user_for_the_user(public):
 def test_a_port_is_chosen_or_refused(recorded):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        assert "choose another" in truestack("view", "-i", recorded, "--port", port, status=1).stderr
+        refused = truestack("view", "-i", recorded, "--port", port, status=1)
+        assert "choose another" in refused.stderr
     with served(recorded, "--port", port) as url:
         assert urlsplit(url).port == port
     assert "65535" in truestack("view", "--port", 70000, status=2).stderr

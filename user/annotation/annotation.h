@@ -58,8 +58,8 @@ struct code_address {
 	enum miss miss;
 };
 
-/* Its texts are the table's. */
-struct code_address code_address__of(const struct names *names, uint32_t function);
+/* Of a function of the table, whose texts it shares. */
+struct code_address code_address__of(const struct names *names, uint32_t id);
 
 struct sampled_offset {
 	uint32_t offset; /* the low half of a frame's */

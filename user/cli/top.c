@@ -195,7 +195,8 @@ static int browse(struct options *options)
 	options->viewer.sources.symfs = options->input.search.symfs;
 	options->viewer.finder = input__finder(input);
 	options->viewer.listing.no_inline = options->input.inlined == INLINED_LEFT_OUT;
-	viewer__browse(&options->viewer, history__hand_over(history));
+	if (!viewer__browse(&options->viewer, history__hand_over(history)))
+		input = NULL;
 	return EXIT_SUCCESS;
 }
 

@@ -57,15 +57,16 @@ struct lister *lister__new(struct finder *finder, struct source_search sources,
 	return lister;
 }
 
-void lister__free(struct lister *lister)
+bool lister__free(struct lister *lister)
 {
-	if (!lister || !pool__free(lister->pool))
-		return;
+	if (!pool__free(lister->pool))
+		return false;
 	annotation__free(lister->waiting.annotation);
 	annotation__free(lister->finished.annotation);
 	file_cache__free(lister->files);
 	finder__free(lister->own_finder);
 	free(lister);
+	return true;
 }
 
 void lister__submit(struct lister *lister, struct annotation *annotation, uint64_t tag)

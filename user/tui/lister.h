@@ -8,8 +8,8 @@ struct lister;
 /* With a NULL `finder`, files are looked for on this machine. */
 struct lister *lister__new(struct finder *finder, struct source_search sources,
 			   struct listing_options options);
-void lister__free(struct lister *lister);
-DEFINE_AUTO(lister__free, struct lister)
+/* False if its thread is still reading: then the finder must be left allocated. */
+bool lister__free(struct lister *lister);
 
 /* Takes over the annotation, in place of any that is still waiting. `tag` comes back with it. */
 void lister__submit(struct lister *lister, struct annotation *annotation, uint64_t tag);

@@ -60,11 +60,11 @@ static int follow_history(struct viewer *viewer)
 	return (int)((viewer->due_ns - now) / NS_PER_MS) + 1;
 }
 
-static void interact(struct viewer *viewer)
+/* False if a thread still uses the finder. */
+static bool interact(struct viewer *viewer)
 {
 	struct terminal *terminal = viewer->options.terminal;
 	struct browser *browser = &viewer->browser;
-	AUTO(lister__free)
 	struct lister *lister = lister__new(viewer->options.finder, viewer->options.sources,
 					    viewer->options.listing);
 
@@ -83,13 +83,14 @@ static void interact(struct viewer *viewer)
 	}
 	browser__release(browser);
 	code_view__release(&browser->code);
+	return lister__free(lister);
 }
 
-void viewer__browse(const struct viewer_options *options, struct snapshot *snapshot)
+bool viewer__browse(const struct viewer_options *options, struct snapshot *snapshot)
 {
 	AUTO(free) struct viewer *viewer = viewer__new(options, snapshot);
 
-	interact(viewer);
+	return interact(viewer);
 }
 
 static void *run(void *context)

@@ -17,8 +17,11 @@ struct viewer_options {
 	uint64_t delay_ns; /* between snapshots */
 };
 
-/* Takes over the snapshot of a recording, and returns when the user quits. */
-void viewer__browse(const struct viewer_options *options, struct snapshot *snapshot);
+/*
+ * Takes over the snapshot of a recording, and returns when the user quits. False if a thread still
+ * uses the finder, which must then be left allocated.
+ */
+bool viewer__browse(const struct viewer_options *options, struct snapshot *snapshot);
 
 struct viewer;
 

@@ -28,9 +28,9 @@ struct disassembler;
 
 /* `word` is 4 or 8. */
 struct disassembler *disassembler__new(uint8_t word, enum x86_syntax syntax);
-void disassembler__free(struct disassembler *disassembler);
+void disassembler__free(struct disassembler *self);
 DEFINE_AUTO(disassembler__free, struct disassembler)
 
 /* The instruction at the start of these bytes, of which there must be one or more. */
-struct x86_text disassembler__read(struct disassembler *disassembler, const uint8_t *bytes,
-				   size_t size, uint64_t address);
+struct x86_text disassembler__read(struct disassembler *self, const uint8_t *bytes, size_t size,
+				   uint64_t address);
