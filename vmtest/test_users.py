@@ -4,12 +4,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import pytest
 from guest import mounted
 from harness import WORKLOADS, background, record, truestack
 
 
-@pytest.mark.core
 def test_u_takes_one_users_processes(tmp_path):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
