@@ -73,7 +73,7 @@ def test_the_package_installs_works_and_leaves(dist, tmp_path):
 
 def test_every_linked_library_has_its_notice(dist):
     docs = dist / "tree/share/doc/truestack"
-    flags = re.findall(r" -l(\w+)", (dist / "tree/lib/truestack/relink/relink").read_text())
+    flags = re.findall(r" -l([\w-]+)", (dist / "tree/lib/truestack/relink/relink").read_text())
     for name in ("c", *flags):
         archive = run("realpath", run("cc", f"-print-file-name=lib{name}.a").stdout.strip()).stdout
         package = run("dpkg-query", "-S", archive.strip()).stdout.split(":")[0]
