@@ -146,15 +146,16 @@ static int compare_files(const void *left, const void *right)
 		      (*(struct annotated_line *const *)right)->file);
 }
 
-/* The first file of a kind, and how many there are. */
+/* One file of a kind, if possible the function's own, and how many there are. */
 struct file_tally {
 	const char *first;
 	size_t count;
 };
 
-static void tally(struct file_tally *files, const char *path)
+static void tally(struct file_tally *files, const struct annotation *annotation, const char *path)
 {
-	files->first = files->first ?: path;
+	if (!files->first || path == annotation->lines.items->file)
+		files->first = path;
 	files->count++;
 }
 
@@ -185,10 +186,10 @@ static void quote_lines(struct annotation *annotation, struct file_cache *cache,
 			path = (*line)->file;
 			text = opened++ < MAX_SOURCE_FILES ? file_cache__source(cache, path) : NULL;
 			if (!text) {
-				tally(&missing, path);
+				tally(&missing, annotation, path);
 			} else if (options->recorded_ns &&
 				   source_text__modified_ns(text) > options->recorded_ns) {
-				tally(&newer, path);
+				tally(&newer, annotation, path);
 				text = options->no_newer_source ? NULL : text;
 			}
 		}
