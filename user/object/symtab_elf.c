@@ -1,6 +1,7 @@
 /* Reads ELF symbol tables into a symtab. */
 #include <errno.h>
 
+#include "base/hash.h"
 #include "object/symtab.h"
 
 #define BATCH 2048
@@ -133,7 +134,7 @@ static void add_table(struct symtab *symtab, struct elf_file *elf, const struct 
 {
 	size_t size = symbol_size(elf);
 
-	if (table->symbols_off > elf->size || table->count > elf->size / size)
+	if (!table->count || table->symbols_off > elf->size || table->count > elf->size / size)
 		return;
 	if (table->count > ELF_MAX_TABLE / size) {
 		elf->error = -EFBIG;
@@ -174,24 +175,53 @@ static const Elf64_Shdr *section_of_type(const struct elf_file *elf, uint32_t ty
 	return NULL;
 }
 
-static bool add_section(struct symtab *symtab, struct elf_file *elf, uint32_t type)
+/* Its count is 0 if there is none. */
+static struct table table_in_section(const struct elf_file *elf, uint32_t type)
 {
 	const Elf64_Shdr *symbols = section_of_type(elf, type);
 	const Elf64_Shdr *versions = section_of_type(elf, SHT_GNU_versym);
 
 	if (!symbols || symbols->sh_link >= elf->sections.count)
-		return false;
+		return (struct table){ 0 };
 	const Elf64_Shdr *strings = &elf->sections.items[symbols->sh_link];
-	struct table table = {
+
+	return (struct table){
 		.symbols_off = symbols->sh_offset,
 		.count = symbols->sh_size / symbol_size(elf),
 		.strings_off = strings->sh_offset,
 		.strings_size = strings->sh_size,
 		.versions_off = versions && type == SHT_DYNSYM ? versions->sh_offset : 0,
 	};
+}
 
-	add_table(symtab, elf, &table);
-	return true;
+/* A sum over the places of the table's global functions. It does not depend on their order. */
+static uint64_t digest_of_exports(struct elf_file *elf, const struct table *table)
+{
+	size_t size = symbol_size(elf), total = min_u64(table->count, SYMTAB_MAX_SYMBOLS);
+	AUTO(free) void *batch = xcalloc(BATCH, size);
+	uint64_t sum = 0;
+
+	for (uint64_t first = 0; first < total; first += BATCH) {
+		size_t count = min_u64(BATCH, total - first);
+
+		if (!elf_file__read(elf, table->symbols_off + first * size, batch, count * size))
+			break;
+		for (size_t i = 0; i < count; i++) {
+			Elf64_Sym symbol = widen(elf, batch, i);
+
+			if (ELF64_ST_BIND(symbol.st_info) != STB_LOCAL && room_for(elf, &symbol))
+				sum += hash_u64(symbol.st_value);
+		}
+	}
+	return sum;
+}
+
+/* A large program that exports everything, as Node does, would take megabytes for its names twice.
+ */
+static bool is_repeated(struct elf_file *elf, const struct table *exports, const struct table *all)
+{
+	return all->count && exports->strings_size > MIB &&
+	       digest_of_exports(elf, exports) == digest_of_exports(elf, all);
 }
 
 /* The last symbol ends the chain that starts furthest along. */
@@ -267,9 +297,13 @@ static bool linker_folds(struct elf_file *elf)
 void symtab__add_elf(struct symtab *symtab, struct elf_file *elf)
 {
 	const Elf64_Phdr *dynamic = elf_file__segment(elf, PT_DYNAMIC);
+	struct table all = table_in_section(elf, SHT_SYMTAB),
+		     exports = table_in_section(elf, SHT_DYNSYM);
 
 	symtab->linker_folds |= linker_folds(elf);
-	add_section(symtab, elf, SHT_SYMTAB);
-	if (!add_section(symtab, elf, SHT_DYNSYM) && dynamic && !elf->sections.count)
+	add_table(symtab, elf, &all);
+	if (!is_repeated(elf, &exports, &all))
+		add_table(symtab, elf, &exports);
+	if (dynamic && !elf->sections.count)
 		add_dynamic(symtab, elf, dynamic);
 }
