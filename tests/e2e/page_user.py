@@ -97,7 +97,8 @@ class Page:
         return frozenset(self.value("""((id, x, y, width) => {
             const canvas = byId(id).querySelector('canvas');
             const { left, top } = canvas.getBoundingClientRect();
-            const strip = canvas.getContext('2d').getImageData(x - left - width, y - top, width, 1);
+            const corner = [x - left - width, y - top].map(Math.round);
+            const strip = canvas.getContext('2d').getImageData(...corner, width, 1);
             return [...new Uint32Array(strip.data.buffer)];
         })(...arguments)""", name, x, y, width))
 

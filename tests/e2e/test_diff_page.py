@@ -70,6 +70,7 @@ def test_matches_are_walked_and_reset_keeps_the_focus(page, changes):
     page.keys("/", "parse", Keys.ENTER, Keys.ENTER)
     assert page.text("status").startswith("parse_more · 50.0 ms → 52.0 ms")
     page.mouse(page.frame_point("sort"))
+    assert "does not follow the zoom" in page.driver.find_element("id", "scope").text
     page.click("#reset")
     assert len(page.flame()[2]) == 4 and page.focused() == "flame"
 

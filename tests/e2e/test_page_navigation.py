@@ -4,7 +4,7 @@ import random
 from collections import Counter
 
 import pytest
-from browser import open_page, resize
+from browser import open_page, resize, wait_until_drawn
 from composed import HOSTILE, compose, inlined, random_samples, spin, story
 from page_user import ROW, blank_page, each_browser  # noqa: F401 (fixtures)
 from selenium.webdriver import Keys
@@ -175,6 +175,10 @@ def test_back_forward_and_reload_restore_every_step(page):
         page.travel(ahead)
         page.reload()
         assert appearance(page) == seen[at]
+    page.driver.get("about:blank")
+    page.driver.back()
+    wait_until_drawn(page.driver)
+    assert appearance(page) == seen[10]
 
 
 def test_an_address_from_another_profile_is_harmless(page):

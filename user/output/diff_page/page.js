@@ -147,7 +147,7 @@ class DiffPage {
     keepingFocus(() => {
       this.#events.selectedIndex = this.#eventIndex;
       for (const side of ['before', 'after']) showPressed(side, side === this.#side);
-      buttonById('reset').disabled = !state.zoom;
+      buttonById('reset').disabled = byId('scope').hidden = !state.zoom;
       showTotal(this.diff, this.#event);
       if (changed('event', 'search', 'sort')) this.#showRows();
       if (changed('event', 'widths', 'zoom')) flame.show(zoomed, 'This side has no samples.');
