@@ -2,6 +2,3 @@
 $(OUT)/truestack.1: $(OUT)/truestack $(wildcard man/*)
 	$(call step,GEN)
 	$(Q)man/make-page $< > $@
-
-install: $(OUT)/truestack.1
-SHARED_FILES := $(patsubst man/%,$(OUT)/%,$(SHARED_FILES))

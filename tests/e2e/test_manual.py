@@ -71,7 +71,9 @@ def complete(request):
     with screen(shell, columns=200, rows=120) as terminal:
         (terminal.folder / "some file.data").touch()
         (terminal.folder / "some folder").mkdir()
-        terminal.type(f"PATH={TRUESTACK.parent}:$PATH; {setup}")
+        (terminal.folder / "bin").mkdir()
+        (terminal.folder / "bin/truestack").symlink_to(TRUESTACK)
+        terminal.type(f"PATH={terminal.folder}/bin:$PATH; {setup}")
 
         def press_tab(line):
             terminal.keys("C-u")
