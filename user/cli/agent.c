@@ -135,6 +135,8 @@ static int start(struct agent_options *options, struct uplink *uplink)
 	AUTO(intervals__free) struct intervals *intervals = NULL;
 	AUTO(pusher__free) struct pusher *pusher = NULL;
 
+	/* Files' symbols come and go. Left to adapt, malloc would keep their memory. */
+	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
 	options->live.capture.sleep_ns =
 		min_u64(options->intervals.length_ns / 16, LONGEST_SLEEP_NS);
 	int status = live__open(&options->live, false, catalog, &live);
