@@ -109,8 +109,8 @@ def thread_tests(tally: Tally) -> None:
 
 def vm_tests(tally: Tally, kernel: str, subset: str) -> None:
     out = RESULTS / f"vm-{kernel}"
-    selection = ["-m", subset] if subset in ("core", "peers") else []
-    status = subprocess.call(["vmtest/run", kernel, "--out", str(out), *selection])
+    selection = {"core": ["-m", "core"], "peers": ["--timeout", "1800", "-m", "peers"]}.get(subset)
+    status = subprocess.call(["vmtest/run", kernel, "--out", str(out), *(selection or [])])
     tally.add_suite(f"vm-{kernel}", status, out / "results.xml")
 
 

@@ -38,12 +38,13 @@ def test_bytes_by_function(tmp_path, data, allocator):
         {"kept_blocks": 10e6, "childs_block": 3e6}
 
 
-@pytest.mark.parametrize("options", ["-static", "-l:libjemalloc.so.2", "-l:libtcmalloc_minimal.so.4",
-                                     "-l:libmimalloc.so.2"])
+@pytest.mark.parametrize("options", ["-static", "-l:libjemalloc.so.2",
+                                     "-l:libtcmalloc_minimal.so.4", "-l:libmimalloc.so.2"])
 def test_new_is_counted_and_may_throw(tmp_path, data, options):
     run("g++", "-O1", "-o", tmp_path / "heap", LANGUAGES / "heap.cc", options)
     # Debian's mimalloc ends a program whose `new` fails, even when it is not recorded.
-    result = record(data, "--alloc", "--", tmp_path / "heap", *["fail"] * ("mimalloc" not in options))
+    arguments = [] if "mimalloc" in options else ["fail"]
+    result = record(data, "--alloc", "--", tmp_path / "heap", *arguments)
     made = {"small_objects": 60e6, "kept_objects": 30e6}
     assert bytes_by_function(result, "alloc", made) == pytest.approx(made, rel=0.1)
     assert bytes_by_function(result, "live", made) == {"kept_objects": 30e6}

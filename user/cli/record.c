@@ -24,8 +24,8 @@ static const char help[] =
 	"  -o, --output FILE       Where to write (" DEFAULT_RECORDING
 	"); an earlier FILE becomes FILE.old\n"
 	"      --view              At the end, open the recording with `truestack view`\n" SAMPLING_HELP
-		LIVE_HELP
-	"  -z, --compression-level Accepted as in perf; recordings are always compressed\n"
+		LIVE_HELP "  -z, --compression-level\n"
+	"                          Accepted as in perf; recordings are always compressed\n"
 	"  -q, --quiet             Print only errors\n"
 	"  -h, --help              Print this text\n";
 
