@@ -57,7 +57,7 @@ export class Graph {
   #showSearch() {
     const { matches, state, focus } = this.model;
     const { samples } = focus;
-    const weight = matches ? samples.totalOf(samples.outermost(it => matches.has(it))) : 0;
+    const weight = matches?.weightIn(samples) ?? 0;
     const summary =
       matches?.isBadPattern && !weight
         ? BAD_PATTERN

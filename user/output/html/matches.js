@@ -2,25 +2,34 @@
 
 /** @import { Matcher } from './common/matcher.js' */
 /** @import { Profile, Routine } from './profile.js' */
+/** @import { SampleSet } from './sample_set.js' */
 
 export class Matches {
   #byFunction;
 
   /** @param {Profile} profile @param {Matcher} matcher */
   constructor(profile, { test, isBadPattern }) {
-    const { parent } = profile;
+    const { parent, tag, tags } = profile;
+    const byFunction = (this.#byFunction = profile.functions.map(({ name }) => test(name)));
+    const byTag = Uint8Array.from(tags.function, id => Number(byFunction[id]));
+    const onStack = new Uint8Array(parent.length);
+    const inSubtree = new Uint8Array(parent.length);
+    for (let node = 1; node < parent.length; node++)
+      onStack[node] = (inSubtree[node] = byTag[tag[node]]) | onStack[parent[node]];
+    for (let node = parent.length - 1; node; node--) inSubtree[parent[node]] |= inSubtree[node];
     this.isBadPattern = isBadPattern;
-    this.#byFunction = profile.functions.map(({ name }) => test(name));
     /** By node: whether it or one of its callers matches. */
-    this.onStack = new Uint8Array(parent.length);
+    this.onStack = onStack;
     /** By node: whether it or one of its descendants matches. */
-    this.inSubtree = new Uint8Array(parent.length);
-    for (let node = 1; node < parent.length; node++) {
-      this.inSubtree[node] = Number(this.has(profile.functionAt(node)));
-      this.onStack[node] = this.inSubtree[node] | this.onStack[parent[node]];
-    }
-    for (let node = parent.length - 1; node; node--)
-      this.inSubtree[parent[node]] |= this.inSubtree[node];
+    this.inSubtree = inSubtree;
+  }
+
+  /** Of the samples that have a match on their stack. @param {SampleSet} samples */
+  weightIn({ self }) {
+    const { onStack } = this;
+    let weight = 0;
+    for (let node = 1; node < self.length; node++) if (onStack[node]) weight += self[node];
+    return weight;
   }
 
   /** @param {Routine | null} routine */

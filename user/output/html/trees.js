@@ -42,11 +42,10 @@ export class TreeFrame extends Frame {
     /** @param {number} node @param {number} weight @param {number} [origin] */
     const join = (node, weight, origin) => {
       if (!node || !weight) return;
-      const owner = profile.functionAt(node);
       const look = profile.lookAt(node);
-      const key = look * profile.functions.length + owner.id;
-      const group = groups.get(key) ?? new TreeFrame(tree, owner, look);
-      groups.set(key, group);
+      const key = look * profile.functions.length + profile.tags.function[profile.tag[node]];
+      let group = groups.get(key);
+      if (!group) groups.set(key, (group = new TreeFrame(tree, profile.functionAt(node), look)));
       group.value = group.weight += weight;
       group.members.push(node);
       if (origin) group.origins.push(origin);
@@ -59,7 +58,7 @@ export class TreeFrame extends Frame {
       const weights = tree.merged ? total : self;
       members.forEach((node, i) => join(profile.parent[node], weights[origins[i]], origins[i]));
     } else {
-      self.forEach((weight, node) => join(node, weight, node));
+      for (let node = 1; node < self.length; node++) join(node, self[node], node);
     }
     return [...groups.values()].sort(
       (a, b) => b.value - a.value || (a.owner?.id ?? 0) - (b.owner?.id ?? 0),
