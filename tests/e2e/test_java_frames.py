@@ -39,6 +39,14 @@ def test_each_method_has_its_share_and_line_in_any_tier(jdk, tmp_path, flags):
         f"JavaCalls::call_helper;void Split.main(java.lang.String[]);void Split.work();{names[0]}"))
 
 
+def test_a_stub_for_virtual_calls_has_its_caller(jdk, tmp_path):
+    result = record_java(jdk, tmp_path, main="Dispatch")
+    stubs = ending_in("vtable chunks", result.stacks(None, "--frames", "all"))
+    assert total(whole(stubs)) >= max(MIN_SAMPLES, 0.95 * total(stubs))
+    assert {stack.user[-2] for stack in whole(stubs)
+            if "int Dispatch.count()" in stack.user} == {"int Dispatch.count()"}
+
+
 def test_the_interpreter_is_shown_on_request(jdk, tmp_path):
     result = record_java(jdk, tmp_path, "-Xint", main="Split")
     assert_frames_are_chosen(result, "Interpreter", "void Split.work()")

@@ -134,6 +134,8 @@ static struct jit_frame frame_of(const struct header *header, uint64_t start, co
 
 	if (!strcmp(kind, "Interpreter"))
 		return (struct jit_frame){ JIT_FRAME_INTERPRETED };
+	if (!strcmp(kind, "vtable chunks") || !strcmp(kind, "InlineCacheBuffer"))
+		return (struct jit_frame){ JIT_FRAME_NONE };
 	if (strstr(kind, "adapter"))
 		return (struct jit_frame){ JIT_FRAME_ADAPTER };
 	if (words < 2 || words > MAX_FRAME_WORDS)

@@ -28,13 +28,13 @@ struct jvm_tables {
 	uint64_t counters[JVM_COUNTER_COUNT];
 };
 
-#define JVM_GENERATION_OF_METHODS UINT32_MAX /* this part of an id ignores the sweeper */
-
 /* The span during which no counter changes. What runs at any time in it stays until it ends. */
 struct jvm_generation {
 	uint64_t id;
 	bool is_first; /* nothing has been freed yet */
-	bool covers_methods, covers_code; /* a JVM may lack the counters for that */
+	/* The bits of the id that change before these are freed; 0 if the JVM does not count that.
+	 */
+	uint64_t method_bits, code_bits;
 };
 
 /* A place in a method. */

@@ -56,13 +56,12 @@ static struct sighted sighted(const struct jvm_code *known, struct jvm_moment mo
 
 static struct sighted for_code(const struct jvm_code *known, struct jvm_moment moment)
 {
-	return sighted(known, moment, known->generation.covers_code ? UINT64_MAX : 0);
+	return sighted(known, moment, known->generation.code_bits);
 }
 
 static struct sighted for_method(const struct jvm_code *known, struct jvm_moment moment)
 {
-	return sighted(known, moment,
-		       known->generation.covers_methods ? JVM_GENERATION_OF_METHODS : 0);
+	return sighted(known, moment, known->generation.method_bits);
 }
 
 /* What is proven for one sample has run in that sample's generation. */

@@ -47,11 +47,12 @@ const uint64_t *jvm__counters(const struct jvm *jvm)
 
 uint64_t jvm_generation__id(const uint32_t *counts)
 {
-	uint64_t sweeps = hash_u64((uint64_t)counts[JVM_SWEEPS] << 32 | counts[JVM_SWEPT]);
-	uint32_t others = counts[JVM_MARKINGS] + counts[JVM_REDEFINITIONS] + counts[JVM_UNLOADED] +
-			  counts[JVM_SHARED_UNLOADED];
+	uint64_t code = hash_u64((uint64_t)counts[JVM_SWEEPS] << 32 | counts[JVM_SWEPT]) +
+			counts[JVM_MARKINGS];
+	uint32_t classes =
+		counts[JVM_REDEFINITIONS] + counts[JVM_UNLOADED] + counts[JVM_SHARED_UNLOADED];
 
-	return (sweeps | 1) << 32 | (others << 1 | 1);
+	return code << 32 | (classes << 1 | 1);
 }
 
 bool jvm__read_generation(const struct jvm *jvm, struct jvm_generation *generation)
@@ -64,16 +65,17 @@ bool jvm__read_generation(const struct jvm *jvm, struct jvm_generation *generati
 			counts[i] = jvm_read_number(jvm->fd, at[i], sizeof(*counts));
 	if (!read_field(jvm, 0, JVM_HEAPS) && !read_field(jvm, 0, JVM_ONLY_HEAP))
 		return false;
-	bool covers_methods = at[JVM_MARKINGS] || (at[JVM_UNLOADED] && at[JVM_SHARED_UNLOADED]);
+	bool counts_classes = at[JVM_UNLOADED] && at[JVM_SHARED_UNLOADED];
+	bool counts_all = at[JVM_MARKINGS] || (counts_classes && at[JVM_SWEEPS] && at[JVM_SWEPT]);
+	uint64_t code_bits = counts_all ? UINT64_MAX : 0;
 
 	*generation = (struct jvm_generation){
 		.id = jvm_generation__id(counts),
 		.is_first = counts[JVM_MARKINGS] <= IN_FIRST_MARKING && counts[JVM_SWEEPS] <= 1 &&
 			    !counts[JVM_SWEPT] && !counts[JVM_REDEFINITIONS] &&
 			    !counts[JVM_UNLOADED] && !counts[JVM_SHARED_UNLOADED],
-		.covers_methods = covers_methods,
-		.covers_code =
-			at[JVM_MARKINGS] || (covers_methods && at[JVM_SWEEPS] && at[JVM_SWEPT]),
+		.method_bits = counts_classes ? UINT32_MAX : code_bits,
+		.code_bits = code_bits,
 	};
 	return true;
 }

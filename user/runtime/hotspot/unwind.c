@@ -104,6 +104,25 @@ static bool step_from_adapter(struct walk *walk)
 	       (!is_compiled(walk) || state__fail(&walk->state, STACK_NO_UNWIND_INFO));
 }
 
+/* The stub that guards a method's entry pushes -1 before it makes its frame. */
+static bool try_entry_barrier(struct walk *walk)
+{
+	struct frame_rule rule = frame_rule__plain(REG_NUM_BP, 24, true, 8);
+	struct state trial = walk->state;
+	uint64_t bp, mark;
+
+	rule.saved[0] = -24;
+	return state__reg(&trial, UNWIND_BP, &bp) && state__read_word(&trial, bp + 8, &mark) &&
+	       mark == UINT64_MAX && walk__try_step(walk, &rule);
+}
+
+static bool try_frameless(struct walk *walk)
+{
+	struct frame_rule rule = frame_rule__plain(REG_NUM_SP, 8, false, 8);
+
+	return walk__try_step(walk, &rule);
+}
+
 static enum help step_jit(struct walk *walk)
 {
 	const struct state *state = &walk->state;
@@ -118,6 +137,9 @@ static enum help step_jit(struct walk *walk)
 	if (frame.is_stub && state->in_call &&
 	    walk__follows_call(walk, state->regs[UNWIND_IP]) == ANSWER_NO)
 		walk->doubted = true;
+	if (state->in_call ? frame.is_stub && try_entry_barrier(walk)
+			   : frame.kind == JIT_FRAME_NONE && try_frameless(walk))
+		return HELP_STEPPED;
 	if (frame.kind == JIT_FRAME_SIZED && (state->in_call || frame.body))
 		return help__from_step(step_sized(walk, &frame));
 	if (frame.kind == JIT_FRAME_INTERPRETED)
