@@ -95,19 +95,19 @@ static void summarize(struct agent *agent)
 	const struct interval_counts *counts = intervals__counts(agent->intervals);
 	const struct stats_counts *stats = &agent->stats.counts;
 
-	log_info("Wrote %lu recordings with %lu samples to %s; lost %lu samples and %lu events.",
-		 counts->finished, stats->samples - counts->unwritten_samples,
-		 agent->options->folder,
+	log_info("Wrote %lu recording%s with %lu samples to %s; lost %lu samples and %lu events.",
+		 counts->finished, counts->finished == 1 ? "" : "s",
+		 stats->samples - counts->unwritten_samples, agent->options->folder,
 		 stats_counts__lost_samples(stats) + counts->unwritten_samples,
 		 stats_counts__lost_events(stats));
 	if (!agent->pusher)
 		return;
 	struct push_counts push = pusher__counts(agent->pusher);
 
-	log_info("Pushed %lu recordings and gave up on %lu; %lu wait for the next start.",
-		 push.delivered,
+	log_info("Pushed %lu recording%s and gave up on %lu; %lu wait%s for the next start.",
+		 push.delivered, push.delivered == 1 ? "" : "s",
 		 push.expired + push.rejected + push.unreadable + counts->removed_unsent,
-		 push.backlog);
+		 push.backlog, push.backlog == 1 ? "s" : "");
 }
 
 static int run(struct agent *agent, struct live *live)
