@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from guides import PAGES, follow, readers_shell, steps_of
+from harness import run
 from otlp import OtlpReceiver
 from receiver import Receiver
 
@@ -19,6 +20,7 @@ def test_the_page_can_be_followed(page):
     """What the reader starts runs as shop.service, and both kinds of server are listening."""
     pyroscope, collector = Receiver(), OtlpReceiver()
     pyroscope.port, collector.port = 4040, 4318
+    run("ip", "link", "set", "lo", "up")
     SERVICE.mkdir(parents=True, exist_ok=True)
     with pyroscope, collector, readers_shell() as terminal:
         (SERVICE / "cgroup.procs").write_text(terminal.ask("pane_pid"))

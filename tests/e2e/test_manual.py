@@ -26,11 +26,20 @@ def entries(command, heading):
     return re.findall(r"^  (\w+)", section, re.M)
 
 
+def heads_of(command):
+    return re.findall(r"^ {2,6}(-.*?)(?:  |$)", help_of(command), re.M)
+
+
 def options_of(command):
-    heads = re.findall(r"^ {2,6}(-.*?)(?:  |$)", help_of(command), re.M)
-    found = set(OPTION.findall(" ".join(heads)))
+    found = set(OPTION.findall(" ".join(heads_of(command))))
     assert "--help" in found
     return found
+
+
+def test_two_spaces_set_an_option_apart_from_its_description():
+    """The man page and the completions rely on that."""
+    assert not [head for command in entries("", "Commands") for head in heads_of(command)
+                if not re.fullmatch(r"(-[\w-]+( \S+)?(, |$))+", head)]
 
 
 @pytest.fixture(scope="module")
