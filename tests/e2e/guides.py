@@ -19,6 +19,11 @@ PROGRAMS = {
 }
 
 
+def shape_of(line):
+    """Without its figures, and without its leading shares, which are blank when they are zero."""
+    return re.sub(r"^(#% )+", "", " ".join(re.sub(FIGURE, "#", line).split()))
+
+
 class Step(NamedTuple):
     command: str
     shown: list
@@ -33,11 +38,11 @@ class Step(NamedTuple):
 
     def missing_from(self, output):
         """The shown lines that the output lacks. `...` stands for anything."""
-        lines = [" ".join(line.split()) for line in re.sub(FIGURE, "#", output).splitlines()]
+        lines = [shape_of(line) for line in output.splitlines()]
 
         def appears(shown):
-            parts = " ".join(re.sub(FIGURE, "#", shown).split()).split("...")
-            return any(re.fullmatch(".*".join(map(re.escape, parts)), line) for line in lines)
+            pattern = ".*".join(map(re.escape, shape_of(shown).split("...")))
+            return any(re.fullmatch(pattern, line) for line in lines)
 
         return [shown for shown in self.shown if shown.strip(". ") and not appears(shown)]
 
