@@ -22,12 +22,18 @@ static struct bench *bench__new(size_t memory_limit)
 	bench->history = history__new(
 		&(struct history_options){ &info, bench->tape.catalog, WINDOW_NS, memory_limit });
 	history__advance(bench->history, TAPE_START_NS);
+	bench->browser.code.lister =
+		lister__new(NULL, (struct source_search){ 0 }, (struct listing_options){ 0 });
 	return bench;
 }
 
 static void bench__free(struct bench *bench)
 {
+	struct lister *lister = bench->browser.code.lister;
+
 	browser__release(&bench->browser);
+	code_view__release(&bench->browser.code);
+	assert_true(lister__free(lister));
 	history__free(bench->history);
 	catalog__free(bench->tape.catalog);
 	free(bench);
