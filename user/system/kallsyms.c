@@ -100,6 +100,8 @@ static void parse_symbol(struct kallsyms *table, char *line)
 		note_landmark(table, name, symbol.address);
 	else if (symbol.is_code && (!object->base || symbol.address < object->base))
 		object->base = symbol.address;
+	/* What is no function only ends the one before it. */
+	length = symbol.is_code ? length : 0;
 	vec_extend(&table->names, symbol.name + length + 1);
 	memcpy(table->names.items + symbol.name, name, length);
 	vec_push(&table->symbols, symbol);
