@@ -3,9 +3,8 @@
 import pytest
 from oracle import check_oracle
 
-pytestmark = pytest.mark.core
 
-
-@pytest.mark.parametrize("program, seed, rounds", [("oracle", 4, 10), ("oracle-m32", 5, 5)])
+@pytest.mark.parametrize("program, seed, rounds", [
+    pytest.param("oracle", 4, 10, marks=pytest.mark.core), ("oracle-m32", 5, 5)])
 def test_model_equals_the_kernel_at_every_quiet_point(tmp_path, mappings, program, seed, rounds):
     check_oracle(tmp_path, program, seed, rounds, mappings)

@@ -109,8 +109,9 @@ def thread_tests(tally: Tally) -> None:
 
 def vm_tests(tally: Tally, kernel: str, subset: str) -> None:
     out = RESULTS / f"vm-{kernel}"
-    selection = {"core": ["-m", "core"], "peers": ["--timeout", "1800", "-m", "peers"]}.get(subset)
-    status = subprocess.call(["vmtest/run", kernel, "--out", str(out), *(selection or [])])
+    selection = {"full": [], "peers": ["--timeout", "1800", "-m", "peers"]}.get(subset,
+                                                                               ["-m", "core"])
+    status = subprocess.call(["vmtest/run", kernel, "--out", str(out), *selection])
     tally.add_suite(f"vm-{kernel}", status, out / "results.xml")
 
 
@@ -138,7 +139,7 @@ def run_stage(stage: str, tally: Tally) -> bool:
                    [str(path) for path in sorted(Path("tests/e2e").glob("test_*_frames.py"))])
     elif stage == "peers":
         host_tests(tally, stage, [], ["-m", "peers"])
-        vm_tests(tally, next(name for name, subset in read_kernels().items() if subset != "core"),
+        vm_tests(tally, next(name for name, subset in read_kernels().items() if subset == "full"),
                  "peers")
     elif stage == "threads":
         thread_tests(tally)
@@ -149,9 +150,11 @@ def run_stage(stage: str, tally: Tally) -> bool:
 
 
 def choose_stages() -> list[str]:
+    kernels = read_kernels()
     stages = ["install", "build", "lint", "unit", "fuzz", "e2e",
-              *(f"vm-{name}" for name in read_kernels())]
-    on_request = ["threads", "runtimes", "peers"]
+              *(f"vm-{name}" for name, subset in kernels.items() if subset != "named")]
+    on_request = [*(f"vm-{name}" for name, subset in kernels.items() if subset == "named"),
+                  "threads", "runtimes", "peers"]
     parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
     parser.add_argument("stages", nargs="*", metavar="STAGE",
                         help=f"{', '.join(stages)}, or vm for every kernel; "

@@ -127,7 +127,9 @@ class Page:
         rows = report_rows(recording, "dso,sym", *CPU, *filters)
         whole = sum(row["samples"] for row in rows)
         shown = self.functions()
-        assert shown.keys() == {(row["dso"], row["sym"]) for row in rows}
+        # The page always has the frames of tail calls, which report shows only with --inline.
+        assert {key for key in shown if "--inline" in filters or "[tail call]" not in key[1]} == \
+            {(row["dso"], row["sym"]) for row in rows}
         for row in rows:
             own, total = shown[row["dso"], row["sym"]]
             assert own == f"{row['samples']:,}", row

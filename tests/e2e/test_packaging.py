@@ -58,6 +58,7 @@ def test_systemd_accepts_the_unit_and_finds_it_confined(tmp_path):
     run("systemd-analyze", "security", "--offline=true", "--threshold=40", unit)
 
 
+@pytest.mark.peers
 def test_the_package_installs_works_and_leaves(dist, tmp_path):
     root = tmp_path / "root"
     for folder in ("etc", "var/lib/dpkg"):
@@ -71,6 +72,7 @@ def test_the_package_installs_works_and_leaves(dist, tmp_path):
     assert not [name for name in files_under(root) if "truestack" in name]
 
 
+@pytest.mark.peers
 def test_every_linked_library_has_its_notice(dist):
     docs = dist / "tree/share/doc/truestack"
     flags = re.findall(r" -l([\w-]+)", (dist / "tree/lib/truestack/relink/relink").read_text())
@@ -92,6 +94,7 @@ def test_a_library_of_unknown_terms_stops_the_release(tmp_path):
     assert "check its licence" in done.stderr
 
 
+@pytest.mark.peers
 def test_the_tarball_can_be_linked_with_a_changed_library(dist, tmp_path):
     original = Path(run("cc", "-print-file-name=libiberty.a").stdout.strip()).read_bytes()
     (tmp_path / "libiberty.a").write_bytes(original.replace(b"(anonymous ", b"(NAMELESS  "))
@@ -107,6 +110,7 @@ def read_blob(archive, descriptor):
     return content
 
 
+@pytest.mark.peers
 def test_the_image_holds_all_that_it_runs_and_the_daemon_set_names_it(dist, tmp_path):
     with tarfile.open(*dist.glob("*.oci.tar")) as archive:
         entry, = json.load(archive.extractfile("index.json"))["manifests"]

@@ -31,9 +31,11 @@ def locate(program):
 
 
 @pytest.mark.parametrize("compiler, packer", [
-    ("g++ -gdwarf-5", "llvm-dwp"), ("g++ -gdwarf-4", "dwp"), ("g++ -gdwarf64 -gz", None),
-    ("g++ -fdebug-types-section", None), ("clang++ -gdwarf-5", "llvm-dwp"),
-    ("clang++ -gdwarf-4 -ffunction-sections", "llvm-dwp")])
+    ("g++ -gdwarf-4", "dwp"), ("clang++ -gdwarf-5", "llvm-dwp"),
+    *(pytest.param(*case, marks=pytest.mark.peers) for case in [
+        ("g++ -gdwarf-5", "llvm-dwp"), ("g++ -gdwarf64 -gz", None),
+        ("g++ -fdebug-types-section", None),
+        ("clang++ -gdwarf-4 -ffunction-sections", "llvm-dwp")])])
 def test_dwo_and_dwp_files_give_the_same_frames(tmp_path, compiler, packer):
     expected, _ = locate(build(tmp_path / "plain", compiler))
     assert sum(len(frames) > 2 for frames in expected) > 1000

@@ -3,11 +3,13 @@
 import os
 import re
 
+import pytest
 from harness import CHECKOUT, WORKLOADS, record, run
 
 BUSY = f"for i in 1 2 3; do {WORKLOADS}/spin-a 300 & gcc -O2 -c tiny.c; wait; done"
 
 
+@pytest.mark.peers
 def test_one_stream_gives_the_same_stacks_with_any_number_of_workers(tmp_path):
     """The replay is seeded: it varies how far drafts reach, and when the catalog is reset."""
     (tmp_path / "tiny.c").write_text("#include <stdio.h>\nint main() { return puts(\"\"); }\n")

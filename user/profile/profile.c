@@ -19,9 +19,9 @@ static struct labels name_place(struct profile *profile, const struct sample_eve
 	struct container_names names = container_names__unpack(sample->container);
 	AUTO(free) char *by_path = cgroup_name(sample->cgroup);
 	AUTO(free)
-	char *by_names =
-		profile->options.stable_names ? container_names__service(&names, where.pod_uid)
-					      : container_names__label(&names);
+	char *by_names = profile->options.stable_names
+				 ? container_names__service(&names, where.pod_uid)
+				 : container_names__label(&names);
 	const char *container = *names.name ? names.name : *where.id ? by_path : where.name;
 
 	return (struct labels){ .cgroup = add_label(profile, KEY_CGROUP, by_names ?: by_path),
