@@ -109,8 +109,8 @@ def thread_tests(tally: Tally) -> None:
 
 def vm_tests(tally: Tally, kernel: str, subset: str) -> None:
     out = RESULTS / f"vm-{kernel}"
-    selection = {"full": [], "peers": ["--timeout", "1800", "-m", "peers"]}.get(subset,
-                                                                               ["-m", "core"])
+    selections = {"full": [], "peers": ["--timeout", "1800", "-m", "peers"]}
+    selection = selections.get(subset, ["-m", "core"])
     status = subprocess.call(["vmtest/run", kernel, "--out", str(out), *selection])
     tally.add_suite(f"vm-{kernel}", status, out / "results.xml")
 
