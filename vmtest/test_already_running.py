@@ -90,17 +90,17 @@ def test_profiler_in_a_pid_namespace(folder, mappings):
         script = f"""
             echo >/dev/fd/{outside.stdin.fileno()}
             echo {outside.pid - 1} >/proc/sys/kernel/ns_last_pid
-            ./spin-a {2 * SPIN_MS}
+            ./spin-a {2 * SPIN_MS} & echo $!; wait $!
             unshare --pid --fork ./spin-b {2 * SPIN_MS}"""
-        run("unshare", "--pid", "--fork", "--mount-proc",
-            *record_argv(data, *WHOLE_MACHINE, "--", "sh", "-ec", script, mappings=mappings),
-            cwd=WORKLOADS, pass_fds=[outside.stdin.fileno()])
+        argv = record_argv(data, *WHOLE_MACHINE, "--", "sh", "-ec", script, mappings=mappings)
+        inside = int(run("unshare", "--pid", "--fork", "--mount-proc", *argv, cwd=WORKLOADS,
+                         pass_fds=[outside.stdin.fileno()]).stdout)
     result = Recording(data)
     result.assert_spins("spin-a", "a_hot")
     result.assert_spins("spin-b", "b_hot")
-    assert result.pid_of("spin-a") == outside.pid
-    # The recorder's own threads take numbers too.
-    assert outside.pid + 2 <= result.pid_of("spin-b") < outside.pid + 50
+    # The recorder's own threads take numbers too, now and then the one that was meant for spin-a.
+    assert result.pid_of("spin-a") == inside
+    assert inside + 2 <= result.pid_of("spin-b") < inside + 50
     (row,) = result.rows("pid,comm", comm="[outside]")
     assert row["pid"] == -1 and row["samples"] >= MIN_SAMPLES
     assert not result.stacks("first")
