@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define GENERATION_SIZE (8 * MIB)
+#define SWEEP_INTERVAL_NS (30 * NS_PER_SEC)
 
 static void append_text(char **text, struct cursor bytes, uint64_t width)
 {
@@ -69,13 +70,18 @@ static size_t memory_of_steps(const struct description *description)
 	return description->steps.capacity * sizeof(*description->steps.items);
 }
 
+static size_t memory_of(const struct description *description)
+{
+	return 2 * (sizeof(*description) + strlen(description->name) + strlen(description->class) +
+		    strlen(description->file)) +
+	       description->lines.bytes.capacity + description->index.bytes.capacity +
+	       description->values.capacity * sizeof(uint64_t) + memory_of_steps(description);
+}
+
 static void keep(struct described *described, uint64_t identity, struct description *description)
 {
-	described->memory += 2 * (sizeof(*description) + strlen(description->name) +
-				  strlen(description->class) + strlen(description->file)) +
-			     description->lines.bytes.capacity + description->index.bytes.capacity +
-			     description->values.capacity * sizeof(uint64_t) +
-			     memory_of_steps(description);
+	description->process = described->process;
+	described->memory += memory_of(description);
 	u64map__set_pointer(&described->recent, identity, description);
 }
 
@@ -86,12 +92,49 @@ static void drop_all(struct u64map *descriptions)
 	u64map__clear(descriptions);
 }
 
-void described__tend(struct described *described)
+/* Returns the memory of those that are left. */
+static size_t keep_sampled(const struct described *described, struct u64map *descriptions,
+			   struct interpreter_tables *tables)
 {
+	struct u64map kept = { 0 };
+	size_t memory = 0;
+
+	u64map_for_each(entry, descriptions) {
+		struct description *description = entry->pointer;
+		uint32_t *tag = &tables->described[entry->key % DESCRIBED_SLOTS];
+
+		if (u64map__get(&described->sampled, description->process)) {
+			u64map__set_pointer(&kept, entry->key, description);
+			memory += memory_of(description);
+			continue;
+		}
+		if (*tag == described_tag(entry->key))
+			*tag = 0;
+		description__free(description);
+	}
+	u64map__clear(descriptions);
+	*descriptions = kept;
+	return memory;
+}
+
+void described__tend(struct described *described, struct interpreter_tables *tables,
+		     uint64_t process, uint64_t time_ns)
+{
+	described->process = process;
+	u64map__set(&described->sampled, process, true);
+	if (time_ns > described->swept_ns + SWEEP_INTERVAL_NS) {
+		keep_sampled(described, &described->older, tables);
+		described->memory = keep_sampled(described, &described->recent, tables);
+		described->swept_ns = time_ns;
+		u64map__clear(&described->sampled);
+		u64map__set(&described->sampled, process, true);
+	}
 	if (described->memory <= GENERATION_SIZE)
 		return;
 	drop_all(&described->older);
-	*described = (struct described){ .older = described->recent };
+	described->older = described->recent;
+	described->recent = (struct u64map){ 0 };
+	described->memory = 0;
 }
 
 struct description *described__find(struct described *described, uint64_t identity)
@@ -102,6 +145,8 @@ struct description *described__find(struct described *described, uint64_t identi
 		u64map__remove(&described->older, identity);
 		keep(described, identity, description);
 	}
+	if (description)
+		description->process = described->process;
 	return description;
 }
 
@@ -138,5 +183,6 @@ void described__clear(struct described *described)
 {
 	drop_all(&described->recent);
 	drop_all(&described->older);
+	u64map__clear(&described->sampled);
 	described->memory = 0;
 }

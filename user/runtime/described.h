@@ -24,16 +24,24 @@ struct description {
 	/* For a runtime that decodes a table only once. */
 	VEC(struct described_step) steps;
 	bool is_decoded;
+	uint64_t process; /* that used it last */
 };
 
 /* Zeroed is empty. What has not been used lately is forgotten. */
 struct described {
 	struct u64map recent, older;
 	size_t memory; /* of the recent ones */
+	uint64_t process; /* of the current section */
+	struct u64map sampled; /* the processes since `swept_ns` */
+	uint64_t swept_ns;
 };
 
-/* Call before each section. Descriptions are valid until then. */
-void described__tend(struct described *described);
+/*
+ * Call before each section. Descriptions are valid until then. Those of a process that has had no
+ * sample for a while are dropped, and BPF is told through `tables` to send them again.
+ */
+void described__tend(struct described *described, struct interpreter_tables *tables,
+		     uint64_t process, uint64_t time_ns);
 /* The next item that is not part of a description. False at the section's end. */
 bool described__next_item(struct described *described, struct cursor *section,
 			  struct frame_item *item);

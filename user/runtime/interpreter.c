@@ -192,7 +192,8 @@ void interpreter__add_frames(const struct interpreter_module *module, struct spl
 		meet_process(module, splice);
 		return;
 	}
-	described__tend(&splice->described);
+	described__tend(&splice->described, splice->tables, splice->input->process,
+			splice->sample ? splice->sample->time_ns : 0);
 	if (module->add_frames) {
 		module->add_frames(module, splice, section);
 		return;
