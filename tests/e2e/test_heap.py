@@ -36,6 +36,7 @@ def test_bytes_by_function(tmp_path, data, allocator):
     assert bytes_by_function(result, "alloc", ALLOCATED) == pytest.approx(ALLOCATED, rel=0.1)
     assert bytes_by_function(result, "live", ALLOCATED) == \
         {"kept_blocks": 10e6, "childs_block": 3e6}
+    assert int(re.search(r"the probes ran (\d+) times", result.log)[1]) >= 230000
 
 
 @pytest.mark.parametrize("options", ["-static", "-l:libjemalloc.so.2",

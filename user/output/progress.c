@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "output/event_list.h"
 
-#define PROBE_COST_NS 1000
+/* The kernel can act out a few instructions. It must step over others, which is slow in a VM. */
+#define LEAST_PROBE_COST_S 1e-6
+#define MOST_PROBE_COST_S 1e-5
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
 
 void progress_start(const struct source_info *info, bool until_interrupted)
@@ -106,8 +108,11 @@ void progress_crowding(const struct stats_counts *counts)
 
 void progress_probes(uint64_t runs, uint64_t elapsed_ns)
 {
-	if (runs * PROBE_COST_NS > max_u64(elapsed_ns, NS_PER_SEC) / 10)
+	double least_s = (double)runs * LEAST_PROBE_COST_S,
+	       most_s = (double)runs * MOST_PROBE_COST_S;
+
+	if (most_s > (double)max_u64(elapsed_ns, 5 * NS_PER_SEC) / NS_PER_SEC / 10)
 		log_warning(
-			"the probes ran %lu times, which cost the target about %.1f s of CPU time",
-			runs, (double)(runs * PROBE_COST_NS) / NS_PER_SEC);
+			"the probes ran %lu times, which cost the target about %.1f to %.1f s of CPU time",
+			runs, least_s, most_s);
 }
