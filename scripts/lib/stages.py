@@ -109,7 +109,7 @@ def thread_tests(tally: Tally) -> None:
 
 def vm_tests(tally: Tally, kernel: str, subset: str) -> None:
     out = RESULTS / f"vm-{kernel}"
-    selections = {"full": [], "peers": ["--timeout", "1800", "-m", "peers"]}
+    selections: dict[str, list[str]] = {"full": [], "peers": ["--timeout", "1800", "-m", "peers"]}
     selection = selections.get(subset, ["-m", "core"])
     status = subprocess.call(["vmtest/run", kernel, "--out", str(out), *selection])
     tally.add_suite(f"vm-{kernel}", status, out / "results.xml")
