@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("fleet", "harness", "oracle", "overload", "perf_reports",
                                "runtimes", "waiting_time")
 
+from fleet import Agent  # noqa: E402
 from harness import TRUESTACK, WORKLOADS, record  # noqa: E402
 
 
@@ -21,6 +22,11 @@ def root():
 @pytest.fixture
 def data(tmp_path):
     return tmp_path / "truestack.data"
+
+
+@pytest.fixture
+def agent(tmp_path):
+    return Agent(tmp_path / "folder")
 
 
 @pytest.fixture

@@ -16,11 +16,6 @@ from harness import WORKLOADS, Recording, background, total, truestack
 FOREVER = (WORKLOADS / "chain-pie", 1000000)
 
 
-@pytest.fixture
-def agent(tmp_path):
-    return Agent(tmp_path / "folder")
-
-
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     """1.2 s of CPU time in intervals of 0.25 s."""

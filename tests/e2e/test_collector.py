@@ -5,17 +5,12 @@ import time
 
 import pytest
 from composed import export, inlined, random_samples, story
-from fleet import ENVIRONMENT, Agent, wait_for
+from fleet import ENVIRONMENT, wait_for
 from harness import WORKLOADS, Recording, background, run
 from otlp import OTLP_PATH, PROTOBUF, QUIET, Collector, decode, leave_unsent, one_sample, totals
 from receiver import assert_all_delivered
 
 pytestmark = pytest.mark.peers
-
-
-@pytest.fixture
-def agent(tmp_path):
-    return Agent(tmp_path / "folder")
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 from composed import HOSTILE, MS, compose, export, inlined, random_samples, story
-from fleet import Agent, wait_for
+from fleet import wait_for
 from harness import WORKLOADS, Recording, background, record, run, truestack
 from otlp import OTLP_PATH, QUIET, OtlpReceiver, decode, leave_unsent, message, one_sample, totals
 from receiver import Receiver, Refusal, assert_all_delivered, make_certificate, refuse
@@ -19,11 +19,6 @@ POD_UID = "0a1b2c3d-1111-2222-3333-444455556666"
 CONTAINER_ID = "0123456789ab" + "c" * 52
 IN_POD = (f"/kubepods/pod{POD_UID}/{CONTAINER_ID}",
           "containerd|app|example.test:5000/nginx:1.2|shop|web-7d9f8b6c5d-x2x7q")
-
-
-@pytest.fixture
-def agent(tmp_path):
-    return Agent(tmp_path / "folder")
 
 
 @pytest.fixture

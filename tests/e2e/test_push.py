@@ -8,17 +8,12 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from fleet import Agent, start_of, wait_for
+from fleet import start_of, wait_for
 from harness import CHECKOUT, WORKLOADS, Recording, background, run
 from receiver import Receiver, Refusal, assert_all_delivered, make_certificate, refuse
 
 BRIEF = ("-F", 499, "--", WORKLOADS / "chain-pie", 60)
 SECRET = "s3cret/+\"\\ word"
-
-
-@pytest.fixture
-def agent(tmp_path):
-    return Agent(tmp_path / "folder")
 
 
 @pytest.fixture
