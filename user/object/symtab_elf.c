@@ -18,13 +18,31 @@ static size_t symbol_size(const struct elf_file *elf)
 	return elf->word == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 }
 
-static Elf64_Sym widen(const struct elf_file *elf, const void *batch, size_t index)
-{
-	if (elf->word == 8)
-		return ((const Elf64_Sym *)batch)[index];
-	Elf32_Sym s = ((const Elf32_Sym *)batch)[index];
+/* Zeroed is before the table's first symbol. */
+struct batch {
+	uint64_t end; /* the index after its last symbol */
+	size_t count;
+	Elf64_Sym symbols[BATCH];
+};
 
-	return (Elf64_Sym){ s.st_name, s.st_info, s.st_other, s.st_shndx, s.st_value, s.st_size };
+/* False at the end of the table, and if it cannot be read. */
+static bool read_batch(struct elf_file *elf, const struct table *table, struct batch *batch)
+{
+	size_t size = symbol_size(elf), count = min_u64(BATCH, table->count - batch->end);
+
+	if (!count || !elf_file__read(elf, table->symbols_off + batch->end * size, batch->symbols,
+				      count * size))
+		return false;
+	batch->count = count;
+	batch->end += count;
+	while (elf->word != 8 && count--) {
+		Elf32_Sym s;
+
+		memcpy(&s, (char *)batch->symbols + count * size, size);
+		batch->symbols[count] = (Elf64_Sym){ s.st_name,	 s.st_info,  s.st_other,
+						     s.st_shndx, s.st_value, s.st_size };
+	}
+	return true;
 }
 
 /* The distance from the symbol to the end of the code that holds it; 0 if it is not code. */
@@ -141,24 +159,22 @@ static void add_table(struct symtab *symtab, struct elf_file *elf, const struct 
 		return;
 	}
 	char *strings = elf_file__load(elf, table->strings_off, table->strings_size);
-	AUTO(free) void *batch = xcalloc(BATCH, size);
+	AUTO(free) struct batch *batch = xcalloc(1, sizeof(*batch));
 
 	if (!strings)
 		return;
 	symtab__adopt(symtab, strings, table->strings_size);
-	for (uint64_t first = 0; first < table->count; first += BATCH) {
-		size_t count = min_u64(BATCH, table->count - first);
+	while (read_batch(elf, table, batch)) {
 		uint16_t versions[BATCH] = { 0 };
 
-		if (!elf_file__read(elf, table->symbols_off + first * size, batch, count * size))
-			return;
 		if (table->versions_off)
-			elf_file__read(elf, table->versions_off + first * 2, versions, count * 2);
-		for (size_t i = 0; i < count; i++) {
-			Elf64_Sym symbol = widen(elf, batch, i);
+			elf_file__read(elf, table->versions_off + (batch->end - batch->count) * 2,
+				       versions, batch->count * 2);
+		for (size_t i = 0; i < batch->count; i++) {
+			const Elf64_Sym *symbol = &batch->symbols[i];
 
-			if (symbol.st_name < table->strings_size)
-				add_symbol(symtab, elf, &symbol, strings + symbol.st_name,
+			if (symbol->st_name < table->strings_size)
+				add_symbol(symtab, elf, symbol, strings + symbol->st_name,
 					   versions[i]);
 		}
 	}
@@ -197,27 +213,21 @@ static struct table table_in_section(const struct elf_file *elf, uint32_t type)
 /* A sum over the places of the table's global functions. It does not depend on their order. */
 static uint64_t digest_of_exports(struct elf_file *elf, const struct table *table)
 {
-	size_t size = symbol_size(elf), total = min_u64(table->count, SYMTAB_MAX_SYMBOLS);
-	AUTO(free) void *batch = xcalloc(BATCH, size);
+	AUTO(free) struct batch *batch = xcalloc(1, sizeof(*batch));
 	uint64_t sum = 0;
 
-	for (uint64_t first = 0; first < total; first += BATCH) {
-		size_t count = min_u64(BATCH, total - first);
+	while (batch->end < SYMTAB_MAX_SYMBOLS && read_batch(elf, table, batch)) {
+		for (size_t i = 0; i < batch->count; i++) {
+			const Elf64_Sym *symbol = &batch->symbols[i];
 
-		if (!elf_file__read(elf, table->symbols_off + first * size, batch, count * size))
-			break;
-		for (size_t i = 0; i < count; i++) {
-			Elf64_Sym symbol = widen(elf, batch, i);
-
-			if (ELF64_ST_BIND(symbol.st_info) != STB_LOCAL && room_for(elf, &symbol))
-				sum += hash_u64(symbol.st_value);
+			if (ELF64_ST_BIND(symbol->st_info) != STB_LOCAL && room_for(elf, symbol))
+				sum += hash_u64(symbol->st_value);
 		}
 	}
 	return sum;
 }
 
-/* A large program that exports everything, as Node does, would take megabytes for its names twice.
- */
+/* A large program that exports everything, as Node does, would have all its names twice. */
 static bool is_repeated(struct elf_file *elf, const struct table *exports, const struct table *all)
 {
 	return all->count && exports->strings_size > MIB &&
