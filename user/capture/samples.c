@@ -3,7 +3,6 @@
 #include "base/crew.h"
 #include "capture/trimming.h"
 #include "pipeline/worker.h"
-#include "runtime/hotspot/hotspot.h"
 #include "unwind/state.h"
 
 #define AGREE(wire, other) _Static_assert((wire) == (other), "the kernel side agrees on " #other)
@@ -91,14 +90,12 @@ void samples__note_mapping(struct samples *samples, const struct wire_range *ran
 	const struct mapping *mapping =
 		process ? space__find(&process->space->mappings, range->start) : NULL;
 
-	if (!mapping)
-		return;
-	runtimes__note_mapping(all_runtimes, samples->interpreters, range->header.space, mapping);
-	if (!strcmp(basename(mapping->file->path), JVM_FILE_NAME))
-		hotspot__watch(samples->jit,
-			       &(struct jit_sample){ range->header.pid, range->header.tid,
-						     range->header.time_ns, process->space },
-			       samples->interpreters);
+	if (mapping)
+		runtimes__note_mapping(all_runtimes, mapping, samples->jit,
+				       &(struct jit_sample){ range->header.pid, range->header.tid,
+							     range->header.time_ns,
+							     process->space },
+				       samples->interpreters);
 }
 
 struct jit *samples__jit(const struct samples *samples)
@@ -221,7 +218,7 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 
 		decode(sample, &input);
 		prefetch_stack(&input);
-		samples->current.generation = hotspot__generation(input.sections);
+		samples->current.generation = runtimes__generation(all_runtimes, input.sections);
 		stack = worker__stack(samples->worker, space,
 				      complete ? MISS_NO_MAPPING : MISS_LOST_EVENTS, &input, end);
 		coming.stack_end = find_stack_end(&input, *end, samples->worker);

@@ -92,6 +92,14 @@ static void drop_all(struct u64map *descriptions)
 	u64map__clear(descriptions);
 }
 
+void described__ask_again(struct interpreter_tables *tables, uint64_t identity)
+{
+	uint32_t *tag = &tables->described[identity % DESCRIBED_SLOTS];
+
+	if (*tag == described_tag(identity))
+		*tag = 0;
+}
+
 /* Returns the memory of those that are left. */
 static size_t keep_sampled(const struct described *described, struct u64map *descriptions,
 			   struct interpreter_tables *tables)
@@ -101,15 +109,13 @@ static size_t keep_sampled(const struct described *described, struct u64map *des
 
 	u64map_for_each(entry, descriptions) {
 		struct description *description = entry->pointer;
-		uint32_t *tag = &tables->described[entry->key % DESCRIBED_SLOTS];
 
 		if (u64map__get(&described->sampled, description->process)) {
 			u64map__set_pointer(&kept, entry->key, description);
 			memory += memory_of(description);
 			continue;
 		}
-		if (*tag == described_tag(entry->key))
-			*tag = 0;
+		described__ask_again(tables, entry->key);
 		description__free(description);
 	}
 	u64map__clear(descriptions);

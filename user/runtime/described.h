@@ -46,6 +46,8 @@ void described__tend(struct described *described, struct interpreter_tables *tab
 bool described__next_item(struct described *described, struct cursor *section,
 			  struct frame_item *item);
 struct description *described__find(struct described *described, uint64_t identity);
+/* Tells BPF to send the description with its next use. */
+void described__ask_again(struct interpreter_tables *tables, uint64_t identity);
 /* Once `steps` is filled. */
 void described__note_decoded(struct described *described, struct description *description);
 void described__clear(struct described *described);

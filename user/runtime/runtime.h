@@ -80,7 +80,6 @@ void splice__add(struct splice *splice, size_t native, struct frame_key key,
 bool splice__add_again(struct splice *splice, size_t native, struct frame_key key);
 /* NULL for identity 0, and if it was lost; BPF is then asked to send it again. */
 struct description *splice__description(struct splice *splice, uint64_t identity);
-void splice__ask_again(struct splice *splice, uint64_t identity);
 void splice__use(struct splice *splice, size_t native, enum native_use use);
 /*
  * The whole stack, given the catalog's frames for the native ones that were not replaced. If it is
@@ -123,6 +122,11 @@ struct runtime {
 	void (*add_frames)(struct splice *splice);
 	const struct interpreter_module *interpreter;
 	const char *versions; /* those whose own functions are frames */
+	/* Called for each new mapping. `process` stands for the thread that made it. */
+	void (*note_mapping)(const struct mapping *mapping, struct jit *jit,
+			     const struct jit_sample *process, struct interpreter_tables *tables);
+	/* For `struct jit_sample`; 0 if the sample is not of this runtime. */
+	uint64_t (*generation)(struct cursor sections);
 };
 
 /* Every runtime, and then NULL. */
@@ -132,6 +136,7 @@ struct unwind_helpers runtimes__unwind_helpers(const struct runtime *const *runt
 /* The interpreter that a file of this name usually is, or NULL. */
 const struct runtime *runtimes__of_file(const struct runtime *const *runtimes, const char *path);
 /* For a new mapping, so that BPF need not wait for a sample to be unwound. Loads few files. */
-void runtimes__note_mapping(const struct runtime *const *runtimes,
-			    struct interpreter_tables *tables, uint64_t space,
-			    const struct mapping *mapping);
+void runtimes__note_mapping(const struct runtime *const *runtimes, const struct mapping *mapping,
+			    struct jit *jit, const struct jit_sample *process,
+			    struct interpreter_tables *tables);
+uint64_t runtimes__generation(const struct runtime *const *runtimes, struct cursor sections);

@@ -56,17 +56,12 @@ void splice__release(struct splice *splice)
 	vec_free(&splice->anchors);
 }
 
-void splice__ask_again(struct splice *splice, uint64_t identity)
-{
-	splice->tables->described[identity % DESCRIBED_SLOTS] = 0;
-}
-
 struct description *splice__description(struct splice *splice, uint64_t identity)
 {
 	struct description *found = identity ? described__find(&splice->described, identity) : NULL;
 
 	if (identity && !found)
-		splice__ask_again(splice, identity);
+		described__ask_again(splice->tables, identity);
 	return found;
 }
 

@@ -38,12 +38,25 @@ const struct runtime *runtimes__of_file(const struct runtime *const *runtimes, c
 	return *runtimes;
 }
 
-void runtimes__note_mapping(const struct runtime *const *runtimes,
-			    struct interpreter_tables *tables, uint64_t space,
-			    const struct mapping *mapping)
+void runtimes__note_mapping(const struct runtime *const *runtimes, const struct mapping *mapping,
+			    struct jit *jit, const struct jit_sample *process,
+			    struct interpreter_tables *tables)
 {
 	const struct runtime *runtime = runtimes__of_file(runtimes, mapping->file->path);
 
 	if (runtime)
-		interpreter__announce(runtime->interpreter, tables, space, mapping);
+		interpreter__announce(runtime->interpreter, tables, process->space->id, mapping);
+	for (; *runtimes; runtimes++) {
+		if ((*runtimes)->note_mapping)
+			(*runtimes)->note_mapping(mapping, jit, process, tables);
+	}
+}
+
+uint64_t runtimes__generation(const struct runtime *const *runtimes, struct cursor sections)
+{
+	uint64_t generation = 0;
+
+	for (; sections.size && *runtimes && !generation; runtimes++)
+		generation = (*runtimes)->generation ? (*runtimes)->generation(sections) : 0;
+	return generation;
 }

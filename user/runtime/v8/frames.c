@@ -109,7 +109,7 @@ static void add_optimised(struct splice *splice, size_t native, const struct anc
 		add_function(splice, native, functions[depth], positions[depth], true);
 		/* Only the code's description leads BPF to those of its inlined functions. */
 		if (code && !described__find(&splice->described, functions[depth]))
-			splice__ask_again(splice, anchor->identity);
+			described__ask_again(splice->tables, anchor->identity);
 	} while (depth--);
 }
 
