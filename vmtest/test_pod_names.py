@@ -76,6 +76,27 @@ def test_every_sample_has_its_names_and_a_silent_mount_stops_nothing(tmp_path):
     result.assert_spins("first", "first_hot")
 
 
+def test_a_silent_mount_is_reported_and_later_containers_get_their_names(tmp_path):
+    silent = id_of("hung")
+    (CGROUPS / "node").mkdir(exist_ok=True)
+    with mount_that_never_answers(TASKS / silent), \
+            recording(tmp_path / "data", "-G", "/node", "-F", 199) as result:
+        run(*inside(f"node/nerdctl-{silent}.scope", WORKLOADS / "first", 4000))
+        run(*in_pod("shop", "db-1", "postgres", WORKLOADS / "spin-a", 2000))
+    assert ("db-1", "a_hot") in hot_rows(result, "pod")
+    assert f"nerdctl-{silent}.scope do not answer" in result.log
+
+
+def test_G_with_an_id_takes_the_container_and_not_its_monitor(tmp_path):
+    name = id_of("monitored")
+    jobs = [inside(f"node/libpod-{name}.scope", WORKLOADS / "spin-a", SPIN_MS),
+            inside(f"node/libpod-conmon-{name}.scope", WORKLOADS / "spin-b", SPIN_MS)]
+    with recording(tmp_path / "data", "-G", name[:12], "-F", 199) as result:
+        for argv in jobs:
+            run(*argv)
+    assert hot_rows(result, "comm") == {("spin-a", "a_hot")}
+
+
 def test_G_takes_a_workloads_replicas_and_those_that_come_later(tmp_path):
     first = in_pod("web", "front-7d9f8b6c5d-x2x7q", "app", WORKLOADS / "spin-a", SPIN_MS)
     other = in_pod("web", "back-7d9f8b6c5d-x2x7q", "app", WORKLOADS / "first", SPIN_MS)

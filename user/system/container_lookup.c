@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/log.h"
 #include "base/pool.h"
 #include "system/container_files.h"
 
@@ -13,12 +14,14 @@
 #define MAX_QUEUED 1024
 #define FIRST_RETRY_NS (50 * NS_PER_MS)
 #define LONGEST_RETRY_NS (60 * NS_PER_SEC)
+#define OVERDUE_NS (3 * NS_PER_SEC)
 
-/* One thread. What users control has its own, so that it cannot hold up the system's containers. */
+/* What users control has its own threads, so that it cannot hold up the system's containers. */
 struct reader {
 	struct pool *pool;
 	atomic_size_t queued;
 	uint64_t credit_ns, credited_ns; /* how long a caller may wait, as of that time */
+	bool has_warned;
 };
 
 struct container_readers {
@@ -32,6 +35,7 @@ struct reading {
 	struct reader *reader;
 	struct container_path where;
 	atomic_int holders;
+	uint64_t started_ns;
 	sem_t done; /* the fields below are then final */
 	char *names;
 	bool is_complete;
@@ -100,7 +104,7 @@ static void start_reading(struct container_lookup *lookup, uint64_t now)
 		return;
 	lookup->reading = xmalloc(sizeof(*lookup->reading));
 	*lookup->reading = (struct reading){
-		{ read_names }, reader, container_path__parse(lookup->cgroup), 2
+		{ read_names }, reader, container_path__parse(lookup->cgroup), 2, now
 	};
 	sem_init(&lookup->reading->done, 0, 0);
 	reader->queued++;
@@ -166,11 +170,27 @@ void container_lookup__free(struct container_lookup *lookup)
 	free(lookup);
 }
 
+/* It may be queued behind another that is stuck, or be stuck itself. */
+static void tend_reading(const struct container_lookup *lookup)
+{
+	struct reader *reader = lookup->reader;
+
+	pool__tend(reader->pool);
+	if (reader->has_warned || monotonic_ns() < lookup->reading->started_ns + OVERDUE_NS)
+		return;
+	reader->has_warned = true;
+	log_warning(
+		"the files that name the container %s do not answer, so it is shown by its id; look for a hung mount in its runtime's folders",
+		lookup->cgroup);
+}
+
 const char *container_lookup__names(struct container_lookup *lookup)
 {
 	if (lookup->reading && !sem_trywait(&lookup->reading->done))
 		take_reading(lookup);
-	else if (!lookup->reading && lookup->cgroup && monotonic_ns() >= lookup->retry_ns)
+	else if (lookup->reading)
+		tend_reading(lookup);
+	else if (lookup->cgroup && monotonic_ns() >= lookup->retry_ns)
 		start_reading(lookup, monotonic_ns());
 	return lookup->names ?: "";
 }
