@@ -24,6 +24,14 @@ def test_command_target_leaves_other_processes_out(data):
     assert not result.stacks("spin-b") and not result.events(comm="spin-b")
 
 
+def test_a_long_command_line_does_not_bury_the_report(data):
+    words = ["é" * 20] * 2000
+    result = record(data, "--", "true", *words)
+    target = result.read("report").splitlines()[0]
+    assert target.startswith("Target:   true ") and target.endswith("é...") and len(target) < 600
+    assert result.stats()["target"].count("é") > 10000
+
+
 def test_p_records_every_thread_of_the_listed_processes_only(data):
     with waiting(WORKLOADS / "life", "ten-threads") as threads, \
             waiting(WORKLOADS / "spin-a", "-w", SPIN_MS) as listed, \

@@ -48,6 +48,15 @@ void text_sanitize(char *text)
 	}
 }
 
+char *text_shortened(const char *text, size_t most)
+{
+	if (strnlen(text, most + 1) <= most)
+		return xstrdup(text);
+	while (most && (text[most] & 0xc0) == 0x80)
+		most--;
+	return xasprintf("%.*s...", (int)most, text);
+}
+
 size_t bom_length(const void *bytes, size_t size)
 {
 	return size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;

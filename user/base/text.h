@@ -14,6 +14,9 @@ size_t utf8_encode(uint32_t code_point, char *out);
  */
 void text_sanitize(char *text);
 
+/* A copy that is cut between characters, and ends in `...`, if it has over `most` bytes. */
+char *text_shortened(const char *text, size_t most);
+
 /* The length of the byte order mark that some editors start a UTF-8 file with, or 0. */
 size_t bom_length(const void *bytes, size_t size);
 

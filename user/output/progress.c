@@ -12,9 +12,9 @@
 void progress_start(const struct source_info *info, bool until_interrupted)
 {
 	AUTO(free) char *events = spell_events(info);
+	AUTO(free) char *target = text_shortened(info->target, 100);
 
-	log_info("Recording %.100s%s (%s)%s", info->target, strlen(info->target) > 100 ? "..." : "",
-		 events, until_interrupted ? "; Ctrl-C stops." : "");
+	log_info("Recording %s (%s)%s", target, events, until_interrupted ? "; Ctrl-C stops." : "");
 }
 
 void progress_descendants(size_t count)

@@ -132,11 +132,12 @@ static void put_source(struct screen *screen, const struct overview *overview)
 	time_t start = (time_t)(info->start_realtime_ns / NS_PER_SEC);
 	struct field field = { "" };
 	AUTO(free) char *events = spell_events(info);
+	AUTO(free) char *target = text_shortened(info->target, 1000);
 	char date[32];
 	struct tm fields;
 
 	put_label(screen, "Target:");
-	screen__put(screen, info->target);
+	screen__put(screen, target);
 	screen__newline(screen);
 	append(&field, "%s, Linux %s", info->hostname, info->kernel_release);
 	if (start && gmtime_r(&start, &fields) && strftime(date, sizeof(date), "%F %T", &fields))
