@@ -65,12 +65,12 @@ def replace_pods(language, stop, counts):
 
 
 def memory(pid):
-    """Resident bytes now and at their peak without the BPF maps, such as the ring; and those."""
+    """Resident bytes now and at their peak, as `ps` counts them; and the BPF maps among them."""
     mappings = re.findall(r"^(\S+-\S+ .*)\n(?:.*\n)*?Rss: +(\d+) kB",
                           Path(f"/proc/{pid}/smaps").read_text(), re.M)
     ring = sum(int(size) for head, size in mappings if "bpf-map" in head) * 1024
     peak = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
-    return sum(int(size) for _, size in mappings) * 1024 - ring, peak - ring, ring
+    return sum(int(size) for _, size in mappings) * 1024, peak, ring
 
 
 class Watch:
@@ -137,7 +137,7 @@ def test_long_run(tmp_path):
     print(agent.log(), f"{counts['rounds']} rounds of churn; {len(agent.files())} recordings, "
           f"{metrics['folder_bytes'] / MB:.2f} MB; {len(receiver.requests)} requests\n"
           f"memory: {early / MB:.1f} MB early, {late / MB:.1f} MB late, {watch.peak / MB:.1f} MB "
-          f"at most, beside {watch.maps / MB:.1f} MB of BPF maps\n"
+          f"at most, with {watch.maps / MB:.1f} MB of BPF maps\n"
           f"pods that ended: { {name: counts[name] for name in RUNTIMES} }\n"
           f"the second agent used {cpu_s:.0f} s of CPU time", sep="", flush=True)
     print("%d samples on disk and delivered; %d profiles came twice" % compare(agent, receiver))

@@ -23,10 +23,10 @@ static uint32_t ring_size(const struct capture *capture)
 
 	for (size_t i = 0; i < options->event_count; i++)
 		has_bursts |= options->events[i].kind != EVENT_IS_COUNTER;
-	uint64_t wanted =
-		options->ring_size
-			?: min_u64(max_u64(a_second, has_bursts ? BURST_RING_SIZE : 8 * MIB),
-				   256 * MIB);
+	uint64_t usual =
+		options->saves_memory ? max_u64(4 * MIB, 4 * options->stack_limit) : 8 * MIB;
+	uint64_t least = has_bursts ? BURST_RING_SIZE : usual;
+	uint64_t wanted = options->ring_size ?: min_u64(max_u64(a_second, least), 256 * MIB);
 	uint32_t size = MIN_RING_SIZE;
 
 	while (size < wanted)
@@ -137,7 +137,8 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 		capture->kernel_hooks =
 			(struct kernel_hooks){ kernel_text__new(), capture__refresh_kernel_text };
 		capture->text_watch = text_watch__new(capture->kernel_hooks.text);
-		capture->kernel = kernel_symbolizer__new(catalog, &capture->kernel_hooks);
+		capture->kernel = kernel_symbolizer__new(catalog, &capture->kernel_hooks,
+							 options->saves_memory);
 		capture->samples =
 			samples__new(catalog, capture->tracker, capture->cgroups, capture->kernel);
 		capture->file_pool = pool__new();
@@ -157,7 +158,7 @@ int capture__new(const struct capture_options *options, struct catalog *catalog,
 		capture->heap =
 			heap__new(capture->samples, capture->tracker, catalog, capture->producer);
 	capture->snapshot_pool = pool__new();
-	capture->files = files__new(capture->producer, capture->file_pool);
+	capture->files = files__new(capture->producer, capture->file_pool, options->saves_memory);
 	if (options->save_files)
 		files__start_saving(capture->files);
 	err = drain__new(capture->producer, capture->files, capture->probes,

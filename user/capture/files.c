@@ -59,6 +59,7 @@ struct files {
 	struct producer *producer;
 	struct pool *pool;
 	struct saver *saver; /* or NULL */
+	bool compresses;
 	pthread_mutex_t lock;
 	pthread_cond_t finished;
 	struct file *awaited; /* by a sample */
@@ -72,6 +73,14 @@ struct files {
 		int32_t pid;
 	} neighbours[NEIGHBOUR_SLOTS];
 };
+
+static void compress_tables(const struct file *file, struct image *image)
+{
+	if (!image || !file->files->compresses)
+		return;
+	image__compress(image);
+	debug_symbols__compress(file->binary.debug_symbols);
+}
 
 static enum miss read_image(struct file *file, int fd, struct image **image)
 {
@@ -93,6 +102,7 @@ static enum miss read_image(struct file *file, int fd, struct image **image)
 	if (file->path_in_root)
 		file->binary.debug_symbols =
 			debug_symbols__load(read, fd, file->path_in_root, file->mapper_tid);
+	compress_tables(file, read);
 	*image = MOVE(read);
 	return MISS_NONE;
 }
@@ -370,6 +380,7 @@ void files__tend(struct files *files)
 
 	u64map_for_each(entry, &files->by_hash) {
 		for (struct file *file = entry->pointer; file; file = file->same_hash) {
+			compress_tables(file, file->image);
 			if (file->binary.references || file->busy)
 				file->used_ns = now;
 			else
@@ -426,12 +437,13 @@ void files__finish_saving(struct files *files)
 		saver__finish(saver);
 }
 
-struct files *files__new(struct producer *producer, struct pool *pool)
+struct files *files__new(struct producer *producer, struct pool *pool, bool compresses)
 {
 	struct files *files = xcalloc(1, sizeof(*files));
 
 	files->producer = producer;
 	files->pool = pool;
+	files->compresses = compresses;
 	files->max_kept_fd = descriptor_limit() / 2;
 	return files;
 }

@@ -10,8 +10,8 @@
 
 struct files;
 
-/* Without a pool, files are told apart but never opened. */
-struct files *files__new(struct producer *producer, struct pool *pool);
+/* Without a pool, files are told apart but never opened. `compresses`: see image__compress. */
+struct files *files__new(struct producer *producer, struct pool *pool, bool compresses);
 /* After the pool, and after every reference has been put. */
 void files__free(struct files *files);
 
@@ -26,5 +26,8 @@ void files__finish_saving(struct files *files);
 struct binary *files__get(struct files *files, const struct wire_mmap *mmap, size_t size);
 /* If a sample has long been waiting for a file, it goes on without. Any thread. */
 void files__end_long_wait(struct files *files);
-/* Call a few times a second: closes and forgets what nothing has mapped for a while. */
+/*
+ * Call a few times a second, while no image is in use: closes and forgets what nothing has mapped
+ * for a while.
+ */
 void files__tend(struct files *files);

@@ -61,6 +61,7 @@ struct capture_options {
 	uint64_t ring_size; /* 0 to suit the machine; rounded up to a power of two */
 	uint64_t stack_limit;
 	enum mapping_source mappings;
+	bool saves_memory; /* at some cost in time: for a low rate, and for months */
 	bool save_files; /* in the cache, if they are sampled and no path reaches them */
 };
 

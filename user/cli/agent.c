@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <sys/prctl.h>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -141,6 +142,8 @@ static int start(struct agent_options *options, struct uplink *uplink)
 		min_u64(options->intervals.length_ns / 16, LONGEST_SLEEP_NS);
 	int status = live__open(&options->live, false, catalog, &live);
 
+	/* A huge page would bring back what was compressed. The command keeps its own setting. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	if (status || spool__open(options->folder, &spool))
 		return status ?: EXIT_FAILURE;
 	struct agent agent = {

@@ -215,7 +215,7 @@ static int finish(struct agent_options *options, int argc, char **argv)
 		return usage_error("agent", "give either --push-user or --push-token-file");
 	if (credentials->password_file && !credentials->user)
 		return usage_error("agent", "--push-password-file needs --push-user");
-	options->intervals.mark_unsent = options->uplink.url;
+	options->intervals.are_sent = options->uplink.url;
 	if (!options->metrics_path)
 		options->metrics_path = xasprintf("%s/truestack.prom", options->folder);
 	return live_options__finish(&options->live, argc, argv);
@@ -229,6 +229,7 @@ int agent_options__parse(struct agent_options *options, int argc, char **argv)
 					   .intervals = { 60 * NS_PER_SEC, 1024 * MIB } };
 	live_options__init(&options->live, "cpu-clock");
 	options->live.capture.frequency_hz = DEFAULT_FREQUENCY_HZ;
+	options->live.capture.saves_memory = true;
 	while (!status &&
 	       (option = getopt_long(argc, argv, "+:h" LIVE_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS,
 				     long_options, NULL)) != -1)

@@ -58,10 +58,10 @@ enum {
 	"  -u, --uid USER          All that this user runs, by name or number\n"                       \
 	"      --no-inherit        Leave out the descendants of COMMAND or of -p\n"                    \
 	"With both a target and a COMMAND: the target, for as long as COMMAND runs.\n"
-#define LIVE_HELP                                                                                        \
-	"      --duration SECONDS  Stop after this long, and end COMMAND\n"                              \
-	"      --user NAME         Run COMMAND as this user\n"                                           \
-	"      --ring-size SIZE    The kernel's buffer, such as 64M (a second of samples; 8M or more)\n" \
+#define LIVE_HELP                                                                                    \
+	"      --duration SECONDS  Stop after this long, and end COMMAND\n"                          \
+	"      --user NAME         Run COMMAND as this user\n"                                       \
+	"      --ring-size SIZE    The kernel's buffer, such as 64M (a second of samples or more)\n" \
 	"      --mappings SOURCE   auto, fentry or tracepoints (auto: fentry where it loads)\n"
 #define SAMPLING_HELP                                                                                  \
 	"  -F, --freq HZ           Samples a second, or max (999 for a command, -p or -t; else 99)\n"  \

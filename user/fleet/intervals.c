@@ -14,6 +14,9 @@
 #define GRACE_NS (250 * NS_PER_MS)
 /* Left free for the health file and the marks. */
 #define SMALL_FILES_SIZE (6 * KIB)
+/* To send an interval takes about three times its catalog, and 100 bytes for each sample. */
+#define SENT_CATALOG_SIZE (2 * MIB)
+#define SENT_SAMPLES 30000
 
 struct intervals {
 	struct sink sink;
@@ -31,7 +34,7 @@ struct intervals {
 	int fd;
 	struct writer *writer; /* NULL after a failure */
 	uint64_t end_ns, flushed_ns, swept_ns, latest_ns;
-	uint64_t restated_size, flushed_size, unflushed_samples;
+	uint64_t restated_size, flushed_size, samples, unflushed_samples;
 	/* What a reader must be told is lost if nothing more reaches the current file. */
 	uint64_t unflushed[LOSS_COUNT];
 };
@@ -111,7 +114,7 @@ static int create_file(struct intervals *self)
 		self->stem = stem__of(name_ns, self->info.hostname);
 		name_ns += NS_PER_MS;
 	} while (spool__size(self->spool, &self->stem, SUFFIX_FINISHED) >= 0);
-	if (self->options->mark_unsent) {
+	if (self->options->are_sent) {
 		AUTO(close) int mark = spool__create(self->spool, &self->stem, SUFFIX_UNSENT);
 
 		if (mark < 0)
@@ -141,6 +144,7 @@ static int write_earlier_losses(struct intervals *self, uint64_t time_ns)
 static int open_interval(struct intervals *self, uint64_t start_ns)
 {
 	self->info.start_ns = self->flushed_ns = start_ns;
+	self->samples = 0;
 	self->info.start_realtime_ns = realtime_ns() - (monotonic_ns() - start_ns);
 	int err = create_file(self);
 	AUTO(free) char *path = spool__path(self->spool, &self->stem, SUFFIX_OPEN);
@@ -219,7 +223,9 @@ static int on_event(struct sink *sink, const struct event *event)
 		turn_over(self, event->time_ns);
 	self->heard_since_tick = true;
 	self->latest_ns = max_u64(self->latest_ns, event->time_ns);
-	if (event->type != EVENT_SAMPLE)
+	if (event->type == EVENT_SAMPLE)
+		self->samples++;
+	else
 		tasks__apply(self->tasks, event);
 	if (self->writer)
 		write_event(self, event);
@@ -231,9 +237,13 @@ static int on_event(struct sink *sink, const struct event *event)
 /* Only finished recordings can be removed, so none may take much of the folder. */
 static bool is_too_large(const struct intervals *self)
 {
-	return self->flushed_size >
-		       max_u64(self->options->max_bytes / 4, 2 * self->restated_size) &&
-	       self->latest_ns > self->info.start_ns;
+	return self->flushed_size > max_u64(self->options->max_bytes / 4, 2 * self->restated_size);
+}
+
+static bool is_too_large_to_send(const struct intervals *self)
+{
+	return self->options->are_sent &&
+	       (self->samples > SENT_SAMPLES || catalog__memory(self->catalog) > SENT_CATALOG_SIZE);
 }
 
 void intervals__tick(struct intervals *self, uint64_t now_ns)
@@ -250,7 +260,8 @@ void intervals__tick(struct intervals *self, uint64_t now_ns)
 	self->flushed_ns = now_ns;
 	if (flush(self)) {
 		release_file(self, true);
-	} else if (is_too_large(self)) {
+	} else if ((is_too_large(self) || is_too_large_to_send(self)) &&
+		   self->latest_ns > self->info.start_ns) {
 		finish_interval(self, self->latest_ns);
 		open_interval(self, self->latest_ns);
 	}

@@ -11,7 +11,7 @@
 struct interval_options {
 	uint64_t length_ns;
 	uint64_t max_bytes; /* of the folder */
-	bool mark_unsent;
+	bool are_sent; /* so each is marked as unsent, and kept small enough to be read */
 };
 
 struct interval_counts {

@@ -52,7 +52,12 @@ static struct cursor entry_body(const struct eh_frame *eh, size_t at)
 	struct cursor c = cursor__over(eh->bytes, eh->size);
 
 	cursor__seek(&c, at);
-	return cursor__slice(&c, cursor__u32(&c));
+	if (eh->pages)
+		compressed_pages__restore(eh->pages, c.bytes + c.at, sizeof(uint32_t));
+	struct cursor body = cursor__slice(&c, cursor__u32(&c));
+
+	compressed_pages__restore(eh->pages, body.bytes, body.size);
+	return body;
 }
 
 static bool parse_augmentation(struct cursor *c, const char *letters, uint8_t word, struct cie *cie)
@@ -266,6 +271,7 @@ void eh_frame__add_debug_frame(struct eh_frame *eh, struct elf_file *elf)
 
 void eh_frame__clear(struct eh_frame *eh)
 {
+	compressed_pages__free(eh->pages);
 	free(eh->bytes);
 	vec_free(&eh->ranges);
 	*eh = (struct eh_frame){ 0 };

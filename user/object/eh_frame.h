@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/compressed_pages.h"
 #include "base/cursor.h"
 #include "object/elf_file.h"
 
@@ -20,6 +21,7 @@ struct fde_range {
 struct eh_frame {
 	uint8_t *bytes;
 	size_t size;
+	struct compressed_pages *pages; /* of those, or NULL */
 	size_t debug_size; /* the end of `bytes` that is .debug_frame */
 	uint64_t vaddr;
 	uint8_t word;

@@ -183,13 +183,20 @@ size_t image__build_id(const struct image *image, const uint8_t **bytes)
 
 size_t image__memory(const struct image *image)
 {
-	return sizeof(*image) + image->build_id_size + image->symtab.string_bytes +
-	       (image->symtab.entries.count + image->symtab.aliases.count) *
-		       sizeof(struct symtab_entry) +
-	       image->eh_frame.size + image->eh_frame.ranges.count * sizeof(struct fde_range) +
+	return sizeof(*image) + image->build_id_size + symtab__memory(&image->symtab) +
+	       image->eh_frame.size - compressed_pages__saving(image->eh_frame.pages) +
+	       image->eh_frame.ranges.count * sizeof(struct fde_range) +
 	       image->go_table.functions.count * sizeof(struct go_function) +
 	       image->go_table.bytes.count + image->bare_code.bytes.count +
 	       image->bare_code.runs.count * sizeof(struct bare_run);
+}
+
+void image__compress(struct image *image)
+{
+	struct eh_frame *eh = &image->eh_frame;
+
+	symtab__compress(&image->symtab);
+	compressed_pages__shrink(&eh->pages, eh->bytes, eh->size);
 }
 
 bool image__vaddr(const struct image *image, uint64_t file_off, uint64_t *vaddr)

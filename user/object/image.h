@@ -79,6 +79,11 @@ DEFINE_AUTO(image__free, struct image)
 size_t image__build_id(const struct image *image, const uint8_t **bytes);
 /* About how many bytes the image holds. */
 size_t image__memory(const struct image *image);
+/*
+ * Keeps large tables compressed, which makes look-ups slower. Call it again to undo what those have
+ * unpacked. Nobody may be using the image, and names and rows that it gave are then invalid.
+ */
+void image__compress(struct image *image);
 /* The function that covers `file_off`. Never a neighbour: false if none does. */
 bool image__find_symbol(const struct image *image, uint64_t file_off, struct image_symbol *symbol);
 bool image__has_code_at(const struct image *image, uint64_t file_off);

@@ -5,18 +5,39 @@
 
 void symtab__adopt(struct symtab *symtab, char *strings, size_t size)
 {
-	vec_push(&symtab->strings, strings);
-	symtab->string_bytes += size;
+	vec_push(&symtab->strings, (struct symtab_strings){ strings, size });
 }
 
 void symtab__clear(struct symtab *symtab)
 {
-	vec_for_each(strings, &symtab->strings)
-		free(*strings);
+	vec_for_each(strings, &symtab->strings) {
+		compressed_pages__free(strings->pages);
+		free(strings->bytes);
+	}
 	vec_free(&symtab->strings);
 	vec_free(&symtab->entries);
 	vec_free(&symtab->aliases);
-	symtab->string_bytes = 0;
+}
+
+size_t symtab__memory(const struct symtab *symtab)
+{
+	size_t size = (symtab->entries.count + symtab->aliases.count) * sizeof(struct symtab_entry);
+
+	vec_for_each(strings, &symtab->strings)
+		size += strings->size - compressed_pages__saving(strings->pages);
+	return size;
+}
+
+void symtab__compress(struct symtab *symtab)
+{
+	vec_for_each(strings, &symtab->strings)
+		compressed_pages__shrink(&strings->pages, strings->bytes, strings->size);
+}
+
+void symtab__restore_name(const struct symtab *symtab, const struct symtab_entry *entry)
+{
+	vec_for_each(strings, &symtab->strings)
+		compressed_pages__restore_string(strings->pages, entry->name);
 }
 
 /* Leading underscores mark an internal alias, except on the vDSO's documented names. */
@@ -174,5 +195,8 @@ struct symtab_entry *symtab__find(const struct symtab *symtab, uint64_t vaddr)
 	size_t low = vec_count_up_to(&symtab->entries, start, vaddr);
 	size_t number = find_outward(symtab, low, vaddr);
 
-	return number ? &symtab->entries.items[number - 1] : NULL;
+	if (!number)
+		return NULL;
+	symtab__restore_name(symtab, &symtab->entries.items[number - 1]);
+	return &symtab->entries.items[number - 1];
 }

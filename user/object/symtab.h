@@ -27,13 +27,18 @@ struct symtab_entry {
 	uint32_t outer : 24; /* 1 + the index of the symbol that this one starts inside, or 0 */
 };
 
+struct symtab_strings {
+	char *bytes;
+	size_t size;
+	struct compressed_pages *pages; /* or NULL */
+};
+
 /* Zeroed is empty. */
 struct symtab {
 	VEC(struct symtab_entry) entries;
 	VEC(struct symtab_entry) aliases; /* the other names of entries, by start, the best first */
 	bool linker_folds; /* the file's linker is one that can fold equal functions */
-	VEC(char *) strings;
-	size_t string_bytes;
+	VEC(struct symtab_strings) strings;
 	uint64_t landmarks[LANDMARK_COUNT]; /* ELF addresses, or 0 */
 };
 
@@ -42,6 +47,11 @@ void symtab__adopt(struct symtab *symtab, char *strings, size_t size);
 /* Sorts, keeps one name for each address, and bounds sizeless symbols by neighbours and FDEs. */
 void symtab__finish(struct symtab *symtab, const struct eh_frame *eh);
 void symtab__clear(struct symtab *symtab);
+size_t symtab__memory(const struct symtab *symtab);
+/* As image__compress. No symbols may be added after it. */
+void symtab__compress(struct symtab *symtab);
+/* Makes the name readable. symtab__find does so for the entry that it gives. */
+void symtab__restore_name(const struct symtab *symtab, const struct symtab_entry *entry);
 /* The innermost symbol that holds `vaddr`, or NULL. */
 struct symtab_entry *symtab__find(const struct symtab *symtab, uint64_t vaddr);
 /*

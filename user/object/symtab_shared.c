@@ -54,8 +54,10 @@ char *symtab__shared_name(const struct symtab *symtab, const struct symtab_entry
 	struct functions functions = { 0 };
 	char *text = NULL;
 
-	for (; at < end && count < MAX_EXAMINED; at++)
+	for (; at < end && count < MAX_EXAMINED; at++) {
 		names[count++] = &symtab->aliases.items[at];
+		symtab__restore_name(symtab, &symtab->aliases.items[at]);
+	}
 	if (count == 1 || !looks_folded(symtab, names, count))
 		return NULL;
 	for (size_t i = 0; i < count && functions.names.texts.count <= MAX_SHOWN; i++)

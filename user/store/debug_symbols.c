@@ -67,7 +67,13 @@ void debug_symbols__free(struct debug_symbols *symbols)
 
 size_t debug_symbols__memory(const struct debug_symbols *symbols)
 {
-	return symbols ? image__memory(&(struct image){ .symtab = symbols->view.symtab }) : 0;
+	return symbols ? symtab__memory(&symbols->view.symtab) : 0;
+}
+
+void debug_symbols__compress(struct debug_symbols *symbols)
+{
+	if (symbols)
+		symtab__compress(&symbols->view.symtab);
 }
 
 bool debug_symbols__find(const struct debug_symbols *symbols, uint64_t file_off,

@@ -20,6 +20,7 @@ void debug_symbols__free(struct debug_symbols *symbols);
 
 /* These accept NULL. */
 size_t debug_symbols__memory(const struct debug_symbols *symbols);
-/* As image__find_symbol. */
+/* As image__compress and image__find_symbol. */
+void debug_symbols__compress(struct debug_symbols *symbols);
 bool debug_symbols__find(const struct debug_symbols *symbols, uint64_t file_off,
 			 struct image_symbol *symbol);

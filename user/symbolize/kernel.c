@@ -23,7 +23,7 @@ struct kernel_symbolizer {
 	struct catalog *catalog;
 	struct kernel_hooks *hooks;
 	pthread_t reader;
-	bool in_background;
+	bool in_background, compresses;
 	struct reading kallsyms, next; /* the second is the reader's until it is joined */
 	char *modules_at_start;
 	bool prepared;
@@ -66,12 +66,13 @@ static void start_reading(struct kernel_symbolizer *symbolizer)
 }
 
 struct kernel_symbolizer *kernel_symbolizer__new(struct catalog *catalog,
-						 struct kernel_hooks *hooks)
+						 struct kernel_hooks *hooks, bool compresses)
 {
 	struct kernel_symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
 
 	symbolizer->catalog = catalog;
 	symbolizer->hooks = hooks;
+	symbolizer->compresses = compresses;
 	symbolizer->modules_at_start = list_modules();
 	start_reading(symbolizer);
 	return symbolizer;
@@ -134,6 +135,8 @@ void kernel_symbolizer__tend(struct kernel_symbolizer *symbolizer)
 	const struct reading *latest =
 		symbolizer->in_background ? &symbolizer->next : &symbolizer->kallsyms;
 
+	if (symbolizer->compresses && symbolizer->kallsyms.table)
+		kallsyms__compress(symbolizer->kallsyms.table);
 	if (!latest->is_done || !kernel_text__module_changed(symbolizer->hooks->text, NULL,
 							     latest->begun_ns, UINT64_MAX))
 		return;

@@ -16,7 +16,7 @@ struct kernel_symbolizer;
 
 /* Starts reading kallsyms in the background. The catalog may be reset between any two calls. */
 struct kernel_symbolizer *kernel_symbolizer__new(struct catalog *catalog,
-						 struct kernel_hooks *hooks);
+						 struct kernel_hooks *hooks, bool compresses);
 void kernel_symbolizer__free(struct kernel_symbolizer *symbolizer);
 DEFINE_AUTO(kernel_symbolizer__free, struct kernel_symbolizer)
 

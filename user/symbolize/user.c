@@ -87,7 +87,8 @@ uint32_t user_symbolizer__known_frame(const struct user_symbolizer *symbolizer,
 {
 	uint64_t serial = mapping->file->binary->serial,
 		 offset = mapping__file_offset(mapping, address);
-	const struct memo_slot *slot = &symbolizer->memo.slots[frame_memo__index(serial, offset)];
+	const struct memo_slot *slot =
+		&symbolizer->memo.slots[frame_memo__index(&symbolizer->memo, serial, offset)];
 	uint32_t dso = known_dso(symbolizer, mapping->file);
 
 	return dso && memo_slot__is(slot, serial, dso, offset) ? slot->frame : 0;

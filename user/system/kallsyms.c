@@ -7,6 +7,7 @@
 #include <elf.h>
 #include <fcntl.h>
 
+#include "base/compressed_pages.h"
 #include "base/cursor.h"
 #include "base/intern.h"
 #include "system/procfs.h"
@@ -28,6 +29,7 @@ struct kernel_object {
 struct kallsyms {
 	VEC(struct ksym) symbols;
 	VEC(char) names;
+	struct compressed_pages *pages; /* of those, or NULL */
 	struct strings modules; /* ids index `objects`; the kernel is "" */
 	VEC(struct kernel_object) objects;
 	struct kernel_object scheduler;
@@ -179,10 +181,16 @@ void kallsyms__free(struct kallsyms *kallsyms)
 	if (!kallsyms)
 		return;
 	vec_free(&kallsyms->symbols);
+	compressed_pages__free(kallsyms->pages);
 	vec_free(&kallsyms->names);
 	vec_free(&kallsyms->objects);
 	strings__clear(&kallsyms->modules);
 	free(kallsyms);
+}
+
+void kallsyms__compress(struct kallsyms *kallsyms)
+{
+	compressed_pages__shrink(&kallsyms->pages, kallsyms->names.items, kallsyms->names.count);
 }
 
 bool kallsyms__is_hidden(const struct kallsyms *kallsyms)
@@ -224,6 +232,7 @@ struct kernel_symbol kallsyms__find(const struct kallsyms *kallsyms, uint64_t ad
 
 	if (!symbol->is_code || address >= end_of(kallsyms, symbol))
 		return nowhere;
+	compressed_pages__restore_string(kallsyms->pages, kallsyms->names.items + symbol->name);
 	return (struct kernel_symbol){
 		.module = symbol->object ? strings__text(&kallsyms->modules, symbol->object) : NULL,
 		.name = kallsyms->names.items + symbol->name,

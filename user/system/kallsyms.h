@@ -17,13 +17,15 @@ struct kallsyms *kallsyms__read(FILE *symbols, FILE *modules);
 void kallsyms__free(struct kallsyms *kallsyms);
 DEFINE_AUTO(kallsyms__free, struct kallsyms)
 
+/* Keeps the names compressed. Call it again to undo what look-ups have unpacked. */
+void kallsyms__compress(struct kallsyms *kallsyms);
 /* True if there were no addresses, as under kptr_restrict. */
 bool kallsyms__is_hidden(const struct kallsyms *kallsyms);
 /* Whether the address is in the kernel's own text, which never changes hands. */
 bool kallsyms__is_core(const struct kallsyms *kallsyms, uint64_t address);
 /* Whether it is in the functions that /proc/PID/stack leaves out, such as `schedule`. */
 bool kallsyms__is_scheduler(const struct kallsyms *kallsyms, uint64_t address);
-/* The strings live as long as the table. */
+/* The strings live until the table is compressed or freed. */
 struct kernel_symbol kallsyms__find(const struct kallsyms *kallsyms, uint64_t address);
 
 /* Of a loaded module, or of the kernel for NULL. Its size is 0 if it is unknown. */

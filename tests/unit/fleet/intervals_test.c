@@ -144,6 +144,48 @@ static void the_bound_holds_inside_one_long_interval(void **state)
 	rig__release(&rig);
 }
 
+/* The files that 70,000 samples take in one long interval, each with a new string of that size. */
+static uint64_t count_files(const char *folder, bool are_sent, int string_size)
+{
+	struct rig rig;
+
+	rig__start(&rig, folder,
+		   (struct interval_options){ 3600 * NS_PER_SEC, 100 * MIB, are_sent });
+	uint64_t now_ns = rig.info.start_ns, finished = 0;
+
+	for (uint64_t number = 1; number <= 70000; number++) {
+		AUTO(free) char *text = xasprintf("%*lu", string_size, string_size ? number : 0);
+
+		catalog__add_string(rig.tape.catalog, text);
+		rig__put(&rig, number, now_ns += NS_PER_MS);
+		intervals__tick(rig.intervals, now_ns);
+		if (intervals__counts(rig.intervals)->finished > finished)
+			catalog__reset(rig.tape.catalog);
+		finished = intervals__counts(rig.intervals)->finished;
+	}
+	intervals__finish(rig.intervals, now_ns);
+	struct audit found = audit(rig.spool);
+
+	assert_true(found.first == 1 && found.next == 70001);
+	rig__release(&rig);
+	return found.files;
+}
+
+static void an_interval_that_is_sent_ends_at_many_samples(void **state)
+{
+	assert_int_equal(count_files(*state, true, 0), 3);
+}
+
+static void an_interval_that_is_sent_ends_at_many_names(void **state)
+{
+	assert_in_range(count_files(*state, true, 200), 8, 10);
+}
+
+static void an_interval_that_is_not_sent_goes_on(void **state)
+{
+	assert_int_equal(count_files(*state, false, 200), 1);
+}
+
 static void what_was_flushed_before_a_crash_is_recovered(void **state)
 {
 	AUTO(stems__release) struct stems marks = { 0 };
@@ -200,6 +242,9 @@ int main(void)
 		scratch_test(a_sample_is_either_written_or_counted_as_unwritten),
 		scratch_test(a_quiet_interval_is_closed_too),
 		scratch_test(the_bound_holds_inside_one_long_interval),
+		scratch_test(an_interval_that_is_sent_ends_at_many_samples),
+		scratch_test(an_interval_that_is_sent_ends_at_many_names),
+		scratch_test(an_interval_that_is_not_sent_goes_on),
 		scratch_test(what_was_flushed_before_a_crash_is_recovered),
 	};
 

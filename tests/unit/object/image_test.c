@@ -189,6 +189,43 @@ static void reads_build_ids_of_any_length(void **state)
 	assert_int_equal(image__build_id(none, &bytes), 0);
 }
 
+static void assert_same_place(const struct image *plain, const struct image *compressed,
+			      uint64_t file_off, size_t *named)
+{
+	struct frame_rule rules[] = { rules__derive(NULL, plain, file_off, false),
+				      rules__derive(NULL, compressed, file_off, false) };
+	struct image_symbol symbols[2];
+	bool has_name = image__find_symbol(plain, file_off, &symbols[0]);
+
+	assert_int_equal(rules[0].kind, rules[1].kind);
+	assert_int_equal(rules[0].cfa_offset, rules[1].cfa_offset);
+	assert_memory_equal(rules[0].saved, rules[1].saved, sizeof(rules[0].saved));
+	assert_int_equal(image__find_symbol(compressed, file_off, &symbols[1]), has_name);
+	if (!has_name)
+		return;
+	AUTO(free) char *expected = image_symbol__full_name(&symbols[0]);
+	AUTO(free) char *found = image_symbol__full_name(&symbols[1]);
+
+	assert_string_equal(found, expected);
+	++*named;
+}
+
+/* Every place is looked up with nothing unpacked. */
+static void compression_changes_no_name_or_rule(void **state)
+{
+	const char *library = "/usr/lib/x86_64-linux-gnu/libstdc++.so.6";
+	AUTO(image__free) struct image *plain = fixture_image(library);
+	AUTO(image__free) struct image *compressed = fixture_image(library);
+	size_t named = 0;
+
+	for (uint64_t file_off = 0; file_off < 2 * MIB; file_off += 61) {
+		image__compress(compressed);
+		assert_same_place(plain, compressed, file_off, &named);
+	}
+	assert_true(named > 5000);
+	assert_true(image__memory(compressed) + 300 * KIB < image__memory(plain));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -204,6 +241,7 @@ int main(void)
 		cmocka_unit_test(works_without_section_headers),
 		cmocka_unit_test(other_machines_have_symbols_only),
 		cmocka_unit_test(reads_build_ids_of_any_length),
+		cmocka_unit_test(compression_changes_no_name_or_rule),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,11 +51,31 @@ static void zeros_name_nothing(void **state)
 	assert_string_equal(name_at(table, TEXT), "");
 }
 
+static void compression_changes_no_name(void **state)
+{
+	AUTO(free) char *text = NULL;
+	size_t size, count = 20000;
+	FILE *out = open_memstream(&text, &size);
+
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "%lx t function_%zu\n", TEXT + 16 * i, i);
+	fclose(out);
+	AUTO(kallsyms__free) struct kallsyms *table = read_from(text, "\n");
+
+	for (size_t i = 0; i < count; i += 7) {
+		AUTO(free) char *name = xasprintf("function_%zu", i);
+
+		kallsyms__compress(table);
+		assert_string_equal(name_at(table, TEXT + 16 * i), name);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(unsorted_symbols_end_where_their_object_does),
 		cmocka_unit_test(zeros_name_nothing),
+		cmocka_unit_test(compression_changes_no_name),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
