@@ -7,6 +7,9 @@ from harness import IN_VM
 def pytest_itemcollected(item):
     if item.get_closest_marker("core_with_fentry") and item.callspec.params["mappings"] == "fentry":
         item.add_marker("core")
+    if item.get_closest_marker("peers_with_tracepoints") and \
+            item.callspec.params["mappings"] == "tracepoints":
+        item.add_marker("peers")
 
 
 def pytest_collection_modifyitems(items):

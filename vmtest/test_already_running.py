@@ -12,6 +12,7 @@ from harness import (MIN_SAMPLES, SPIN_MS, TIME_LIMIT_S, WORKLOADS, Recording, b
 SECOND_CPU = Path("/sys/devices/system/cpu/cpu1/online")
 CHANGING = [("churn-a", "a_hot"), ("churn-b", "b_hot"), ("spin-a", "a_hot"), ("spin-b", "b_hot"),
             ("first", "first_hot")]
+pytestmark = pytest.mark.peers_with_tracepoints
 
 
 def wait_for_samples(path):

@@ -6,13 +6,16 @@ from collections import Counter
 from xml.etree import ElementTree
 
 from harness import run
+from runtimes import tool
 
 SVG = "{http://www.w3.org/2000/svg}"
 
 
 def pprof(path, *options):
-    return run("go", "tool", "pprof", *options, path,
-               env={**os.environ, "PPROF_TMPDIR": str(path.parent)}).stdout
+    """Debian's Go comes with pprof built. Newer ones take a minute to build it."""
+    inherited = {name: value for name, value in os.environ.items() if name != "GOROOT"}
+    return run(tool("go"), "tool", "pprof", *options, path,
+               env={**inherited, "PPROF_TMPDIR": str(path.parent)}).stdout
 
 
 def pprof_top(path, *options):

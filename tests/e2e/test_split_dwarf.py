@@ -31,9 +31,9 @@ def locate(program):
 
 
 @pytest.mark.parametrize("compiler, packer", [
-    ("g++ -gdwarf-4", "dwp"), ("clang++ -gdwarf-5", "llvm-dwp"),
+    ("clang++ -gdwarf-5", "llvm-dwp"),
     *(pytest.param(*case, marks=pytest.mark.peers) for case in [
-        ("g++ -gdwarf-5", "llvm-dwp"), ("g++ -gdwarf64 -gz", None),
+        ("g++ -gdwarf-4", "dwp"), ("g++ -gdwarf-5", "llvm-dwp"), ("g++ -gdwarf64 -gz", None),
         ("g++ -fdebug-types-section", None),
         ("clang++ -gdwarf-4 -ffunction-sections", "llvm-dwp")])])
 def test_dwo_and_dwp_files_give_the_same_frames(tmp_path, compiler, packer):
