@@ -13,6 +13,7 @@ import pytest
 import yaml
 from fleet import wait_for
 from harness import Recording, record, run
+from otlp import OtlpReceiver
 from receiver import Receiver
 
 pytestmark = pytest.mark.peers
@@ -50,12 +51,16 @@ def test_the_image_runs_and_finds_a_container_by_name(work_image, runtime, tmp_p
                  "--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024")
         identity = run(*start, "-d", "--name=busy_one", node.WORK_IMAGE, *SPIN).stdout.strip()
         try:
-            run(*start, "--privileged", "--pid=host", "-v", "/sys/fs/cgroup:/sys/fs/cgroup:ro",
-                "-v", f"{tmp_path}:/out", shipped_pod()["containers"][0]["image"], "record",
-                "-G", "busy_one", "-F", 99, "--duration", 2, "-o", "/out/data")
+            with OtlpReceiver() as receiver:
+                run(*start, "--privileged", "--pid=host", "-v", "/sys/fs/cgroup:/sys/fs/cgroup:ro",
+                    "-v", f"{tmp_path}:/out", shipped_pod()["containers"][0]["image"], "agent",
+                    "-G", "busy_one", "-F", 99, "--duration", 2, "--dir", "/out/folder",
+                    "--otlp", receiver.url)
         finally:
             run(*client, "kill", "busy_one")
-    result = Recording(tmp_path / "data")
+    result = Recording(tmp_path / "folder")
+    assert receiver.samples() == result.stats()["samples"]
+    assert {sample.attributes["container.name"] for sample in receiver.profiles} == {"busy_one"}
     assert {row["cgroup"] for row in result.rows("cgroup")} == {f"{runtime}:busy_one"}
     assert "inner_hot" in result.read("report", "--container", identity[:12])
 
