@@ -146,7 +146,7 @@ def test_under_sudo_the_users_rights_are_used(programs, public, monkeypatch):
     shutil.copy(programs / "a", public)
     shutil.copy(programs / "b", public)
     (public / "b").chmod(0o750)
-    result = record_shell(public, "./a; ./b; rm a b")
+    result = record_shell(public, "./a; rm a; ./b; rm b")
     assert "/b: the user who ran sudo may not read it" in result.log
     assert kinds() == [("mapped", "a")]
     assert {path.stat().st_uid for path in (public / "cache").rglob("*")} == {NOBODY}
