@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from exported import pprof
 from harness import CHECKOUT, record, run, total, truestack
 from runtimes import DOWNLOADS, from_conda, tool
 
@@ -77,7 +78,7 @@ def test_go_inlines_and_devirtualizes_by_our_profile(data, tmp_path, linking):
     plain = go("1.26", "build", "-gcflags=-m", f"-ldflags={linking}", "-o", program).stderr
     record(data, "--", program)
     truestack("export", "-i", data, "--format", "pprof", "-o", profile)
-    raw = go("1.26", "tool", "pprof", "-raw", profile).stdout
+    raw = pprof(profile, "-raw")
     starts = dict(re.findall(r"(main\.\S+) \S+main\.go:\S+ s=(\d+)", raw))
     for name, declaration in (("drive", "func drive"), ("(*hot).stir", "*hot) stir"),
                               ("shift", "func shift")):
