@@ -5,7 +5,7 @@ import json
 import pytest
 from harness import MIN_SAMPLES, SPIN_MS, WORKLOADS, record, total
 
-pytestmark = pytest.mark.core_with_fentry
+pytestmark = [pytest.mark.core_with_fentry, pytest.mark.peers_with_tracepoints]
 
 # An exec is slow under emulation, so the host tests take this to 10,000.
 THREAD_EXECS = 50

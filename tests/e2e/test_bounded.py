@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
 from harness import WORKLOADS, finish, read_until, record, recording, run, waiting
 
 CROWD = WORKLOADS / "crowd"
@@ -18,6 +19,7 @@ def usage(pid):
     return int(re.search(r"RssAnon:\s*(\d+)", status)[1]), len(os.listdir(f"/proc/{pid}/fd"))
 
 
+@pytest.mark.peers
 def test_memory_and_descriptors_return_after_many_processes_and_binaries(data, tmp_path):
     script = f"""{CROWD} binaries 200; echo warm; read go
         {CROWD} processes 100000 & {CROWD} binaries 10000; wait; echo done; read go"""
