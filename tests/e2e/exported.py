@@ -1,21 +1,19 @@
 """Reads exports back, each as the program that it is meant for would."""
 
-import os
 import re
 from collections import Counter
 from xml.etree import ElementTree
 
 from harness import run
-from runtimes import tool
+from runtimes import go_environment, tool
 
 SVG = "{http://www.w3.org/2000/svg}"
 
 
 def pprof(path, *options):
     """Debian's Go comes with pprof built. Newer ones take a minute to build it."""
-    inherited = {name: value for name, value in os.environ.items() if name != "GOROOT"}
     return run(tool("go"), "tool", "pprof", *options, path,
-               env={**inherited, "PPROF_TMPDIR": str(path.parent)}).stdout
+               env=go_environment(PPROF_TMPDIR=str(path.parent))).stdout
 
 
 def pprof_top(path, *options):

@@ -17,6 +17,11 @@ def tool(name):
     return os.environ.get(name.upper(), f"/usr/bin/{name}")
 
 
+def go_environment(**settings):
+    """Without GOROOT, which would belong to another Go than the one that is run."""
+    return {name: value for name, value in os.environ.items() if name != "GOROOT"} | settings
+
+
 def versions(*others):
     """Debian's own version of a runtime, and in the stage `runtimes` the others too."""
     return ["debian", *others] if "ALL_RUNTIMES" in os.environ else ["debian"]

@@ -1,7 +1,6 @@
 """Compilers and BOLT accept our exports, and find the hot code in them."""
 
 import json
-import os
 import random
 import re
 import shutil
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 from exported import pprof
 from harness import CHECKOUT, record, run, total, truestack
-from runtimes import DOWNLOADS, from_conda, tool
+from runtimes import DOWNLOADS, from_conda, go_environment, tool
 
 GO_SOURCES = CHECKOUT / "tests/fixtures/optimisers"
 C_SOURCE = CHECKOUT / "tests/fixtures/lines/mixer.c"
@@ -23,10 +22,9 @@ peers = pytest.mark.peers
 
 def go(version, *args):
     program = tool("go") if version == "debian" else from_conda("go-nocgo", version) / "bin/go"
-    inherited = {name: value for name, value in os.environ.items() if name != "GOROOT"}
     return run(program, *args, cwd=GO_SOURCES,
-               env={**inherited, "CGO_ENABLED": "0", "GOTOOLCHAIN": "local",
-                    "GOFLAGS": "-buildvcs=false", "GOCACHE": str(DOWNLOADS / "go")})
+               env=go_environment(CGO_ENABLED="0", GOTOOLCHAIN="local", GOFLAGS="-buildvcs=false",
+                                  GOCACHE=str(DOWNLOADS / "go")))
 
 
 def go_line(text):
