@@ -14,7 +14,7 @@
 #define GRACE_NS (250 * NS_PER_MS)
 /* Left free for the health file and the marks. */
 #define SMALL_FILES_SIZE (6 * KIB)
-/* To send an interval takes about three times its catalog, and 100 bytes for each sample. */
+/* The sender reads a whole interval into memory, so these bound what that takes. */
 #define SENT_CATALOG_SIZE (2 * MIB)
 #define SENT_SAMPLES 30000
 
