@@ -121,6 +121,12 @@ static inline __u32 described_tag(__u64 identity)
 	return identity >> 32 | 1;
 }
 
+/* Later samples then leave its description out, so the one that has it must be read first. */
+static inline void mark_described(struct interpreter_tables *tables, __u64 identity)
+{
+	tables->described[identity % DESCRIBED_SLOTS] = described_tag(identity);
+}
+
 enum item_type {
 	ITEM_FRAME, /* `value` is an identity, or 0; `number` the position in that function */
 	ITEM_ENTRY, /* the frames since the last one were run by one call of the interpreter */

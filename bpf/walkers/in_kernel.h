@@ -27,6 +27,10 @@ static __always_inline __u64 *walker_cache(void)
 	return cache;
 }
 
+/* The sample is sent at once, so what it describes is marked at once. */
+#define note_aside(identity) false
+#define is_noted_aside(identity) false
+
 static __always_inline __u64 word_at(const __u8 *bytes)
 {
 	return *(const __u64 *)bytes;

@@ -14,7 +14,7 @@
 
 /* What BPF has in maps. */
 static __thread struct surroundings {
-	const struct blocked_walk *blocked;
+	struct blocked_walk *blocked;
 	struct frame_walk walk;
 	__u64 cache[CACHE_WORDS];
 } * surroundings;
@@ -43,6 +43,17 @@ static inline __u64 read_user_word(__u64 address)
 	return word;
 }
 
+static inline bool note_aside(__u64 identity)
+{
+	u64map__set(&surroundings->blocked->described, identity, true);
+	return true;
+}
+
+static inline bool is_noted_aside(__u64 identity)
+{
+	return u64map__get(&surroundings->blocked->described, identity);
+}
+
 static inline __u64 word_at(const __u8 *bytes)
 {
 	__u64 word;
@@ -53,7 +64,7 @@ static inline __u64 word_at(const __u8 *bytes)
 
 static __always_inline void add_frames(struct wire_sample *sample);
 
-void WALKER(const struct blocked_walk *blocked)
+void WALKER(struct blocked_walk *blocked)
 {
 	surroundings = xcalloc(1, sizeof(*surroundings));
 	surroundings->blocked = blocked;

@@ -1,9 +1,9 @@
-"""A thread that was blocked before the recording began has its language's frames too."""
+"""A thread that waits has its language's frames, even if it did so before the recording began."""
 
 import time
 
 import pytest
-from harness import recording, run, waiting
+from harness import finish, recording, run, waiting
 
 PROGRAMS = {
     "python3": ["-uc", "import sys\ndef inner(): print('ready'); sys.stdin.read()\n"
@@ -37,3 +37,24 @@ def test_a_wait_in_a_jvm_that_has_freed_code(data, tmp_path):
         time.sleep(0.5)
     assert [stack for stack in result.stacks(None, "--event", "off-cpu")
             if "void Waits.inner()" in stack.user and stack.user[0] != "[truncated]"]
+
+
+def test_a_function_that_is_first_met_in_a_wait_has_its_name_in_other_threads(data):
+    script = """if True:
+        import os, sys, threading, time
+        def serve(wait):
+            wait()
+            os.getppid()
+        def two_threads():
+            threading.Thread(target=serve, args=[lambda: time.sleep(0.2)]).start()
+            time.sleep(0.01)
+            serve(lambda: None)
+        print("ready", flush=True)
+        sys.stdin.readline()
+        two_threads()"""
+    event = "syscalls:sys_enter_getppid"
+    with waiting("/usr/bin/python3", "-c", script) as process, \
+            recording(data, "--off-cpu", "-e", event, "-p", process.pid) as result:
+        finish(process)
+    frames = {";".join(stack.user[-4:-1]) for stack in result.stacks(None, "--event", event)}
+    assert frames == {"<module>;two_threads;serve", "Thread._bootstrap_inner;Thread.run;serve"}

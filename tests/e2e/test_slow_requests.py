@@ -61,7 +61,8 @@ def test_idle_threads_come_after_the_waits_that_end(data):
 
 def test_hits_are_told_by_the_code_that_caused_them(server):
     rows = json.loads(server.read("report", "--format", "json"))["hits"]
-    assert [(row["stack"][0], row["hits"]) for row in rows] == [("audit", 120), ("log", 40)]
+    assert [(row["stack"][:2], row["hits"]) for row in rows] == [
+        (["audit", "<module>"], 120), (["log", "<module>"], 40)]
     assert re.search(r"75.00% +120 +python3 +audit < <module>", server.read("report"))
 
 

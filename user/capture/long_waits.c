@@ -61,8 +61,12 @@ static void copy_and_claim(const struct producer *producer, const struct wire_sa
 	copy_stack(&walk, &copies[1], (uint8_t *)sample + head_size + copies[0].size);
 	blocked_walk__add_frames(&walk);
 	sample = xreallocarray(sample, 1, sizeof(*sample) + wire_sample__data_size(sample));
-	if (task >= 0 && producer__ask(producer, WIRE_QUERY_CLAIM, task, header->time_ns,
-				       (uintptr_t)sample, 0) == WIRE_YES)
+	bool was_sent =
+		task >= 0 && producer__ask(producer, WIRE_QUERY_CLAIM, task, header->time_ns,
+					   (uintptr_t)sample, 0) == WIRE_YES;
+
+	blocked_walk__finish(&walk, was_sent);
+	if (was_sent)
 		sample = NULL; /* NOLINT(clang-analyzer-unix.Malloc): the ring's reader frees it */
 }
 

@@ -232,6 +232,14 @@ static uint32_t user_stack(struct samples *samples, const struct wire_sample *sa
 		       : stack;
 }
 
+void samples__take_descriptions(struct samples *samples, const struct wire_sample *sample)
+{
+	struct unwind_input input = { 0 };
+
+	decode(sample, &input);
+	worker__take_descriptions(samples->worker, &input, sample->header.time_ns);
+}
+
 /* A thread's first tick only tells where its count stands. */
 static void note_queued(struct samples *samples, const struct wire_sample *sample)
 {

@@ -53,6 +53,7 @@ static void hold(struct waits *waits, const struct wire_sample *sample)
 	struct held_wait *held = xmalloc(size);
 	struct wire_sample *copy = &held->sample;
 
+	samples__take_descriptions(waits->samples, sample);
 	held->start_ns = held->charged_ns = sample->header.time_ns;
 	held->odds = sample->period;
 	held->is_claimed = held->has_ended = false;

@@ -253,6 +253,23 @@ uint32_t worker__stack(struct worker *worker, const struct space *space, enum mi
 	return stack;
 }
 
+void worker__take_descriptions(struct worker *worker, const struct unwind_input *input,
+			       uint64_t time_ns)
+{
+	struct splice *splice = &worker->splice;
+	struct frame_item item;
+
+	for (uint32_t kind = INTERPRETER_NONE + 1; kind < INTERPRETER_KINDS; kind++) {
+		struct cursor section = sections__find(input->sections, SECTION_INTERPRETER + kind);
+
+		if (section.bytes)
+			described__tend(&splice->described, splice->tables, input->process,
+					time_ns);
+		while (described__next_item(&splice->described, &section, &item))
+			;
+	}
+}
+
 void worker__use_jit(struct worker *worker, struct jit *jit, const struct jit_sample *sample)
 {
 	user_symbolizer__use_jit(worker->symbolizer, jit, sample);

@@ -23,6 +23,9 @@ struct user_symbolizer *worker__symbolizer(struct worker *worker);
 /* `unmapped` is the reason to give for an address outside every mapping. */
 uint32_t worker__stack(struct worker *worker, const struct space *space, enum miss unmapped,
 		       const struct unwind_input *input, enum stack_end *end);
+/* Keeps the functions that a sample describes, as worker__stack does, without unwinding it. */
+void worker__take_descriptions(struct worker *worker, const struct unwind_input *input,
+			       uint64_t time_ns);
 
 /* A stack that was worked out ahead of its turn. Its innermost frames may be new to the catalog. */
 struct draft {

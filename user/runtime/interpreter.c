@@ -183,13 +183,14 @@ static void mark_machinery(const struct interpreter_module *module, struct splic
 
 void interpreter__add_frames(const struct interpreter_module *module, struct splice *splice)
 {
-	if (!splice->tables || !(splice->landmarks >> module->loop & 1))
+	if (!splice->tables)
 		return;
 	struct cursor section =
 		sections__find(splice->input->sections, SECTION_INTERPRETER + module->kind);
 
 	if (!section.bytes) {
-		meet_process(module, splice);
+		if (splice->landmarks >> module->loop & 1)
+			meet_process(module, splice);
 		return;
 	}
 	described__tend(&splice->described, splice->tables, splice->input->process,
