@@ -2,6 +2,7 @@
 
 import os
 import re
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,16 @@ def test_code_that_is_replaced_at_once_is_not_misnamed(jdk, tmp_path):
                          "-XX:CompileThreshold=500", *sweep_often, "-Dclasses=200", "-Dbetween=1",
                          "-Dkeep=true", "-Dspin=8000000", main="Churn", others=["Made0000"])
     assert_each_ran_under_its_own_name(result, r"Made\d{4}", "[java]", 0)
+
+
+@pytest.mark.parametrize("classes, spin_ms, share", [(100, 30, 0), (2, 700, 0.6)])
+def test_classes_that_an_agent_redefines(jdk, tmp_path, classes, spin_ms, share):
+    with zipfile.ZipFile(tmp_path / "agent.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF",
+                     "Premain-Class: Redefine\nCan-Redefine-Classes: true\n")
+    result = record_java(jdk, tmp_path, "-javaagent:agent.jar", f"-Dclasses={classes}",
+                         f"-Dspin={spin_ms}000000", main="Redefine", others=["Made0000"])
+    assert_each_ran_under_its_own_name(result, r"Made\d{4}", "[java]", share)
 
 
 def test_a_virtual_thread_has_its_callers_or_is_cut(jdk, tmp_path):

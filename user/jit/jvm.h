@@ -17,8 +17,10 @@ enum jvm_counter {
 	JVM_SWEEPS,
 	JVM_SWEPT,
 	JVM_REDEFINITIONS,
+	JVM_HAS_REDEFINED, /* one byte */
 	JVM_UNLOADED,
 	JVM_SHARED_UNLOADED,
+	JVM_LOADED,
 	JVM_COUNTER_COUNT
 };
 
@@ -63,6 +65,7 @@ struct java_method {
 	char *file; /* may be NULL */
 	uint64_t code; /* the address of its bytecode */
 	uint32_t code_size;
+	bool is_replaced; /* by a redefinition, so it is freed with no count */
 	VEC(struct java_line) lines;
 };
 

@@ -59,9 +59,12 @@ static struct sighted for_code(const struct jvm_code *known, struct jvm_moment m
 	return sighted(known, moment, known->generation.code_bits);
 }
 
-static struct sighted for_method(const struct jvm_code *known, struct jvm_moment moment)
+/* `found` is NULL for one that has not been read. */
+static struct sighted for_method(const struct jvm_code *known, const struct known_method *found,
+				 struct jvm_moment moment)
 {
-	return sighted(known, moment, known->generation.method_bits);
+	return sighted(known, moment,
+		       found && found->method.is_replaced ? 0 : known->generation.method_bits);
 }
 
 /* What is proven for one sample has run in that sample's generation. */
@@ -203,7 +206,7 @@ bool jvm_code__needs_method(struct jvm_code *known, uint64_t address, struct jvm
 {
 	struct known_method *found = u64map__get_pointer(&known->methods, address);
 
-	return needs_read(known, found ? &found->proof : NULL, for_method(known, moment));
+	return needs_read(known, found ? &found->proof : NULL, for_method(known, found, moment));
 }
 
 const struct known_method *jvm_code__method(struct jvm_code *known, uint64_t address,
@@ -211,7 +214,7 @@ const struct known_method *jvm_code__method(struct jvm_code *known, uint64_t add
 {
 	struct known_method *found = u64map__get_pointer(&known->methods, address);
 
-	return found && holds(&found->proof, for_method(known, moment)) ? found : NULL;
+	return found && holds(&found->proof, for_method(known, found, moment)) ? found : NULL;
 }
 
 static size_t method_memory(const struct java_method *method)
@@ -255,7 +258,7 @@ void jvm_code__read_method(struct jvm_code *known, uint64_t address, struct jvm_
 	if (is_same)
 		found.proof =
 			(struct jvm_proof){ old->proof.from_ns, before_ns, old->proof.generation };
-	prove(known, &found.proof, for_method(known, moment));
+	prove(known, &found.proof, for_method(known, &found, moment));
 	if (old)
 		drop_method(known, old);
 	known->memory += method_memory(&found.method);

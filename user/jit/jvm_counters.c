@@ -5,8 +5,10 @@
  * - From Java 20 on, both are freed only after a marking of the heap that began later.
  * - Before that, code is freed by the sweeper, which counts its passes and its steps in each.
  *   Methods are freed with their classes, which it counts for jstat unless -XX:-UsePerfData is
- * given.
- * - An agent may also redefine a class.
+ *   given.
+ * - An agent may also redefine a class, which newer JVMs count. Java 8 and 11 only note the first
+ *   time. From then on their loaded classes count, since only a new class can take a method's
+ * place.
  */
 #include "base/hash.h"
 #include "jit/jvm_parts.h"
@@ -22,7 +24,8 @@
 void jvm__find_counters(struct jvm *jvm)
 {
 	static const char *const wanted[] = { "java.cls.unloadedClasses",
-					      "java.cls.sharedUnloadedClasses" };
+					      "java.cls.sharedUnloadedClasses",
+					      "java.cls.loadedClasses" };
 	uint64_t start = read_field(jvm, 0, JVM_COUNTERS);
 	uint64_t entry = start + jvm_read_number(jvm->fd, start + FIRST_ENTRY_AT, 4);
 	uint64_t count = start ? jvm_read_number(jvm->fd, start + ENTRY_COUNT_AT, 4) : 0;
@@ -38,6 +41,9 @@ void jvm__find_counters(struct jvm *jvm)
 					entry + jvm_read_number(jvm->fd, entry + DATA_AT, 4);
 		entry += jvm_read_number(jvm->fd, entry, 4);
 	}
+	/* A stripped JVM does not tell, so it may have redefined a class. */
+	if (!jvm->counters[JVM_REDEFINITIONS] && !jvm->counters[JVM_HAS_REDEFINED])
+		jvm->counters[JVM_REDEFINITIONS] = jvm->counters[JVM_LOADED];
 }
 
 const uint64_t *jvm__counters(const struct jvm *jvm)
@@ -45,14 +51,18 @@ const uint64_t *jvm__counters(const struct jvm *jvm)
 	return jvm->counters;
 }
 
+static uint32_t class_changes(const uint32_t *counts)
+{
+	return counts[JVM_REDEFINITIONS] + counts[JVM_UNLOADED] + counts[JVM_SHARED_UNLOADED] +
+	       ((uint8_t)counts[JVM_HAS_REDEFINED] ? counts[JVM_LOADED] : 0);
+}
+
 uint64_t jvm_generation__id(const uint32_t *counts)
 {
 	uint64_t code = hash_u64((uint64_t)counts[JVM_SWEEPS] << 32 | counts[JVM_SWEPT]) +
 			counts[JVM_MARKINGS];
-	uint32_t classes =
-		counts[JVM_REDEFINITIONS] + counts[JVM_UNLOADED] + counts[JVM_SHARED_UNLOADED];
 
-	return code << 32 | (classes << 1 | 1);
+	return code << 32 | (class_changes(counts) << 1 | 1);
 }
 
 bool jvm__read_generation(const struct jvm *jvm, struct jvm_generation *generation)
@@ -72,8 +82,7 @@ bool jvm__read_generation(const struct jvm *jvm, struct jvm_generation *generati
 	*generation = (struct jvm_generation){
 		.id = jvm_generation__id(counts),
 		.is_first = counts[JVM_MARKINGS] <= IN_FIRST_MARKING && counts[JVM_SWEEPS] <= 1 &&
-			    !counts[JVM_SWEPT] && !counts[JVM_REDEFINITIONS] &&
-			    !counts[JVM_UNLOADED] && !counts[JVM_SHARED_UNLOADED],
+			    !counts[JVM_SWEPT] && !class_changes(counts),
 		.method_bits = counts_classes ? UINT32_MAX : code_bits,
 		.code_bits = code_bits,
 	};

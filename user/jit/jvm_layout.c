@@ -50,6 +50,7 @@ static const struct {
 	{ "ConstMethod", "_signature_index", JVM_CONST_SIGNATURE, 2 },
 	{ "ConstantPool", "_pool_holder", JVM_POOL_CLASS, 8 },
 	{ "Klass", "_name", JVM_CLASS_NAME, 8 },
+	{ "InstanceKlass", "_constants", JVM_CLASS_POOL, 8 },
 	{ "InstanceKlass", "_source_file_name_index", JVM_CLASS_SOURCE, 2 },
 	{ "ConstantPool", "_source_file_name_index", JVM_POOL_SOURCE, 2 },
 	{ "ConstMethod", "_code_size", JVM_CONST_CODE_SIZE, 2 },

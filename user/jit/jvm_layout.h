@@ -6,6 +6,7 @@
 enum jvm_field {
 	/* Only some versions have these. */
 	JVM_CLASS_SOURCE,
+	JVM_CLASS_POOL,
 	JVM_POOL_SOURCE,
 	JVM_NMETHOD_DEPENDENCIES,
 	JVM_NMETHOD_METADATA,

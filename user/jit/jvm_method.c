@@ -97,11 +97,15 @@ static void read_lines(const struct jvm *jvm, struct java_method *method)
 bool jvm__read_method(const struct jvm *jvm, uint64_t address, struct java_method *method)
 {
 	uint64_t constant = read_field(jvm, address, JVM_METHOD_CONST);
+	uint64_t pool = read_field(jvm, constant, JVM_CONST_POOL);
 
 	*method = (struct java_method){ jvm__read_method_name(jvm, address) };
 	if (!method->name)
 		return false;
-	method->file = read_file_name(jvm, read_field(jvm, constant, JVM_CONST_POOL));
+	method->file = read_file_name(jvm, pool);
+	method->is_replaced =
+		has_field(jvm, JVM_CLASS_POOL) &&
+		read_field(jvm, read_field(jvm, pool, JVM_POOL_CLASS), JVM_CLASS_POOL) != pool;
 	method->code = constant + jvm->layout.const_size;
 	method->code_size = read_field(jvm, constant, JVM_CONST_CODE_SIZE);
 	if (read_field(jvm, constant, JVM_CONST_FLAGS) & HAS_LINE_TABLE)

@@ -53,6 +53,7 @@ static void note_jvm(struct jit_sources *sources, const struct mapping *mapping)
 		{ LANDMARK_HOTSPOT_SWEEPS, &tables->counters[JVM_SWEEPS] },
 		{ LANDMARK_HOTSPOT_SWEPT, &tables->counters[JVM_SWEPT] },
 		{ LANDMARK_HOTSPOT_REDEFINITIONS, &tables->counters[JVM_REDEFINITIONS] },
+		{ LANDMARK_HOTSPOT_HAS_REDEFINED, &tables->counters[JVM_HAS_REDEFINED] },
 	};
 
 	for (size_t i = 0; image && i < ARRAY_SIZE(wanted); i++)

@@ -109,6 +109,7 @@ static void note_landmark(struct symtab *symtab, const Elf64_Sym *symbol, const 
 		[LANDMARK_HOTSPOT_SWEEPS] = "_ZN14NMethodSweeper11_traversalsE",
 		[LANDMARK_HOTSPOT_SWEPT] = "_ZN14NMethodSweeper5_seenE",
 		[LANDMARK_HOTSPOT_REDEFINITIONS] = "_ZN11JvmtiExport19_redefinition_countE",
+		[LANDMARK_HOTSPOT_HAS_REDEFINED] = "_ZN11JvmtiExport22_has_redefined_a_classE",
 	};
 
 	for (size_t i = 0; symbol->st_shndx != SHN_UNDEF && i < LANDMARK_COUNT; i++) {
