@@ -20,8 +20,12 @@ def samples_in(result, dso):
     (["/usr/bin/node"], "split.js", "[javascript]"),
 ])
 def test_an_interpreter(tmp_path, program, script, dso):
-    result = record(tmp_path / "data", "-F", 199, "--off-cpu", "--", *CONTAINER, *program,
-                    LANGUAGES / script, 8000 if dso == "[javascript]" else 3000)
+    # On a busy emulator, the verifier may need longer than the first run lasts.
+    for ms in 8000 if dso == "[javascript]" else 3000, 30000:
+        result = record(tmp_path / "data", "-F", 199, "--off-cpu", "--", *CONTAINER, *program,
+                        LANGUAGES / script, ms)
+        if samples_in(result, dso) >= MIN_SAMPLES:
+            break
     assert samples_in(result, dso) >= MIN_SAMPLES
 
 

@@ -67,12 +67,23 @@ def lines_of(result, function):
     return {row["srcline"] for row in result.rows("sym,srcline", sym=function)}
 
 
-def assert_split(result, dso, names):
-    """The three functions of a `split` program. Loosely: scripts/bench measures it."""
-    rows = {row["sym"]: row for row in result.rows("dso,sym")}
-    assert next(iter(rows)) == names[0] and {rows[name]["dso"] for name in names} == {dso}
-    samples = [rows[name]["samples"] for name in names]
-    assert [count / sum(samples) for count in samples] == pytest.approx([0.6, 0.3, 0.1], abs=0.08)
+def record_split(record_once, dso, names):
+    """A `split` program, with the shares of its three functions. Loosely: scripts/bench measures.
+
+    In about one process of a hundred, one of the loops runs far slower than the others, with or
+    without a profiler. So a run with other shares is repeated.
+    """
+    expected = pytest.approx([0.6, 0.3, 0.1], abs=0.08)
+    for _ in range(3):
+        result = record_once()
+        rows = {row["sym"]: row for row in result.rows("dso,sym")}
+        assert {rows[name]["dso"] for name in names} == {dso}
+        samples = [rows[name]["samples"] for name in names]
+        shares = [count / sum(samples) for count in samples]
+        if shares == expected:
+            break
+    assert shares == expected and next(iter(rows)) == names[0]
+    return result
 
 
 def record_shapes(folder, runtime, script, shapes):

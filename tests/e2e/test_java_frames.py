@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from harness import MIN_SAMPLES, record, run, total
 from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_frames_are_chosen,
-                      assert_split, from_conda, lines_of, versions, whole)
+                      from_conda, lines_of, record_split, versions, whole)
 from test_stacks import assert_chain, ending_in
 
 
@@ -31,9 +31,8 @@ def record_java(jdk, folder, *flags, main, others=()):
 
 @pytest.mark.parametrize("flags", ["-Xint", "-Xmixed", "-XX:-TieredCompilation"])
 def test_each_method_has_its_share_and_line_in_any_tier(jdk, tmp_path, flags):
-    result = record_java(jdk, tmp_path, flags, main="Split")
     names = [f"long Split.{name}_part(long)" for name in ("slow", "middle", "fast")]
-    assert_split(result, "[java]", names)
+    result = record_split(lambda: record_java(jdk, tmp_path, flags, main="Split"), "[java]", names)
     assert [lines_of(result, name) - {"??:0"} for name in names] == \
         [{f"Split.java:{line}"} for line in (4, 5, 6)]
     assert_chain(ending_in(names[0], whole(result.stacks())), ".*;" + re.escape(

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 from harness import MIN_SAMPLES, record, run, total
-from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_shape, assert_split,
-                      from_conda, lines_of, record_runtime, record_shapes, tool, versions)
+from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_shape, from_conda,
+                      lines_of, record_runtime, record_shapes, record_split, tool, versions)
 
 NAMES = ["slow_part", "middle_part", "fast_part"]
 TIERS = {
@@ -38,8 +38,8 @@ def node(request):
 def test_each_function_has_its_share_and_line(node, tmp_path, tier):
     if tier == "maglev" and run(*node, "-v").stdout[1:3] in ("18", "20", "24"):
         pytest.skip("this Node has no Maglev code with positions")
-    result = record_runtime(tmp_path, *node, *TIERS[tier], LANGUAGES / "split.js", 1500)
-    assert_split(result, "[javascript]", NAMES)
+    argv = [*node, *TIERS[tier], LANGUAGES / "split.js", 1500]
+    result = record_split(lambda: record_runtime(tmp_path, *argv), "[javascript]", NAMES)
     for name, line in zip(NAMES, (2, 3, 6)):
         assert result.rows("sym,srcline", sym=name)[0]["srcline"] == f"split.js:{line}"
         assert lines_of(result, name) <= {f"split.js:{line}", "split.js:0"}

@@ -2,8 +2,8 @@
 
 import pytest
 from harness import MIN_SAMPLES, record, run, total
-from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_split, from_conda,
-                      from_debian_13, lines_of, versions, whole)
+from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, from_conda, from_debian_13,
+                      lines_of, record_split, versions, whole)
 
 JIT = ["-dopcache.enable_cli=1", "-dopcache.jit_buffer_size=32M",
        "-dopcache.file_update_protection=0"]
@@ -22,9 +22,9 @@ def php(request):
 def test_each_function_has_its_share_and_line(php, data, jit):
     if jit != "off" and "OPcache" not in run(php, "-m").stdout:
         pytest.skip("this build has no opcache")
-    result = record(data, "--", php, *JIT, f"-dopcache.jit={jit}", LANGUAGES / "split.php", 1200)
+    argv = [php, *JIT, f"-dopcache.jit={jit}", LANGUAGES / "split.php", 1200]
     names = ["slow_part", "middle_part", "Cart::fast_part"]
-    assert_split(result, "[php]", names)
+    result = record_split(lambda: record(data, "--", *argv), "[php]", names)
     assert [lines_of(result, name) - {"split.php:0"} for name in names] == \
         [{f"split.php:{line}"} for line in (3, 4, 7)]
 

@@ -7,7 +7,7 @@ import re
 import pytest
 from harness import MIN_SAMPLES, finish, record, recording, run, total, truestack, waiting
 from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_frames_are_chosen,
-                      assert_shape, assert_split, from_conda, lines_of, versions)
+                      assert_shape, from_conda, lines_of, record_split, versions)
 
 SHAPES = {
     "generator": r"<module>;generator;(generator\.<locals>\.)?<genexpr>;numbers;spin",
@@ -32,13 +32,13 @@ def python(request):
 
 @pytest.fixture(scope="module")
 def split(python, tmp_path_factory):
-    return record(tmp_path_factory.mktemp("split") / "data", "--", python, LANGUAGES / "split.py",
-                  1500)
+    data = tmp_path_factory.mktemp("split") / "data"
+    fast = run(python, "-c", "import sys; print('Cart.' * (sys.version_info >= (3, 11)))").stdout
+    return record_split(lambda: record(data, "--", python, LANGUAGES / "split.py", 1500),
+                        "[python]", ["slow_part", "middle_part", f"{fast.strip()}fast_part"])
 
 
 def test_each_function_has_its_share_and_lines(split):
-    fast, = (row["sym"] for row in split.rows("sym") if row["sym"].endswith("fast_part"))
-    assert_split(split, "[python]", ["slow_part", "middle_part", fast])
     assert {"split.py:7", "split.py:8"} <= lines_of(split, "slow_part") <= \
         {f"split.py:{line}" for line in range(6, 10)}
     assert "x = x * 31 & 0xffff" in split.read("report", "--function", "slow_part")

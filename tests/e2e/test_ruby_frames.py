@@ -2,8 +2,8 @@
 
 import pytest
 from harness import record, run
-from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_shape, assert_split,
-                      from_conda, from_debian_13, lines_of, record_shapes, versions)
+from runtimes import (LANGUAGES, assert_each_ran_under_its_own_name, assert_shape, from_conda,
+                      from_debian_13, lines_of, record_shapes, record_split, versions)
 
 # As from 3.3 on. Before, a method has no class.
 SHAPES = {
@@ -40,9 +40,9 @@ def spelled(ruby, text):
 def test_each_method_has_its_share_and_line(ruby, data, jit):
     if jit and "YJIT" not in run("sh", "-c", '"$@" -v || :', "-", *ruby, *jit).stdout:
         pytest.skip("this build has no YJIT")
-    result = record(data, "--", *ruby, *jit, LANGUAGES / "split.rb", 1200)
+    argv = [*ruby, *jit, LANGUAGES / "split.rb", 1200]
     names = spelled(ruby, "Object#slow_part Object#middle_part Cart#fast_part").split()
-    assert_split(result, "[ruby]", names)
+    result = record_split(lambda: record(data, "--", *argv), "[ruby]", names)
     for name, line in zip(names, (2, 3, 6)):
         assert lines_of(result, name) - {"split.rb:0"} == {f"split.rb:{line}"} or jit
 
