@@ -47,6 +47,21 @@ def test_a_stub_for_virtual_calls_has_its_caller(jdk, tmp_path):
             if "int Dispatch.count()" in stack.user} == {"int Dispatch.count()"}
 
 
+def test_code_between_methods_has_its_callers(jdk, tmp_path):
+    result = record_java(jdk, tmp_path, "-XX:TieredStopAtLevel=1", "-XX:CompileCommand=quiet",
+                         "-XX:CompileCommand=dontinline,Crossing::*",
+                         "-XX:CompileCommand=exclude,Crossing::slow*", main="Crossing")
+    stacks = [stack for stack in result.stacks(None, "--frames", "all") if stack.user]
+    for code in "adapter", "slow_subtype_check":
+        between = [stack for stack in stacks if code in stack.user[-1]]
+        print(code, total(whole(between)), "of", total(between))
+        assert total(whole(between)) >= max(MIN_SAMPLES, 0.95 * total(between))
+        chains = {" ".join(re.findall(r"Crossing\.(\w+)", ";".join(stack.user)))
+                  for stack in whole(between)}
+        assert chains - {"", "main", "main outer"} <= {
+            "main outer inner", "main outer inner slow", "main outer inner slowWide"}
+
+
 def test_the_interpreter_is_shown_on_request(jdk, tmp_path):
     result = record_java(jdk, tmp_path, "-Xint", main="Split")
     assert_frames_are_chosen(result, "Interpreter", "void Split.work()")

@@ -138,6 +138,8 @@ static struct jit_frame frame_of(const struct header *header, uint64_t start, co
 		return (struct jit_frame){ JIT_FRAME_NONE };
 	if (strstr(kind, "adapter"))
 		return (struct jit_frame){ JIT_FRAME_ADAPTER };
+	if (strstr(kind, "slow_subtype_check"))
+		return (struct jit_frame){ JIT_FRAME_PUSHED_ARGUMENTS, 16 };
 	if (words < 2 || words > MAX_FRAME_WORDS)
 		return (struct jit_frame){ JIT_FRAME_UNKNOWN };
 	return (struct jit_frame){ JIT_FRAME_SIZED, 8 * words,

@@ -7,6 +7,7 @@ enum jit_frame_kind {
 	JIT_FRAME_UNKNOWN,
 	JIT_FRAME_ADAPTER, /* HotSpot's: it moves the return address, to make room for arguments */
 	JIT_FRAME_NONE, /* the code passes a call on, and leaves the stack as it is */
+	JIT_FRAME_PUSHED_ARGUMENTS, /* HotSpot's: its caller has grown by `size` for the call */
 	JIT_FRAME_SIZED, /* of one size, with the caller's frame pointer under the return address */
 	JIT_FRAME_INTERPRETED, /* HotSpot's: the caller's stack pointer is under the frame pointer
 				*/

@@ -30,8 +30,10 @@ bool walk__step_by(struct walk *walk, struct frame_rule rule)
 	return state__step_simple(&walk->state, &rule);
 }
 
-static bool evaluate(struct state *state, struct term term, uint64_t *value)
+bool walk__evaluate(struct walk *walk, struct term term, uint64_t *value)
 {
+	struct state *state = &walk->state;
+
 	if (!term.kind || term.base >= STACK_EFFECT_REGS ||
 	    !state__reg(state, reg_from_opcode(term.base), value))
 		return false;
@@ -48,9 +50,9 @@ bool walk__try_path_out(struct walk *walk, bool may_load_sp)
 	uint64_t ip, sp, bp, popped;
 
 	if (path.last.flow != X86_JUMP_INDIRECT || path.last.in_memory ||
-	    !evaluate(state, regs[path.last.rm], &ip) || !evaluate(state, regs[X86_SP], &sp) ||
-	    !evaluate(state, regs[X86_BP], &bp) || sp < state->regs[UNWIND_SP] ||
-	    !walk__is_code(walk, ip))
+	    !walk__evaluate(walk, regs[path.last.rm], &ip) ||
+	    !walk__evaluate(walk, regs[X86_SP], &sp) || !walk__evaluate(walk, regs[X86_BP], &bp) ||
+	    sp < state->regs[UNWIND_SP] || !walk__is_code(walk, ip))
 		return false;
 	if (may_load_sp ? regs[X86_SP].base == X86_SP && walk__follows_call(walk, ip) != ANSWER_YES
 			: regs[X86_SP].base != X86_SP ||

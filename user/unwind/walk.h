@@ -58,6 +58,8 @@ static inline struct cursor walk__next_bytes(const struct walk *walk, uint64_t l
 const struct x86_path *walk__path_ahead(struct walk *walk);
 /* The rule if they make a frame, take one down or return; else RULE_NONE. */
 struct frame_rule walk__rule_ahead(struct walk *walk);
+/* A value that such a path leaves, from the registers and the stack as they are now. */
+bool walk__evaluate(struct walk *walk, struct term term, uint64_t *value);
 
 /* For a frame whose rule is simple. */
 void walk__learn_site(struct walk *walk, const struct code_place *place,

@@ -3,6 +3,8 @@
 #include "unwind/walk.h"
 
 #define MAX_ARGUMENTS_SIZE 4096
+#define MAX_ADAPTER_ROOM 256 /* less than its saved registers take */
+#define MAX_CHECK_SIZE 36 /* of the instructions before one of an adapter's branches */
 
 /* The rule for an interrupted frame that has `frame->size` only within the function's body. */
 static struct frame_rule sized_rule(const struct walk *walk, const struct jit_frame *frame)
@@ -93,15 +95,59 @@ static bool step_in_interpreter(struct walk *walk)
 	return step_interpreted(walk);
 }
 
-/* Where the caller's frame starts is known only if that is interpreted, and has a frame pointer. */
+/*
+ * An adapter first checks its target, then moves the return address to make room for arguments, and
+ * from then on has a compiled caller's stack pointer in %r13. Returns 0 if that cannot be told.
+ */
+static uint64_t sp_before_adapter(struct walk *walk, const struct x86_path *path)
+{
+	const uint64_t *regs = walk->state.regs;
+	struct cursor soon = walk__next_bytes(walk, MAX_CHECK_SIZE);
+	uint64_t sp;
+
+	if (path->last.flow == X86_NEXT || path->last.flow == X86_JUMP_INDIRECT)
+		return walk__evaluate(walk, path->effect.regs[REG_NUM_R13], &sp) &&
+				       sp - regs[UNWIND_SP] <= MAX_ADAPTER_ROOM
+			       ? sp
+			       : 0;
+	/* The way into compiled code has a branch too, just before its end. */
+	if (x86_path__to_loaded_exit(soon, 8).last.flow == X86_NEXT ||
+	    x86_path__to_exit(walk__next_bytes(walk, SIZE_MAX), 8).last.flow == X86_JUMP_INDIRECT)
+		return 0;
+	return walk__evaluate(walk, path->effect.regs[X86_SP], &sp) && sp == regs[UNWIND_SP]
+		       ? sp + 8
+		       : 0;
+}
+
+/* It calls only to mend its caller's code, with every register on the stack. */
 static bool step_from_adapter(struct walk *walk)
 {
-	struct frame_rule rule = frame_rule__plain(REG_NUM_SP, 8, false, 8);
+	struct state *state = &walk->state;
 
-	return (walk__holds_code_address(walk, walk->state.regs[UNWIND_SP])
-			? walk__step_by(walk, rule)
-			: walk__step_unproven(walk)) &&
-	       (!is_compiled(walk) || state__fail(&walk->state, STACK_NO_UNWIND_INFO));
+	if (!walk__has_code(walk))
+		return state__fail(state, STACK_NO_UNWIND_INFO);
+	struct x86_path path = x86_path__to_loaded_exit(walk__next_bytes(walk, SIZE_MAX), 8);
+	struct frame_rule rule = x86_path__exit(&path);
+	uint64_t caller_sp = sp_before_adapter(walk, &path);
+
+	if (!rule.kind || !walk__step_by(walk, rule) ||
+	    !walk__is_code(walk, state->regs[UNWIND_IP]))
+		return state__fail(state, STACK_NO_UNWIND_INFO);
+	/* The interpreter pushes its return address, and its frame pointer leads on. */
+	if (!is_compiled(walk))
+		return true;
+	return walk__follows_call(walk, state->regs[UNWIND_IP]) != ANSWER_NO
+		       ? restore_callers_sp(state, caller_sp)
+		       : state__fail(state, STACK_NO_UNWIND_INFO);
+}
+
+/* Its caller has pushed the arguments, and pops them afterwards. */
+static bool step_from_pushed_arguments(struct walk *walk, const struct jit_frame *frame)
+{
+	if (!walk__try_instructions(walk))
+		return state__fail(&walk->state, STACK_NO_UNWIND_INFO);
+	walk->state.regs[UNWIND_SP] += frame->size;
+	return true;
 }
 
 /* The stub that guards a method's entry pushes -1 before it makes its frame. */
@@ -146,6 +192,8 @@ static enum help step_jit(struct walk *walk)
 		return help__from_step(step_in_interpreter(walk));
 	if (frame.kind == JIT_FRAME_ADAPTER)
 		return help__from_step(step_from_adapter(walk));
+	if (frame.kind == JIT_FRAME_PUSHED_ARGUMENTS)
+		return help__from_step(step_from_pushed_arguments(walk, &frame));
 	return HELP_NONE;
 }
 
