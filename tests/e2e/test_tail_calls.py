@@ -101,7 +101,7 @@ def test_it_has_the_line_of_its_jump_and_changes_no_other_row(tails):
     line = 1 + next(at for at, text in enumerate(lines) if "single jumps" in text)
     restored = [row for row in rows("--sort", "sym,srcline") if row["sym"] == "single" + MARK]
     assert [(row["srcline"], row["samples"]) for row in restored] == [(f"tails.c:{line}", 0)]
-    without = [row for row in rows("--sort", "sym") if row["sym"].endswith(("_hot", "main"))]
+    without = [row for row in rows("--sort", "sym") if re.fullmatch(".*_hot|main", row["sym"])]
     assert all(row in rows("--sort", "sym", "--inline") for row in without)
 
 
