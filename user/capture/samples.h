@@ -30,8 +30,7 @@ void samples__draft(struct samples *samples, const struct wire_sample *const *co
 uint64_t samples__drafted(const struct samples *samples);
 /* The event is valid as long as `sample` is, and until the catalog is reset. */
 struct event samples__event(struct samples *samples, const struct wire_sample *sample);
-/* For a sample that is unwound later or never: those after it may need the functions it describes.
- */
+/* For a sample that is unwound later or never. Others may need the functions that it describes. */
 void samples__take_descriptions(struct samples *samples, const struct wire_sample *sample);
 /* Since the last call: how long the threads that ticks have found had waited for a CPU. */
 uint64_t samples__take_queued_ns(struct samples *samples);

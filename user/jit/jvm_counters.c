@@ -7,8 +7,7 @@
  *   Methods are freed with their classes, which it counts for jstat unless -XX:-UsePerfData is
  *   given.
  * - An agent may also redefine a class, which newer JVMs count. Java 8 and 11 only note the first
- *   time. From then on their loaded classes count, since only a new class can take a method's
- * place.
+ *   time. From then on their loaded classes count: only a new class takes a method's place.
  */
 #include "base/hash.h"
 #include "jit/jvm_parts.h"
