@@ -40,6 +40,7 @@ static void walk(struct walked_process *process, enum interpreter_kind kind)
 	file->kind = kind;
 	process->walk.tables->processes[1].space = 1;
 	blocked_walk__add_frames(&process->walk);
+	blocked_walk__finish(&process->walk, true);
 }
 
 static void add_section(struct wire_sample *sample, struct cursor bytes, enum interpreter_kind kind)
