@@ -121,6 +121,11 @@ static inline __u32 described_tag(__u64 identity)
 	return identity >> 32 | 1;
 }
 
+static inline int is_marked_described(const struct interpreter_tables *tables, __u64 identity)
+{
+	return tables->described[identity % DESCRIBED_SLOTS] == described_tag(identity);
+}
+
 /* Later samples then leave its description out, so the one that has it must be read first. */
 static inline void mark_described(struct interpreter_tables *tables, __u64 identity)
 {

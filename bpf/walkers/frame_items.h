@@ -69,8 +69,7 @@ __noinline int begin_description(__u64 identity)
 {
 	const struct interpreter_tables *tables = interpreter_tables();
 
-	if (!tables || tables->described[identity % DESCRIBED_SLOTS] == described_tag(identity) ||
-	    is_noted_aside(identity))
+	if (!tables || is_described(tables, identity))
 		return false;
 	const struct wire_sample *sample = staged_sample();
 	struct frame_walk *walk = frame_walk();
@@ -94,8 +93,7 @@ __noinline int end_description(__u64 identity, __u32 number, int is_complete)
 		sample->sections_size = walk->description_start;
 		return false;
 	}
-	if (!note_aside(identity))
-		mark_described(tables, identity);
+	note_described(tables, identity);
 	return true;
 }
 

@@ -28,8 +28,8 @@ static __always_inline __u64 *walker_cache(void)
 }
 
 /* The sample is sent at once, so what it describes is marked at once. */
-#define note_aside(identity) false
-#define is_noted_aside(identity) false
+#define note_described mark_described
+#define is_described is_marked_described
 
 static __always_inline __u64 word_at(const __u8 *bytes)
 {

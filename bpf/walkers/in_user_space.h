@@ -43,15 +43,16 @@ static inline __u64 read_user_word(__u64 address)
 	return word;
 }
 
-static inline bool note_aside(__u64 identity)
+/* The sample may never be sent, so blocked_walk__finish does the marking. */
+static inline void note_described(struct interpreter_tables *tables, __u64 identity)
 {
 	u64map__set(&surroundings->blocked->described, identity, true);
-	return true;
 }
 
-static inline bool is_noted_aside(__u64 identity)
+static inline bool is_described(const struct interpreter_tables *tables, __u64 identity)
 {
-	return u64map__get(&surroundings->blocked->described, identity);
+	return is_marked_described(tables, identity) ||
+	       u64map__get(&surroundings->blocked->described, identity);
 }
 
 static inline __u64 word_at(const __u8 *bytes)

@@ -54,7 +54,6 @@ def test_code_between_methods_has_its_callers(jdk, tmp_path):
     stacks = [stack for stack in result.stacks(None, "--frames", "all") if stack.user]
     for code in "adapter", "slow_subtype_check":
         between = [stack for stack in stacks if code in stack.user[-1]]
-        print(code, total(whole(between)), "of", total(between))
         assert total(whole(between)) >= max(MIN_SAMPLES, 0.95 * total(between))
         chains = {" ".join(re.findall(r"Crossing\.(\w+)", ";".join(stack.user)))
                   for stack in whole(between)}

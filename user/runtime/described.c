@@ -94,10 +94,8 @@ static void drop_all(struct u64map *descriptions)
 
 void described__ask_again(struct interpreter_tables *tables, uint64_t identity)
 {
-	uint32_t *tag = &tables->described[identity % DESCRIBED_SLOTS];
-
-	if (*tag == described_tag(identity))
-		*tag = 0;
+	if (is_marked_described(tables, identity))
+		tables->described[identity % DESCRIBED_SLOTS] = 0;
 }
 
 /* Returns the memory of those that are left. */
