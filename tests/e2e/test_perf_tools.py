@@ -143,6 +143,16 @@ def test_perf_reads_our_export(perf, ours, tmp_path):
         assert perf_rows(perf, "-", stdin=export.stdout) == theirs
 
 
+def test_the_kernel_of_our_export_ends_with_its_code(ours, tmp_path):
+    """On some boots the modules follow closely, and perf loses those that the kernel overlaps."""
+    truestack("export", "-i", ours.path, "--format", "perf", "-o", tmp_path / "out")
+    events = run("perf", "script", "-i", tmp_path / "out", "--show-mmap-events", "-F", "tid").stdout
+    found = re.search(r"\[(0x\w+)\((0x\w+)\) @ .*\[kernel.kallsyms\]", events)
+    start, size = (int(number, 16) for number in found.groups())
+    listed = run("grep", "-E", " _[se]text$", "/proc/kallsyms").stdout.splitlines()
+    assert [start, start + size] == [int(line.split()[0], 16) for line in listed]
+
+
 def test_perf_names_the_bpf_programs_in_our_export(perf, tmp_path):
     file = PerfFile()
     file.add(17, struct.pack("<QIHH", 2**64 - 4096, 64, 1, 0) + padded("bpf_prog_12_probe"))

@@ -56,16 +56,21 @@ static bool is_running(const struct build_id *id, const char *module)
 	return id->size && build_id__matches(id, &loaded);
 }
 
-/* perf moves a kernel's symbols to the address that is given for `_stext`. */
+/*
+ * perf moves a kernel's symbols to the address that is given for `_stext`. The running kernel ends
+ * with its code, since modules may follow closely, and perf loses those that it overlaps.
+ */
 static void place_core(struct perf_layout *layout, struct object_range *range)
 {
-	uint64_t stext = is_running(&range->build_id, NULL)
-				 ? kallsyms_text__address(running_kernel(layout), "_stext")
-				 : 0;
+	uint64_t stext = 0, etext = 0;
 
+	if (is_running(&range->build_id, NULL)) {
+		stext = kallsyms_text__address(running_kernel(layout), "_stext");
+		etext = kallsyms_text__address(running_kernel(layout), "_etext");
+	}
 	range->path = xstrdup(PERF_KERNEL_NAME);
 	range->start = range->origin = stext ?: KERNEL_START;
-	range->end = range->start + KERNEL_SPAN;
+	range->end = etext ?: range->start + KERNEL_SPAN;
 	range->is_core = layout->has_core = true;
 }
 
