@@ -12,6 +12,7 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define PAGE_BYTES 4096L
 #define SPIN_MS 150
+#define LONGEST_ROUND_MS 10
 
 #define CHECK(condition)                                                     \
 	do {                                                                 \
@@ -40,8 +41,18 @@ ALWAYS_INLINE long thread_cpu_ms(void)
 	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* An emulated guest books a pause of its host as CPU time, in which no sample can be taken. */
+ALWAYS_INLINE long round_ms(long *since_ms)
+{
+	long passed = thread_cpu_ms() - *since_ms;
+
+	*since_ms += passed;
+	return passed < LONGEST_ROUND_MS ? passed : LONGEST_ROUND_MS;
+}
+
 /* Repeats a statement for an amount of CPU time, so that a busy machine yields as many samples. */
-#define FOR_CPU_MS(ms) for (long end_ms = thread_cpu_ms() + (ms); thread_cpu_ms() < end_ms;)
+#define FOR_CPU_MS(ms) \
+	for (long left_ms = (ms), at_ms = thread_cpu_ms(); left_ms > 0; left_ms -= round_ms(&at_ms))
 
 /*
  * It calls nothing and refers to no data. So the function that contains it is the leaf of every
