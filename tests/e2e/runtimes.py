@@ -45,7 +45,7 @@ def from_debian_13(name, program, *packages):
 
 def build_go(program, *args, cwd, cgo="0"):
     run(tool("go"), "build", "-buildvcs=false", "-o", program, *args, cwd=cwd,
-        env={**os.environ, "CGO_ENABLED": cgo, "CC": "gcc", "GOCACHE": str(DOWNLOADS / "go")})
+        env=go_environment(CGO_ENABLED=cgo, CC="gcc", GOCACHE=str(DOWNLOADS / "go")))
 
 
 def whole(stacks):
