@@ -15,7 +15,7 @@ RESULTS = CHECKOUT / "build/results"
 MAKE = ["make", "-s", f"-j{os.cpu_count()}"]
 UNIT_LIMIT_S = 300
 # An emulated guest leaves much of a second core idle. These run there, in this order.
-BESIDE_THE_VMS = ["e2e", "lint", "unit", "fuzz"]
+BESIDE_THE_VMS = ["e2e", "lint", "unit"]
 
 
 class Tally:
@@ -151,8 +151,8 @@ def run_stage(stage: str, tally: Tally) -> bool:
 
 def choose_stages() -> list[str]:
     kernels = read_kernels()
-    stages = ["install", "build", "lint", "unit", "fuzz", "e2e",
-              *(f"vm-{name}" for name, subset in kernels.items() if subset != "named")]
+    stages = ["install", "build", "lint", "unit", "e2e",
+              *(f"vm-{name}" for name, subset in kernels.items() if subset != "named"), "fuzz"]
     on_request = [*(f"vm-{name}" for name, subset in kernels.items() if subset == "named"),
                   "threads", "runtimes", "peers"]
     parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
