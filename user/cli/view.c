@@ -142,8 +142,9 @@ static int serve(const struct options *options, struct server *server, struct si
 	server__catch_signals(server);
 	puts(server__url(server));
 	fflush(stdout);
-	log_info("%s. Ctrl-C stops serving it.", is_opened ? "The page is opening in your browser"
-							   : "Open this address in a browser");
+	log_info("%s. Ctrl-C stops serving it.", is_opened
+							 ? "If no browser opens, go to this address"
+							 : "Open this address in a browser");
 	if (!is_opened && getenv("SSH_CONNECTION"))
 		log_info("From your own machine, first run: ssh -L %1$u:127.0.0.1:%1$u THIS_HOST",
 			 server__port(server));
