@@ -112,7 +112,7 @@ def test_doctor_says_what_to_change():
 
 def test_hidden_kallsyms_gives_no_names_and_says_what_to_change(tmp_path):
     with sysctl("kernel/kptr_restrict", 2):
-        result = record(tmp_path / "data", "--", "dd", "if=/dev/zero", "of=/dev/null", "count=30k")
+        result = record(tmp_path / "data", "--", "dd", "if=/dev/zero", "of=/dev/null", "count=10k")
         assert "kptr_restrict=1" in run(TRUESTACK, "doctor").stdout
     assert "kptr_restrict=1" in result.log
     assert total(stack for stack in result.stacks() if stack.kernel) > 0

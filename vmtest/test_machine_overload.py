@@ -7,7 +7,7 @@ from harness import recording, waiting
 from overload import STORM, assert_no_wrong_name, assert_recovered, run_storm
 
 HZ = 200
-pytestmark = pytest.mark.peers_with_tracepoints
+pytestmark = pytest.mark.peers
 
 
 @pytest.fixture(scope="module")
