@@ -15,7 +15,7 @@ RESULTS = CHECKOUT / "build/results"
 MAKE = ["make", "-s", f"-j{os.cpu_count()}"]
 UNIT_LIMIT_S = 300
 # An emulated guest leaves much of a second core idle. These run there, in this order.
-BESIDE_THE_VMS = ["e2e", "lint", "unit"]
+BESIDE_THE_VMS = ["e2e", "unit", "lint"]
 
 
 class Tally:
