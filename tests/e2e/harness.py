@@ -24,8 +24,8 @@ TIME_LIMIT_S = 240 if IN_VM else 120
 # A workload spins for 150 ms of CPU time, which is 30 samples at the lowest rate that tests use.
 SPIN_MS = 150
 MIN_SAMPLES = 8
-# Start-up and reading the clock may be unnamed in any test.
-STRIPPED_SYSTEM_CODE = re.compile(r"\[(ld-|libc[.-]|vdso)")
+# Start-up, pthread_exit and reading the clock may be unnamed in any test.
+STRIPPED_SYSTEM_CODE = re.compile(r"\[(ld-|libc[.-]|libgcc_s|vdso)")
 
 
 def isolate():

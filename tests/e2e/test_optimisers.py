@@ -126,7 +126,11 @@ def test_files_are_where_the_process_had_them(mixers, form):
                     script("--show-mmap-events", "-F", "pid"))}
     real = {(event["pid"], int(event["start"], 16), int(event["end"], 16) - int(event["start"], 16),
              int(event["offset"], 16), event["path"]) for event in mixers.events(type="MMAP")}
-    assert exported <= real
+    # Until its exec, a child has the shell's mappings.
+    shell = mixers.pid_of("sh")
+    inherited = {(fork["pid"], *place) for fork in mixers.events(type="FORK")
+                 for pid, *place in real if pid == shell}
+    assert exported <= real | inherited
     assert {Path(mapping[-1]).name for mapping in exported} >= {"next", *LINKING}
     leaves = Counter(re.findall(r"(\w+) \(.*/(.*)\)", script("-G", "-F", "ip,sym,dso")))
     for name in LINKING:
